@@ -1,0 +1,6 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/heaptrack-c">
+    <file>schema.sql</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,33 @@
+project('heaptrack-c', 'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DHT_VERSION="@0@"'.format(meson.project_version()),
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef',
+    '-Wwrite-strings', '-Wno-missing-field-initializers'),
+  language: 'c')
+
+root_include = include_directories('.')
+glib = dependency('gio-2.0', version: '>= 2.74', include_type: 'system')
+json_glib = dependency('json-glib-1.0', include_type: 'system')
+sqlite = dependency('sqlite3', version: '>= 3.40')
+zstd = dependency('libzstd')
+libm = cc.find_library('m')
+
+subdir('data')
+subdir('profile')
+subdir('cli')
+
+# Defined here so that it lands at the top of the build folder.
+cli = executable('heaptrack-c', cli_sources, dependencies: [profile, json_glib], install: true)
+
+if get_option('tests')
+  subdir('tests/unit')
+endif

@@ -1,0 +1,141 @@
+/* The coding of one chunk of the event log. A chunk decodes without any other.
+ *
+ * `kinds` has one number an event or time mark, which says what the other columns hold for it:
+ *
+ *   allocate   origins: the origin, or 0 for the one above the highest so far; sizes: the size
+ *   near free  ages: how many allocations came after the block's, which is in this chunk
+ *   far free   far_allocations: the block's number less that of the far free before (zigzag);
+ *              far_origins and far_sizes: as they are
+ *   end        extras: the process, then the bytes that it held
+ *   time       extras: the microseconds since the last mark, or since the chunk's start
+ *
+ * A free's kind may carry two flags: temporary, and foreign (extras: the thread that freed). */
+#pragma once
+
+#include "profile/format/column.h"
+
+/* In the order of the table's blobs. */
+typedef enum {
+    HT_CHUNK_FAR_ALLOCATIONS,
+    HT_CHUNK_FAR_ORIGINS,
+    HT_CHUNK_FAR_SIZES,
+    HT_CHUNK_KINDS,
+    HT_CHUNK_ORIGINS,
+    HT_CHUNK_SIZES,
+    HT_CHUNK_AGES,
+    HT_CHUNK_EXTRAS,
+    HT_CHUNK_COLUMNS,
+} HtChunkColumn;
+
+enum {
+    HT_CODE_ALLOCATE,
+    HT_CODE_NEAR_FREE,
+    HT_CODE_FAR_FREE,
+    HT_CODE_END,
+    HT_CODE_TIME,
+    HT_CODE_MASK = 7,
+    HT_CODE_TEMPORARY = 8,
+    HT_CODE_FOREIGN = 16,
+};
+
+/* A block, from its allocation to its release. */
+typedef struct {
+    uint64_t number; /* of allocations in the run before this one */
+    uint64_t size;
+    uint32_t origin;
+} HtBlock;
+
+/* The plain columns of a row of `chunks`. */
+typedef struct {
+    uint64_t position, events;
+    uint64_t start_time, end_time;
+    uint64_t first_allocation, highest_origin;
+    uint64_t heap, peak, peak_position;
+    uint64_t far_frees, oldest_freed;
+} HtChunkHeader;
+
+typedef struct {
+    HtChunkHeader header; /* `heap` and the peak are the caller's to fill in */
+    HtColumn columns[HT_CHUNK_COLUMNS];
+    uint64_t allocations; /* in the run so far */
+    uint64_t last_far;
+    uint32_t highest_origin;
+} HtChunkEncoder;
+
+/* Starts the chunk that follows the encoder's last one, whose columns must have been taken. */
+void ht_chunk_encoder_begin(HtChunkEncoder *encoder);
+/* Sets the time of the events that follow. It must be followed by one. */
+void ht_chunk_encode_time(HtChunkEncoder *encoder, uint64_t time);
+void ht_chunk_encode_end(HtChunkEncoder *encoder, uint32_t process, uint64_t bytes);
+void ht_chunk_encode_far(HtChunkEncoder *encoder, const HtBlock *block);
+
+/* Returns the block's number. */
+static inline uint64_t ht_chunk_encode_allocate(HtChunkEncoder *encoder, uint32_t origin,
+                                                uint64_t size)
+{
+    bool next = origin == encoder->highest_origin + 1;
+    encoder->highest_origin = MAX(encoder->highest_origin, origin);
+    ht_column_add(&encoder->columns[HT_CHUNK_KINDS], HT_CODE_ALLOCATE);
+    ht_column_add(&encoder->columns[HT_CHUNK_ORIGINS], next ? 0 : origin);
+    ht_column_add(&encoder->columns[HT_CHUNK_SIZES], size);
+    encoder->header.events++;
+    return encoder->allocations++;
+}
+
+/* `foreign_thread` is 0 when the thread that allocated the block frees it. */
+static inline void ht_chunk_encode_free(HtChunkEncoder *encoder, const HtBlock *block,
+                                        bool temporary, uint32_t foreign_thread)
+{
+    unsigned code = (temporary ? HT_CODE_TEMPORARY : 0) | (foreign_thread ? HT_CODE_FOREIGN : 0);
+    if (block->number >= encoder->header.first_allocation) {
+        code |= HT_CODE_NEAR_FREE;
+        ht_column_add(&encoder->columns[HT_CHUNK_AGES], encoder->allocations - 1 - block->number);
+    } else {
+        code |= HT_CODE_FAR_FREE;
+        ht_chunk_encode_far(encoder, block);
+    }
+    if (foreign_thread)
+        ht_column_add(&encoder->columns[HT_CHUNK_EXTRAS], foreign_thread);
+    ht_column_add(&encoder->columns[HT_CHUNK_KINDS], code);
+    encoder->header.events++;
+}
+
+typedef enum {
+    HT_EVENT_ALLOCATE,
+    HT_EVENT_FREE,
+    HT_EVENT_END, /* a process image ended: its blocks leave the heap, and stay unfreed */
+} HtEventKind;
+
+typedef struct {
+    uint64_t time;
+    uint64_t number; /* the block's */
+    uint64_t size;   /* for an end, the bytes that the process held */
+    uint32_t origin; /* 0 for an end */
+    uint32_t actor;  /* a free's thread, or 0 if that is the origin's; an end's process */
+    uint8_t kind;    /* an HtEventKind */
+    bool temporary;
+} HtEvent;
+
+typedef struct {
+    const void *data;
+    size_t size;
+} HtBlob;
+
+typedef struct HtChunkDecoder HtChunkDecoder;
+
+/* A decoder can be used for one chunk after another. It refuses origins above `origin_count`;
+ * actors are the caller's to check. */
+HtChunkDecoder *ht_chunk_decoder_new(uint32_t origin_count);
+void ht_chunk_decoder_free(HtChunkDecoder *decoder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtChunkDecoder, ht_chunk_decoder_free)
+
+/* Unpacks the blobs, which are not needed afterwards. */
+bool ht_chunk_decoder_open(HtChunkDecoder *decoder, const HtChunkHeader *header,
+                           const HtBlob blobs[HT_CHUNK_COLUMNS], GError **error);
+
+/* Decodes up to `most` further events. Returns how many: 0 at the end, -1 on damage. */
+gssize ht_chunk_decoder_read(HtChunkDecoder *decoder, HtEvent *events, size_t most, GError **error);
+
+/* Appends only the far frees to an array of HtBlock. It needs just the first three blobs. */
+bool ht_chunk_decode_far_frees(const HtChunkHeader *header, const HtBlob *blobs,
+                               uint32_t origin_count, GArray *blocks, GError **error);

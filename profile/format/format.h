@@ -1,0 +1,42 @@
+/* The constants of the recording format, which docs/database.md specifies. */
+#pragma once
+
+#include <stdint.h>
+
+#define HT_APPLICATION_ID 0x48545243 /* "HTRC" */
+#define HT_FORMAT_VERSION 1
+
+/* A chunk of the log holds at most this many events, time marks included. */
+#define HT_CHUNK_MAX_EVENTS (1u << 19)
+
+/* Deeper stacks keep their innermost frames, under a root frame of this name. */
+#define HT_STACK_MAX_FRAMES 16384
+#define HT_CUT_STACK_NAME "[stack cut]"
+
+/* The counters of one origin, in the order of the columns of `origin_costs`. */
+typedef enum {
+    HT_COUNTER_ALLOCATIONS,
+    HT_COUNTER_ALLOCATED,
+    HT_COUNTER_TEMPORARY,
+    HT_COUNTER_UNFREED,
+    HT_COUNTER_UNFREED_BLOCKS,
+    HT_COUNTER_PEAK,
+    HT_COUNTER_PEAK_BLOCKS,
+    HT_COUNTER_COUNT,
+} HtCounter;
+
+/* What a scan found of a block. Reachable blocks have no row in `leaks`. */
+typedef enum {
+    HT_LEAK_DIRECT,
+    HT_LEAK_INDIRECT,
+    HT_LEAK_POSSIBLE,
+    HT_LEAK_UNKNOWN,
+    HT_LEAK_REACHABLE,
+} HtLeakKind;
+
+/* The word for a kind in `leaks.kind`. */
+static inline const char *ht_leak_kind_name(HtLeakKind kind)
+{
+    static const char *const names[] = {"direct", "indirect", "possible", "unknown", "reachable"};
+    return names[kind];
+}

@@ -1,0 +1,200 @@
+-- Format 1 of a recording. docs/database.md explains it; the comments inside each statement are
+-- kept by SQLite, so `.schema` shows them too.
+
+CREATE TABLE run (              -- one row
+    command TEXT NOT NULL,      -- quoted as for a shell
+    directory TEXT,
+    host TEXT,
+    started_at INTEGER,         -- microseconds since 1970; all other times count from here
+    tool_version TEXT NOT NULL,
+    source TEXT NOT NULL,       -- launch, attach, or the format that was imported
+    known_costs TEXT NOT NULL,  -- the costs that the source gives, separated by spaces
+    cleared INTEGER NOT NULL,   -- 1 if recycled blocks were cleared
+    finished INTEGER NOT NULL DEFAULT 0,
+    complete INTEGER NOT NULL DEFAULT 0,
+    problem TEXT,               -- why a finished recording is not complete
+    duration INTEGER NOT NULL DEFAULT 0,
+    events INTEGER NOT NULL DEFAULT 0,
+    allocations INTEGER NOT NULL DEFAULT 0,
+    allocated INTEGER NOT NULL DEFAULT 0,
+    temporary INTEGER NOT NULL DEFAULT 0,
+    unfreed INTEGER NOT NULL DEFAULT 0,
+    peak INTEGER NOT NULL DEFAULT 0,
+    peak_time INTEGER NOT NULL DEFAULT 0,
+    peak_position INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE processes (        -- one row a process image: an exec starts a new one
+    id INTEGER PRIMARY KEY,
+    pid INTEGER NOT NULL,
+    parent INTEGER REFERENCES processes,  -- the image that forked, spawned or exec'd this one
+    began TEXT NOT NULL,        -- launch, attach, fork, spawn or exec
+    executable TEXT NOT NULL,
+    command TEXT NOT NULL,
+    start_time INTEGER NOT NULL,
+    end_time INTEGER,
+    ended TEXT,                 -- exit, signal, exec, unknown or running; NULL while recorded
+    status INTEGER,             -- the exit status or the signal's number
+    not_recorded TEXT,          -- why it has no events; NULL if it was recorded
+    problem TEXT,               -- why events are missing; NULL if none is
+    not_scanned TEXT,           -- why it has no final scan
+    suppressions TEXT,          -- what its __lsan_default_suppressions returned
+    end_position INTEGER,       -- the position after its end event
+    allocations INTEGER NOT NULL,
+    allocated INTEGER NOT NULL,
+    temporary INTEGER NOT NULL,
+    unfreed INTEGER NOT NULL,
+    peak INTEGER NOT NULL,      -- its own highest level
+    peak_position INTEGER NOT NULL
+);
+
+CREATE TABLE threads (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL REFERENCES processes,
+    tid INTEGER NOT NULL,
+    name TEXT NOT NULL          -- the last one seen
+);
+
+CREATE TABLE modules (id INTEGER PRIMARY KEY, path TEXT NOT NULL, build_id TEXT);
+
+CREATE TABLE process_modules (
+    process INTEGER NOT NULL REFERENCES processes,
+    module INTEGER NOT NULL REFERENCES modules,
+    base INTEGER NOT NULL,      -- run-time address minus the address in the file
+    PRIMARY KEY (process, module, base)
+) WITHOUT ROWID;
+
+CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT NOT NULL);
+
+CREATE TABLE functions (
+    id INTEGER PRIMARY KEY,
+    module INTEGER REFERENCES modules,
+    name TEXT NOT NULL,         -- demangled, with parameters; module+0xOFFSET without a symbol
+    mangled TEXT,               -- NULL where it equals the name
+    named INTEGER NOT NULL      -- 0 for module+0xOFFSET
+);
+
+CREATE TABLE locations (        -- the distinct call instructions
+    id INTEGER PRIMARY KEY,
+    module INTEGER REFERENCES modules,
+    address INTEGER NOT NULL,   -- return address - 1, as in the module's file
+    allocator TEXT              -- the symbol that it called, in a stack's innermost location
+);
+
+CREATE TABLE frames (           -- what a location stands for
+    location INTEGER NOT NULL REFERENCES locations,
+    depth INTEGER NOT NULL,     -- 0 is innermost; all but the last of a location are inlined
+    function INTEGER NOT NULL REFERENCES functions,
+    file INTEGER REFERENCES files,
+    line INTEGER,
+    PRIMARY KEY (location, depth)
+) WITHOUT ROWID;
+
+CREATE TABLE function_costs (   -- of the stacks that hold the function; written at the finish
+    function INTEGER PRIMARY KEY REFERENCES functions,
+    allocations INTEGER NOT NULL,
+    allocated INTEGER NOT NULL,
+    temporary INTEGER NOT NULL,
+    peak INTEGER NOT NULL,
+    unfreed INTEGER NOT NULL
+);
+
+CREATE TABLE timeline (         -- one row an interval, which ends at `time`
+    time INTEGER PRIMARY KEY,
+    heap INTEGER NOT NULL,      -- the level at its end
+    heap_min INTEGER NOT NULL,
+    heap_max INTEGER NOT NULL,
+    allocations INTEGER NOT NULL,
+    allocated INTEGER NOT NULL
+);
+
+CREATE TABLE resident (         -- samples of RSS, summed over the recorded processes
+    time INTEGER PRIMARY KEY,
+    rss INTEGER NOT NULL,
+    file_backed INTEGER         -- the part that is files or shared memory
+);
+
+CREATE TABLE marks (time INTEGER NOT NULL, position INTEGER NOT NULL, process INTEGER, name TEXT NOT NULL);
+
+CREATE TABLE scans (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL REFERENCES processes,
+    time INTEGER NOT NULL,
+    final INTEGER NOT NULL,     -- 1 if it accounts for the process's unfreed blocks
+    reachable INTEGER NOT NULL,
+    reachable_blocks INTEGER NOT NULL,
+    graph_blocks INTEGER NOT NULL,
+    graph_edges INTEGER NOT NULL,
+    block_leaks BLOB NOT NULL, block_sizes BLOB NOT NULL, edge_counts BLOB NOT NULL, edges BLOB NOT NULL
+);
+
+CREATE TABLE leaks (            -- one row a scan, origin and kind
+    id INTEGER PRIMARY KEY,
+    scan INTEGER NOT NULL REFERENCES scans,
+    kind TEXT NOT NULL,         -- direct, indirect, possible or unknown
+    origin INTEGER NOT NULL,
+    thread INTEGER NOT NULL REFERENCES threads,
+    stack INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    blocks INTEGER NOT NULL
+);
+
+CREATE TABLE leak_nodes (       -- the stack nodes that leaks use, as plain rows
+    id INTEGER PRIMARY KEY,
+    parent INTEGER REFERENCES leak_nodes,
+    location INTEGER NOT NULL REFERENCES locations
+);
+
+CREATE VIEW leak_frames AS      -- order by (level, depth) for innermost first
+WITH RECURSIVE walk (leak, level, node) AS (
+    SELECT id, 0, stack FROM leaks
+    UNION ALL
+    SELECT leak, level + 1, parent FROM walk JOIN leak_nodes ON id = node WHERE parent < id
+)
+SELECT leak, level, depth, functions.name AS function, files.path AS file, line
+FROM walk
+JOIN leak_nodes ON leak_nodes.id = node
+JOIN frames USING (location)
+JOIN functions ON functions.id = frames.function
+LEFT JOIN files ON files.id = frames.file;
+
+CREATE TABLE stack_nodes (first INTEGER PRIMARY KEY, count INTEGER NOT NULL, parents BLOB NOT NULL, locations BLOB NOT NULL);
+
+CREATE TABLE origins (first INTEGER PRIMARY KEY, count INTEGER NOT NULL, threads BLOB NOT NULL, stacks BLOB NOT NULL);
+
+CREATE TABLE origin_costs (     -- written at the finish
+    first INTEGER PRIMARY KEY,
+    count INTEGER NOT NULL,
+    allocations BLOB NOT NULL, allocated BLOB NOT NULL, temporary BLOB NOT NULL,
+    unfreed BLOB NOT NULL, unfreed_blocks BLOB NOT NULL, peak BLOB NOT NULL, peak_blocks BLOB NOT NULL
+);
+
+CREATE TABLE chunks (           -- the event log
+    position INTEGER PRIMARY KEY,        -- events before this chunk
+    events INTEGER NOT NULL,
+    start_time INTEGER NOT NULL,         -- of its first event
+    end_time INTEGER NOT NULL,           -- of its last event
+    first_allocation INTEGER NOT NULL,   -- allocations before this chunk
+    highest_origin INTEGER NOT NULL,     -- the highest that allocated before this chunk
+    heap INTEGER NOT NULL,               -- the level before its first event
+    peak INTEGER NOT NULL,               -- the highest level from there to its end
+    peak_position INTEGER NOT NULL,
+    far_frees INTEGER NOT NULL,
+    oldest_freed INTEGER,                -- the lowest allocation number among the far frees
+    far_allocations BLOB NOT NULL, far_origins BLOB NOT NULL, far_sizes BLOB NOT NULL,
+    kinds BLOB NOT NULL, origins BLOB NOT NULL, sizes BLOB NOT NULL, ages BLOB NOT NULL, extras BLOB NOT NULL
+);
+
+CREATE TABLE checkpoints (      -- what each origin did since the checkpoint before
+    position INTEGER PRIMARY KEY,        -- always the end of a chunk
+    count INTEGER NOT NULL,
+    origins BLOB NOT NULL, allocations BLOB NOT NULL, allocated BLOB NOT NULL,
+    temporary BLOB NOT NULL, frees BLOB NOT NULL, freed BLOB NOT NULL
+);
+
+CREATE TABLE slices (           -- how each origin's live bytes changed since the slice before
+    position INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,               -- of the last event before `position`
+    count INTEGER NOT NULL,
+    origins BLOB NOT NULL, changes BLOB NOT NULL
+);

@@ -1,0 +1,12 @@
+profile_sources = files(
+  'data.c',
+  'error.c',
+  'format/chunk.c',
+  'format/column.c',
+)
+subdir('write')
+
+profile_library = static_library('profile', profile_sources, resources,
+  include_directories: root_include, dependencies: [glib, sqlite, zstd, libm])
+profile = declare_dependency(link_with: profile_library, include_directories: root_include,
+  dependencies: [glib, libm])

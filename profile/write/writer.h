@@ -1,0 +1,127 @@
+/* Makes a recording from events, for the recorder and the importers.
+ *
+ * Order: create; then anything, with each id handed out before it is used; finish; free. Ids count
+ * from 1, and 0 stands for none. Text is copied. One thread makes all calls, but for
+ * ht_writer_set_frames(). An event takes constant time: compression and SQLite run on a thread of
+ * the writer's own, and a call waits only when that has fallen far behind.
+ *
+ * Writing can fail at any time (a full disk). Calls then do nothing useful, and
+ * ht_writer_failed() and ht_writer_finish() tell. */
+#pragma once
+
+#include "profile/format/chunk.h"
+#include "profile/format/format.h"
+
+typedef struct HtWriter HtWriter;
+
+#define HT_ALL_COSTS "allocations allocated temporary peak unfreed"
+
+/* These structures follow the tables of the same names; schema.sql explains the fields. */
+typedef struct {
+    const char *command, *directory, *host, *source, *known_costs;
+    int64_t started_at;
+    bool cleared;
+} HtRunRow;
+
+typedef struct {
+    int pid;
+    uint32_t parent;
+    const char *began, *executable, *command;
+    uint64_t start_time;
+    const char *not_recorded;
+} HtProcessStart;
+
+typedef struct {
+    const char *ended;
+    int status; /* -1 for none */
+    const char *problem, *not_scanned, *suppressions;
+} HtProcessEnd;
+
+typedef struct {
+    const char *name;
+    const char *mangled; /* NULL where it equals the name */
+    bool named;
+    const char *file; /* NULL if unknown */
+    uint32_t line;
+} HtFrameText;
+
+/* A block that a scan did not find reachable, with the blocks of the list that it points to. */
+typedef struct {
+    uint64_t size;
+    uint32_t origin;
+    uint32_t edge_count;
+    HtLeakKind kind;
+} HtScannedBlock;
+
+typedef struct {
+    uint32_t process;
+    uint64_t time;
+    bool final;
+    uint64_t reachable, reachable_blocks;
+    const HtScannedBlock *blocks;
+    size_t block_count;
+    const uint32_t *edges; /* indexes into `blocks`: the first block's, then the second's... */
+} HtScanResult;
+
+/* Says whether ht_writer_create() would succeed, and changes nothing. Only a recording that nobody
+ * is writing, or an empty file, may be replaced. */
+bool ht_writer_check_path(const char *path, GError **error);
+
+HtWriter *ht_writer_create(const char *path, const HtRunRow *run, GError **error);
+void ht_writer_free(HtWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtWriter, ht_writer_free)
+
+uint32_t ht_writer_add_process(HtWriter *writer, const HtProcessStart *start);
+uint32_t ht_writer_add_thread(HtWriter *writer, uint32_t process, int tid, const char *name);
+void ht_writer_rename_thread(HtWriter *writer, uint32_t thread, const char *name);
+uint32_t ht_writer_add_module(HtWriter *writer, const char *path, const char *build_id);
+void ht_writer_map_module(HtWriter *writer, uint32_t process, uint32_t module, uint64_t base);
+uint32_t ht_writer_add_location(HtWriter *writer, uint32_t module, uint64_t address,
+                                const char *allocator);
+
+/* Names a location, innermost frame first. Any thread may call this, once a location. */
+void ht_writer_set_frames(HtWriter *writer, uint32_t location, uint32_t module,
+                          const HtFrameText *frames, size_t count);
+
+/* The location that stands at the root of a stack that was cut. */
+uint32_t ht_writer_cut_location(HtWriter *writer);
+
+/* The stack that is `parent` (0 at the root) plus one call. Equal stacks get equal ids. */
+uint32_t ht_writer_intern_stack(HtWriter *writer, uint32_t parent, uint32_t location);
+
+/* An origin is a thread and a stack (0 for none). The caller keeps from adding a pair twice. */
+uint32_t ht_writer_add_origin(HtWriter *writer, uint32_t thread, uint32_t stack);
+
+/* Sets the time of what follows, in microseconds. A step back is ignored. */
+void ht_writer_set_time(HtWriter *writer, uint64_t time);
+
+/* Returns the block's number. `process` is the origin's, here and below. */
+uint64_t ht_writer_allocate(HtWriter *writer, uint32_t process, uint32_t origin, uint64_t size);
+void ht_writer_release(HtWriter *writer, uint32_t process, const HtBlock *block, uint32_t thread,
+                       bool temporary);
+
+/* Its blocks leave the heap, and count as unfreed. No event of the process may follow. */
+void ht_writer_end_process(HtWriter *writer, uint32_t process, const HtProcessEnd *end);
+
+void ht_writer_add_scan(HtWriter *writer, const HtScanResult *scan);
+
+/* `file_backed` is negative if unknown. */
+void ht_writer_add_resident(HtWriter *writer, uint64_t time, uint64_t rss, int64_t file_backed);
+
+/* How far apart samples should be at this time: they thin out as a run gets long. */
+uint64_t ht_writer_sample_interval(uint64_t time);
+
+/* Makes all that came before survive the writer's death. */
+void ht_writer_commit(HtWriter *writer);
+bool ht_writer_failed(HtWriter *writer);
+
+/* Completes the file. `problem` says why events are missing, or is NULL; a process's own problem
+ * makes the recording incomplete too. */
+bool ht_writer_finish(HtWriter *writer, const char *problem, GError **error);
+
+typedef struct {
+    uint64_t allocations, allocated, temporary, peak, unfreed, lost;
+    uint32_t processes, scans;
+} HtWriterTotals;
+
+HtWriterTotals ht_writer_totals(const HtWriter *writer);

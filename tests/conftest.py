@@ -1,0 +1,19 @@
+"""Fixtures for the tests that run the real binaries. HEAPTRACK_C_BUILD names the build folder."""
+import os
+
+import pytest
+
+import support
+
+os.environ["DEBUGINFOD_URLS"] = ""
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def demo_recording(tmp_path_factory):
+    """A recording of the bundled demo program. Tests must not change it."""
+    return support.record(support.BUILD / "demo", output=tmp_path_factory.mktemp("demo") / "demo.db")
