@@ -1,10 +1,132 @@
+/* Finds the command. Nothing here may change the environment or a signal's handling: a recorded
+ * program inherits both. */
 #include "cli/commands.h"
+#include "cli/terminal.h"
 
+#include <errno.h>
 #include <locale.h>
+
+typedef struct {
+    const char *name;
+    int (*run)(int argc, char **argv); /* NULL for a word that is only reserved */
+    const char *summary;
+    bool runs_program; /* so its own failures are HT_EXIT_TOOL_FAILED */
+} Command;
+
+static int run_help(int argc, char **argv);
+
+/* The first is the default. */
+static const Command commands[] = {
+    {"record", NULL, "run a program and record its heap (the default)", true},
+
+    {"report", NULL, "say where the memory went"},
+
+    {"check", NULL, "give a leak verdict, for CI", true},
+
+    {"view", NULL, "open a recording in the viewer"},
+
+    {"diff", NULL, "compare two recordings"},
+
+    {"export", NULL, "write a recording in another tool's format"},
+
+    {"import", NULL, "turn another tool's file into a recording"},
+
+    {"sql", NULL, "query a recording"},
+
+    {"print", NULL, "report with heaptrack_print's flags and layout"},
+
+    {"snapshot", NULL, "scan a program that is being recorded"},
+
+    {"help", run_help, "explain a command"},
+};
+
+static const Command *find_command(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(commands[i].name, name))
+            return &commands[i];
+    }
+    return NULL;
+}
+
+static void print_help(FILE *stream)
+{
+    fputs("heaptrack-c records the heap allocations of a program, and says where the memory went.\n"
+          "\n"
+          "Usage:\n"
+          "  heaptrack-c [-o FILE] [--] PROGRAM [ARG...]\n"
+          "  heaptrack-c COMMAND [OPTION...] [ARG...]\n"
+          "\n"
+          "Commands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (commands[i].run)
+            fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    }
+    fputs("\n"
+          "Examples:\n"
+          "  heaptrack-c -o run.db ./server --port 80   record a program\n"
+          "  heaptrack-c report run.db                  its peak, leaks and busiest sites\n"
+          "  heaptrack-c report --by growth run.db      what keeps growing\n"
+          "  heaptrack-c check -- make test             fail if the tests leak\n"
+          "  heaptrack-c -- diff a b                    record a program named like a command\n"
+          "\n"
+          "'heaptrack-c help COMMAND' lists a command's options; --version prints the version.\n",
+          stream);
+}
+
+static int run_command(const Command *command, int argc, char **argv)
+{
+    if (!command->run) {
+        ht_print_error("'%s' is reserved for a command that this version lacks; to record a "
+                       "program of that name, write 'heaptrack-c -- %s'",
+                       command->name, command->name);
+        return command->runs_program ? HT_EXIT_TOOL_FAILED : HT_EXIT_USAGE;
+    }
+    int status = command->run(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        ht_print_error("cannot write to standard output: %s", g_strerror(errno));
+        return command->runs_program ? HT_EXIT_TOOL_FAILED : HT_EXIT_FAILED;
+    }
+    return status;
+}
+
+static int run_help(int argc, char **argv)
+{
+    if (argc < 2 || argv[1][0] == '-') {
+        print_help(stdout);
+        return HT_EXIT_DONE;
+    }
+    const Command *command = find_command(argv[1]);
+    if (!command) {
+        ht_print_error("there is no command '%s'; 'heaptrack-c help' lists them", argv[1]);
+        return HT_EXIT_USAGE;
+    }
+    return run_command(command, 2, (char *[]){argv[1], (char[]){"--help"}, NULL});
+}
+
+static bool is_flag(const char *word, const char *short_form, const char *long_form)
+{
+    return g_str_equal(word, short_form) || g_str_equal(word, long_form);
+}
 
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
-    (void)argc, (void)argv;
-    return 0;
+    if (argc < 2) {
+        print_help(stderr);
+        return HT_EXIT_TOOL_FAILED;
+    }
+    if (is_flag(argv[1], "-h", "--help"))
+        return run_command(find_command("help"), argc - 1, argv + 1);
+    if (is_flag(argv[1], "-v", "--version")) {
+        puts("heaptrack-c " HT_VERSION);
+        return HT_EXIT_DONE;
+    }
+    const Command *command = find_command(argv[1]);
+    if (command)
+        return run_command(command, argc - 1, argv + 1);
+    static char default_name[] = "record";
+    argv[0] = default_name;
+    return run_command(&commands[0], argc, argv);
 }

@@ -1,3 +1,5 @@
 cli_sources = files(
   'main.c',
+  'options.c',
+  'terminal.c',
 )

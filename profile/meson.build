@@ -3,6 +3,8 @@ profile_sources = files(
   'error.c',
   'format/chunk.c',
   'format/column.c',
+  'text.c',
+  'units.c',
 )
 subdir('write')
 

@@ -1,0 +1,31 @@
+/* Sizes, counts and durations as people type and read them. Neither depends on the locale.
+ *
+ * Units may be in any case, with or without a space. k, M, G and T, with or without B, are powers
+ * of 1000, which is also how sizes are shown; KiB, MiB, GiB and TiB are powers of 1024. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define HT_SECOND UINT64_C(1000000) /* times are microseconds */
+
+/* Each fails with HT_ERROR_USAGE and a message that quotes the text. */
+bool ht_parse_size(const char *text, uint64_t *bytes, GError **error);  /* 512, 10mb, 1.5 GiB */
+bool ht_parse_count(const char *text, uint64_t *count, GError **error); /* 12, 10k, 1,000,000 */
+/* 200ms, 1.5s, 2m, 1h30m, 3d; a bare number is seconds. */
+bool ht_parse_duration(const char *text, uint64_t *microseconds, GError **error);
+
+/* A short text returned by value, for use within one expression:
+ * printf("%s", ht_format_size(bytes).text). */
+typedef struct {
+    char text[32];
+} HtFigure;
+
+HtFigure ht_format_size(uint64_t bytes);             /* 0 B, 999 B, 1.02 kB, 40.0 MB */
+HtFigure ht_format_count(uint64_t count);            /* 1,234,567 */
+HtFigure ht_format_duration(uint64_t microseconds);  /* 850 µs, 12.3 ms, 1.50 s, 2m 05s, 3h 20m */
+HtFigure ht_format_share(double part, double whole); /* 0%, <0.1%, 4.2%, 37%, >99%, 100% */
+
+/* A size or count with its sign: +1.02 kB, -12; zero has none. */
+HtFigure ht_format_change(int64_t change, bool bytes);
