@@ -3,6 +3,7 @@ profile_sources = files(
   'error.c',
   'format/chunk.c',
   'format/column.c',
+  'pages.c',
   'text.c',
   'units.c',
 )

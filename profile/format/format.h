@@ -6,8 +6,9 @@
 #define HT_APPLICATION_ID 0x48545243 /* "HTRC" */
 #define HT_FORMAT_VERSION 1
 
-/* A chunk of the log holds at most this many events, time marks included. */
+/* The most events in a chunk of the log, and the most ids in a row of nodes or origins. */
 #define HT_CHUNK_MAX_EVENTS (1u << 19)
+#define HT_ROW_MAX_IDS (1u << 18)
 
 /* Deeper stacks keep their innermost frames, under a root frame of this name. */
 #define HT_STACK_MAX_FRAMES 16384

@@ -99,7 +99,7 @@ CREATE TABLE function_costs (   -- of the stacks that hold the function; written
     unfreed INTEGER NOT NULL
 );
 
-CREATE TABLE timeline (         -- one row an interval, which ends at `time`
+CREATE TABLE timeline (         -- one row an interval, from the row before to `time`
     time INTEGER PRIMARY KEY,
     heap INTEGER NOT NULL,      -- the level at its end
     heap_min INTEGER NOT NULL,

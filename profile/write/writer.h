@@ -59,7 +59,7 @@ typedef struct {
     bool final;
     uint64_t reachable, reachable_blocks;
     const HtScannedBlock *blocks;
-    size_t block_count;
+    size_t block_count;    /* those of kind unknown come last, and have no edges */
     const uint32_t *edges; /* indexes into `blocks`: the first block's, then the second's... */
 } HtScanResult;
 

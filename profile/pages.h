@@ -1,0 +1,20 @@
+/* Memory for tables that grow to many megabytes. It comes zeroed, grows without being copied, and
+ * uses huge pages once it is large, which spares most page faults and TLB misses. */
+#pragma once
+
+#include <stddef.h>
+
+/* `memory` may be NULL with an `old_size` of 0. Aborts when memory runs out, as g_malloc does. */
+void *ht_pages_grow(void *memory, size_t old_size, size_t new_size);
+void ht_pages_free(void *memory, size_t size);
+
+/* Makes room in `array`, which holds `capacity` elements, for the one at `index`. */
+#define HT_PAGES_RESERVE(array, capacity, index)                                                   \
+    do {                                                                                           \
+        if ((index) >= (capacity)) {                                                               \
+            size_t larger = 2 * (size_t)(index) + 1024;                                            \
+            (array) =                                                                              \
+                ht_pages_grow(array, (capacity) * sizeof *(array), larger * sizeof *(array));      \
+            (capacity) = larger;                                                                   \
+        }                                                                                          \
+    } while (0)

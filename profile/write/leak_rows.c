@@ -1,0 +1,94 @@
+#include "profile/write/leak_rows.h"
+
+typedef struct {
+    uint32_t origin;
+    HtLeakKind kind;
+    uint64_t bytes, blocks;
+} Leak;
+
+typedef struct {
+    GArray *leaks;
+    GHashTable *numbers; /* index + 1, by origin and kind */
+} Groups;
+
+/* Returns the index of the block's leak. */
+static uint32_t add_to_group(Groups *groups, const HtScannedBlock *block)
+{
+    void *key = GSIZE_TO_POINTER((size_t)block->origin * HT_LEAK_REACHABLE + block->kind);
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(groups->numbers, key));
+    if (!number) {
+        Leak leak = {block->origin, block->kind};
+        number = g_array_append_val(groups->leaks, leak)->len;
+        g_hash_table_insert(groups->numbers, key, GUINT_TO_POINTER(number));
+    }
+    Leak *leak = &g_array_index(groups->leaks, Leak, number - 1);
+    leak->bytes += block->size;
+    leak->blocks++;
+    return number - 1;
+}
+
+static void write_stack(HtLeakRows *rows, HtStore *store, const HtStackTree *tree, uint32_t node)
+{
+    if (!rows->written_nodes)
+        rows->written_nodes = g_hash_table_new(NULL, NULL);
+    for (; node && g_hash_table_add(rows->written_nodes, GUINT_TO_POINTER(node));
+         node = tree->nodes[node].parent) {
+        HT_STORE_PUT(store, "INSERT INTO leak_nodes VALUES (?, ?, ?)", ht_number(node),
+                     ht_id(tree->nodes[node].parent), ht_number(tree->nodes[node].location));
+    }
+}
+
+static void write_graph(const HtLeakRows *rows, HtStore *store, const HtScanResult *scan,
+                        Groups *groups)
+{
+    HtColumn leaks = {0}, sizes = {0}, edge_counts = {0}, edges = {0};
+    size_t blocks = 0, edge_count = 0;
+    int64_t previous = 0;
+    for (size_t i = 0; i < scan->block_count; i++) {
+        const HtScannedBlock *block = &scan->blocks[i];
+        int64_t leak = (int64_t)rows->leaks + 1 + add_to_group(groups, block);
+        if (block->kind == HT_LEAK_UNKNOWN)
+            continue;
+        ht_column_add(&leaks, ht_zigzag(leak - previous));
+        ht_column_add(&sizes, block->size);
+        ht_column_add(&edge_counts, block->edge_count);
+        for (size_t edge = 0; edge < block->edge_count; edge++)
+            ht_column_add(&edges, ht_zigzag((int64_t)scan->edges[edge_count++] - (int64_t)i));
+        previous = leak;
+        blocks++;
+    }
+    HT_STORE_PUT(store, "INSERT INTO scans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 ht_number(rows->scans), ht_number(scan->process), ht_number(scan->time),
+                 ht_number(scan->final), ht_number(scan->reachable),
+                 ht_number(scan->reachable_blocks), ht_number(blocks), ht_number(edge_count),
+                 ht_take_column(&leaks), ht_take_column(&sizes), ht_take_column(&edge_counts),
+                 ht_take_column(&edges));
+}
+
+void ht_leak_rows_write(HtLeakRows *rows, HtStore *store, const HtLedger *ledger,
+                        const HtStackTree *tree, const HtScanResult *scan)
+{
+    g_autoptr(GArray) leaks = g_array_new(false, false, sizeof(Leak));
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    rows->scans++;
+    write_graph(rows, store, scan, &(Groups){leaks, numbers});
+
+    for (size_t i = 0; i < leaks->len; i++) {
+        const Leak *leak = &g_array_index(leaks, Leak, i);
+        const HtOrigin *origin = &ledger->origins[leak->origin];
+        rows->leaks++;
+        write_stack(rows, store, tree, origin->stack);
+        HT_STORE_PUT(store, "INSERT INTO leaks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                     ht_number(rows->leaks), ht_number(rows->scans),
+                     ht_text(ht_leak_kind_name(leak->kind)), ht_number(leak->origin),
+                     ht_number(origin->thread), ht_number(origin->stack), ht_number(leak->bytes),
+                     ht_number(leak->blocks));
+        if (scan->final && leak->kind <= HT_LEAK_INDIRECT)
+            rows->lost += leak->bytes;
+    }
+}
+
+void ht_leak_rows_clear(HtLeakRows *rows)
+{
+    g_clear_pointer(&rows->written_nodes, g_hash_table_unref);
+}

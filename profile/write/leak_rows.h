@@ -1,0 +1,17 @@
+/* Writes the result of a scan: `scans`, `leaks` and `leak_nodes`. */
+#pragma once
+
+#include "profile/write/ledger.h"
+#include "profile/write/stack_tree.h"
+#include "profile/write/writer.h"
+
+/* All zero is the start of a run. */
+typedef struct {
+    uint32_t scans, leaks;
+    uint64_t lost; /* by final scans */
+    GHashTable *written_nodes;
+} HtLeakRows;
+
+void ht_leak_rows_write(HtLeakRows *rows, HtStore *store, const HtLedger *ledger,
+                        const HtStackTree *tree, const HtScanResult *scan);
+void ht_leak_rows_clear(HtLeakRows *rows);

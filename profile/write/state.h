@@ -1,0 +1,55 @@
+/* The inside of a writer, shared by writer.c (definitions, start and finish) and events.c. */
+#pragma once
+
+#include "profile/write/leak_rows.h"
+#include "profile/write/names.h"
+#include "profile/write/timeline.h"
+
+typedef struct {
+    HtTally tally; /* its level stays as it is when the process ends */
+    uint64_t temporary, peak, peak_position;
+} HtTotals;
+
+typedef struct {
+    HtTotals totals;
+    uint32_t last_origin, thread_count;
+    bool recorded;
+    HtTally written; /* as its row has it */
+} HtWriterProcess;
+
+struct HtWriter {
+    HtStore *store;
+    HtChunkEncoder log;
+    HtLedger ledger;
+    HtTimeline timeline;
+    HtStackTree stacks;
+    HtLeakRows leak_rows;
+    HtNames *names;
+
+    HtTotals totals;
+    uint64_t peak_time;
+    uint64_t ended_bytes; /* unfreed by processes that have ended */
+    uint64_t position;
+    uint64_t attention_position; /* from here on, the next event has more to do than count */
+    uint64_t time;               /* the latest that was set; the log's may lag a little */
+    uint64_t slice_due;
+    uint64_t summed_position; /* the timeline and the slices need no last row if this is the end */
+
+    HtWriterProcess *processes; /* by id */
+    size_t process_capacity;
+    GArray *thread_processes; /* by thread */
+    uint32_t process_count, running_count, module_count, location_count, cut_location;
+    char *problem; /* of the first process that had one */
+};
+
+/* Adds the event that ends a recorded process. */
+void ht_writer_log_end(HtWriter *writer, uint32_t process);
+
+/* Writes the open chunk, and all that it refers to. */
+void ht_writer_flush_log(HtWriter *writer);
+
+/* Writes the rows of the timeline whose time has passed. */
+void ht_writer_advance_timeline(HtWriter *writer);
+
+/* Writes the last rows of the timeline and of the slices. */
+void ht_writer_sum_up(HtWriter *writer);

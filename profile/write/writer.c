@@ -1,0 +1,237 @@
+#include "profile/write/state.h"
+
+#include "profile/pages.h"
+#include "profile/write/function_costs.h"
+#include "profile/write/target.h"
+
+#include <sqlite3.h>
+
+bool ht_writer_check_path(const char *path, GError **error)
+{
+    return ht_target_check(path, error);
+}
+
+HtWriter *ht_writer_create(const char *path, const HtRunRow *run, GError **error)
+{
+    char *first_sql = sqlite3_mprintf(
+        "INSERT INTO run (command, directory, host, started_at, tool_version, source, known_costs,"
+        " cleared) VALUES (%Q, %Q, %Q, nullif(%lld, 0), %Q, %Q, %Q, %d)",
+        run->command, run->directory, run->host, (long long)run->started_at, HT_VERSION,
+        run->source, run->known_costs, run->cleared);
+    HtStore *store = ht_store_create(path, first_sql, error);
+    sqlite3_free(first_sql);
+    if (!store)
+        return NULL;
+
+    HtWriter *writer = g_new0(HtWriter, 1);
+    writer->store = store;
+    writer->names = ht_names_new(store);
+    writer->thread_processes = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
+    writer->timeline.due = ht_writer_sample_interval(0);
+    ht_ledger_init(&writer->ledger);
+    ht_chunk_encoder_begin(&writer->log);
+    return writer;
+}
+
+void ht_writer_free(HtWriter *writer)
+{
+    ht_store_free(writer->store);
+    for (size_t i = 0; i < HT_CHUNK_COLUMNS; i++)
+        ht_column_clear(&writer->log.columns[i]);
+    ht_ledger_clear(&writer->ledger);
+    ht_stack_tree_clear(&writer->stacks);
+    ht_leak_rows_clear(&writer->leak_rows);
+    ht_names_free(writer->names);
+    ht_pages_free(writer->processes, writer->process_capacity * sizeof *writer->processes);
+    g_array_unref(writer->thread_processes);
+    g_free(writer->problem);
+    g_free(writer);
+}
+
+uint32_t ht_writer_add_process(HtWriter *writer, const HtProcessStart *start)
+{
+    uint32_t id = ++writer->process_count;
+    HT_PAGES_RESERVE(writer->processes, writer->process_capacity, id);
+    writer->processes[id].recorded = !start->not_recorded;
+    writer->running_count += !start->not_recorded;
+    HT_STORE_PUT(writer->store,
+                 "INSERT INTO processes (id, pid, parent, began, executable, command, start_time,"
+                 " not_recorded, allocations, allocated, temporary, unfreed, peak, peak_position)"
+                 " VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0)",
+                 ht_number(id), ht_number(start->pid), ht_id(start->parent), ht_text(start->began),
+                 ht_text(start->executable), ht_text(start->command), ht_number(start->start_time),
+                 ht_text(start->not_recorded));
+    ht_writer_set_time(writer, start->start_time);
+    return id;
+}
+
+static void write_process_totals(HtWriter *writer, uint32_t id)
+{
+    HtWriterProcess *process = &writer->processes[id];
+    const HtTotals *totals = &process->totals;
+    if (memcmp(&process->written, &totals->tally, sizeof totals->tally) == 0)
+        return;
+    process->written = totals->tally;
+    HT_STORE_PUT(writer->store,
+                 "UPDATE processes SET allocations = ?, allocated = ?, temporary = ?, unfreed = ?,"
+                 " peak = ?, peak_position = ? WHERE id = ?",
+                 ht_number(totals->tally.allocations), ht_number(totals->tally.allocated),
+                 ht_number(totals->temporary), ht_number(totals->tally.level),
+                 ht_number(totals->peak), ht_number(totals->peak_position), ht_number(id));
+}
+
+void ht_writer_end_process(HtWriter *writer, uint32_t id, const HtProcessEnd *end)
+{
+    HtWriterProcess *process = &writer->processes[id];
+    if (process->recorded) {
+        ht_writer_log_end(writer, id);
+        writer->running_count--;
+    }
+    process->written = (HtTally){0}; /* so that frees of empty blocks are not missed */
+    write_process_totals(writer, id);
+    HT_STORE_PUT(writer->store,
+                 "UPDATE processes SET end_time = ?, ended = ?, status = ?, problem = ?,"
+                 " not_scanned = ?, suppressions = ?, end_position = ? WHERE id = ?",
+                 ht_number(writer->time), ht_text(end->ended),
+                 ht_number_if(end->status >= 0, end->status), ht_text(end->problem),
+                 ht_text(end->not_scanned), ht_text(end->suppressions),
+                 ht_number_if(process->recorded, writer->position), ht_number(id));
+    if (!writer->problem)
+        writer->problem = g_strdup(end->problem);
+}
+
+uint32_t ht_writer_add_thread(HtWriter *writer, uint32_t process, int tid, const char *name)
+{
+    uint32_t id = writer->thread_processes->len;
+    g_array_append_val(writer->thread_processes, process);
+    writer->processes[process].thread_count++;
+    HT_STORE_PUT(writer->store, "INSERT INTO threads VALUES (?, ?, ?, ?)", ht_number(id),
+                 ht_number(process), ht_number(tid), ht_text(name));
+    return id;
+}
+
+void ht_writer_rename_thread(HtWriter *writer, uint32_t thread, const char *name)
+{
+    HT_STORE_PUT(writer->store, "UPDATE threads SET name = ? WHERE id = ?", ht_text(name),
+                 ht_number(thread));
+}
+
+uint32_t ht_writer_add_module(HtWriter *writer, const char *path, const char *build_id)
+{
+    uint32_t id = ++writer->module_count;
+    HT_STORE_PUT(writer->store, "INSERT INTO modules VALUES (?, ?, ?)", ht_number(id),
+                 ht_text(path), ht_text(build_id));
+    return id;
+}
+
+void ht_writer_map_module(HtWriter *writer, uint32_t process, uint32_t module, uint64_t base)
+{
+    HT_STORE_PUT(writer->store, "INSERT OR IGNORE INTO process_modules VALUES (?, ?, ?)",
+                 ht_number(process), ht_number(module), ht_number(base));
+}
+
+uint32_t ht_writer_add_location(HtWriter *writer, uint32_t module, uint64_t address,
+                                const char *allocator)
+{
+    uint32_t id = ++writer->location_count;
+    HT_STORE_PUT(writer->store, "INSERT INTO locations VALUES (?, ?, ?, ?)", ht_number(id),
+                 ht_id(module), ht_number(address), ht_text(allocator));
+    return id;
+}
+
+void ht_writer_set_frames(HtWriter *writer, uint32_t location, uint32_t module,
+                          const HtFrameText *frames, size_t count)
+{
+    ht_names_set_frames(writer->names, location, module, frames, count);
+}
+
+uint32_t ht_writer_cut_location(HtWriter *writer)
+{
+    if (!writer->cut_location) {
+        writer->cut_location = ht_writer_add_location(writer, 0, 0, NULL);
+        ht_writer_set_frames(writer, writer->cut_location, 0,
+                             &(HtFrameText){.name = HT_CUT_STACK_NAME, .named = true}, 1);
+    }
+    return writer->cut_location;
+}
+
+uint32_t ht_writer_intern_stack(HtWriter *writer, uint32_t parent, uint32_t location)
+{
+    return ht_stack_tree_intern(&writer->stacks, parent, location);
+}
+
+uint32_t ht_writer_add_origin(HtWriter *writer, uint32_t thread, uint32_t stack)
+{
+    HtWriterProcess *process =
+        &writer->processes[g_array_index(writer->thread_processes, uint32_t, thread)];
+    process->last_origin =
+        ht_ledger_add_origin(&writer->ledger, thread, stack, process->last_origin);
+    return process->last_origin;
+}
+
+void ht_writer_add_scan(HtWriter *writer, const HtScanResult *scan)
+{
+    ht_leak_rows_write(&writer->leak_rows, writer->store, &writer->ledger, &writer->stacks, scan);
+}
+
+void ht_writer_add_resident(HtWriter *writer, uint64_t time, uint64_t rss, int64_t file_backed)
+{
+    HT_STORE_PUT(writer->store, "INSERT OR REPLACE INTO resident VALUES (?, ?, ?)", ht_number(time),
+                 ht_number(rss), ht_number_if(file_backed >= 0, (uint64_t)file_backed));
+}
+
+HtWriterTotals ht_writer_totals(const HtWriter *writer)
+{
+    return (HtWriterTotals){
+        .allocations = writer->totals.tally.allocations,
+        .allocated = writer->totals.tally.allocated,
+        .temporary = writer->totals.temporary,
+        .peak = writer->totals.peak,
+        .unfreed = writer->totals.tally.level + writer->ended_bytes,
+        .lost = writer->leak_rows.lost,
+        .processes = writer->process_count,
+        .scans = writer->leak_rows.scans,
+    };
+}
+
+/* Brings every table up to the current position. */
+static void write_pending(HtWriter *writer)
+{
+    ht_writer_flush_log(writer);
+    for (uint32_t id = 1; id <= writer->process_count; id++)
+        write_process_totals(writer, id);
+
+    HtWriterTotals totals = ht_writer_totals(writer);
+    HT_STORE_PUT(writer->store,
+                 "UPDATE run SET duration = ?, events = ?, allocations = ?, allocated = ?,"
+                 " temporary = ?, unfreed = ?, peak = ?, peak_time = ?, peak_position = ?",
+                 ht_number(writer->time), ht_number(writer->position),
+                 ht_number(totals.allocations), ht_number(totals.allocated),
+                 ht_number(totals.temporary), ht_number(totals.unfreed), ht_number(totals.peak),
+                 ht_number(writer->peak_time), ht_number(writer->totals.peak_position));
+}
+
+void ht_writer_commit(HtWriter *writer)
+{
+    ht_writer_advance_timeline(writer);
+    write_pending(writer);
+    ht_names_commit(writer->names);
+}
+
+bool ht_writer_failed(HtWriter *writer)
+{
+    return ht_store_failed(writer->store);
+}
+
+bool ht_writer_finish(HtWriter *writer, const char *problem, GError **error)
+{
+    ht_writer_sum_up(writer);
+    write_pending(writer);
+    ht_stack_tree_seal(&writer->stacks);
+    ht_ledger_write_costs(&writer->ledger, writer->store);
+    ht_write_function_costs(writer->store, &writer->ledger, &writer->stacks, writer->names);
+    problem = problem ?: writer->problem;
+    HT_STORE_PUT(writer->store, "UPDATE run SET finished = 1, complete = ?, problem = ?",
+                 ht_number(!problem), ht_text(problem));
+    return ht_store_finish(writer->store, error);
+}
