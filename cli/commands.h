@@ -11,3 +11,5 @@ typedef enum {
     HT_EXIT_CANNOT_RUN = 126,
     HT_EXIT_NOT_FOUND = 127,
 } HtExitStatus;
+
+int ht_command_export(int argc, char **argv);

@@ -27,7 +27,7 @@ static const Command commands[] = {
 
     {"diff", NULL, "compare two recordings"},
 
-    {"export", NULL, "write a recording in another tool's format"},
+    {"export", ht_command_export, "write a recording in another tool's format"},
 
     {"import", NULL, "turn another tool's file into a recording"},
 

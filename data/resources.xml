@@ -2,5 +2,6 @@
 <gresources>
   <gresource prefix="/heaptrack-c">
     <file>schema.sql</file>
+    <file>wrappers.txt</file>
   </gresource>
 </gresources>

@@ -7,6 +7,8 @@ profile_sources = files(
   'text.c',
   'units.c',
 )
+subdir('analysis')
+subdir('read')
 subdir('write')
 
 profile_library = static_library('profile', profile_sources, resources,

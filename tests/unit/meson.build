@@ -5,3 +5,10 @@ unit_tests = [
 foreach name : unit_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: profile), timeout: 120)
 endforeach
+
+# These compare an analysis with a naive replay of a random run.
+model = static_library('model', 'model.c', dependencies: profile)
+foreach name : ['costs', 'trees']
+  test(name, executable(name + '_test', name + '_test.c', link_with: model, dependencies: profile),
+    timeout: 120)
+endforeach

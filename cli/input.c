@@ -1,0 +1,200 @@
+#include "cli/input.h"
+
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "profile/error.h"
+#include "profile/units.h"
+
+enum {
+    MOST_NAMES_LISTED = 8
+};
+
+void ht_input_options_clear(HtInputOptions *options)
+{
+    char *texts[] = {options->process, options->thread,   options->function,
+                     options->module,  options->min_size, options->max_size,
+                     options->at,      options->from,     options->to};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(options->wrappers);
+}
+
+void ht_input_add_options(GOptionContext *context, HtInputOptions *options, HtInputGroups groups)
+{
+    const struct {
+        HtInputGroups group;
+        const char *name, *value, *help;
+        void *target;
+    } table[] = {
+        {HT_INPUT_TIMES, "at", "TIME", "What was live at that moment", &options->at},
+        {HT_INPUT_TIMES, "from", "TIME", "What happened from that moment on", &options->from},
+        {HT_INPUT_TIMES, "to", "TIME", "What happened up to that moment", &options->to},
+        {HT_INPUT_PROCESSES, "process", "PID|NAME", "Only these processes", &options->process},
+        {HT_INPUT_PROCESSES, "thread", "ID|NAME", "Only blocks that these threads allocated",
+         &options->thread},
+        {HT_INPUT_FILTERS, "function", "NAME", "Only stacks through this function",
+         &options->function},
+        {HT_INPUT_FILTERS, "module", "NAME", "Only stacks through this program or library",
+         &options->module},
+        {HT_INPUT_FILTERS, "min-size", "SIZE", "Only blocks at least this large",
+         &options->min_size},
+        {HT_INPUT_FILTERS, "max-size", "SIZE", "Only blocks at most this large",
+         &options->max_size},
+        {HT_INPUT_WRAPPERS, "wrapper", "PATTERN", "Blame the callers of this function; may repeat",
+         &options->wrappers},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+        GOptionArg type = table[i].group == HT_INPUT_WRAPPERS ? G_OPTION_ARG_FILENAME_ARRAY
+                                                              : G_OPTION_ARG_FILENAME;
+        GOptionEntry entries[] = {
+            {table[i].name, 0, 0, type, table[i].target, table[i].help, table[i].value}, {0}};
+        if (groups & table[i].group)
+            g_option_context_add_main_entries(context, entries, NULL);
+    }
+}
+
+void ht_input_clear(HtInput *input)
+{
+    g_clear_pointer(&input->recording, ht_recording_unref);
+}
+
+static bool parse_sizes(const HtInputOptions *options, HtSelection *selection, GError **error)
+{
+    uint64_t most = UINT64_MAX;
+    if ((options->min_size && !ht_parse_size(options->min_size, &selection->min_size, error)) ||
+        (options->max_size && !ht_parse_size(options->max_size, &most, error)))
+        return false;
+    selection->size_below = most + 1;
+    return selection->min_size <= most ||
+           ht_fail(error, HT_ERROR_USAGE, "--min-size is above --max-size, so no block can match");
+}
+
+static bool parse_moment(const HtRecording *recording, const char *option, const char *text,
+                         HtMoment *moment, GError **error)
+{
+    if (!text)
+        return true;
+    if (!ht_moment_parse(recording, text, moment, error))
+        return false;
+    /* The run's length is shown rounded, and may be typed back so. */
+    uint64_t duration = recording->run.duration;
+    if (moment->kind == HT_MOMENT_TIME && moment->value > duration + duration / 100 &&
+        !g_str_equal(option, "--to"))
+        return ht_fail(error, HT_ERROR_USAGE, "%s %s is after the end of %s, which lasts %s",
+                       option, text, recording->path, ht_format_duration(duration).text);
+    return true;
+}
+
+static void list_name(GPtrArray *names, const char *name)
+{
+    if (names->len <= MOST_NAMES_LISTED &&
+        !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, (void *)(names->len < MOST_NAMES_LISTED ? name : "..."));
+}
+
+static bool fail_no_match(const HtRecording *recording, const char *noun, const char *pattern,
+                          GPtrArray *names, GError **error)
+{
+    g_ptr_array_add(names, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+    return ht_fail(error, HT_ERROR_USAGE, "no %s of %s matches '%s'; there is %s", noun,
+                   recording->path, pattern, *list ? list : "none");
+}
+
+static bool check_processes(const HtRecording *recording, const HtSelection *selection,
+                            GError **error)
+{
+    g_autofree bool *processes = ht_select_processes(recording, selection);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    if (selection->process && !ht_any_selected(processes, recording->process_count)) {
+        for (uint32_t id = 1; id <= recording->process_count; id++)
+            list_name(names, recording->processes[id].name);
+        return fail_no_match(recording, "process", selection->process, names, error);
+    }
+    for (uint32_t id = 1; selection->process && id <= recording->process_count; id++) {
+        const HtProcess *process = &recording->processes[id];
+        if (processes[id] && process->not_recorded)
+            ht_print_warning("%s (pid %d) was not recorded: %s", process->name, process->pid,
+                             process->not_recorded);
+    }
+    g_autofree bool *threads = ht_select_threads(recording, selection);
+    if (!selection->thread || ht_any_selected(threads, recording->thread_count))
+        return true;
+    for (uint32_t id = 1; id <= recording->thread_count; id++) {
+        if (processes[recording->threads[id].process])
+            list_name(names, recording->threads[id].name);
+    }
+    return fail_no_match(recording, "thread", selection->thread, names, error);
+}
+
+/* Code that never allocates is in no stack, so zero may well be the answer. */
+static void warn_of_unmatched(const HtRecording *recording, const HtSelection *selection)
+{
+    if (selection->function) {
+        g_autofree bool *functions = ht_match_functions(recording, selection->function);
+        if (!ht_any_selected(functions, recording->function_count))
+            ht_print_warning("no stack of %s has a function '%s'; * stands for any text",
+                             recording->path, selection->function);
+    }
+    if (selection->module) {
+        g_autofree bool *modules = ht_match_modules(recording, selection->module);
+        if (!ht_any_selected(modules, recording->module_count))
+            ht_print_warning("%s has no module '%s'; * stands for any text", recording->path,
+                             selection->module);
+    }
+}
+
+bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *path, GError **error)
+{
+    HtSelection *selection = &input->selection;
+    *selection =
+        (HtSelection){options->process, options->thread, options->function, options->module};
+    if (options->at && (options->from || options->to))
+        return ht_fail(error, HT_ERROR_USAGE, "give either --at, or --from and --to");
+    if (!parse_sizes(options, selection, error))
+        return false;
+    HtOpenOptions how = {.wrappers = (const char *const *)options->wrappers};
+    const HtRecording *recording = input->recording = ht_recording_open(path, &how, error);
+    if (!recording)
+        return false;
+    if (!recording->run.complete)
+        ht_print_warning("%s is incomplete: %s", path, recording->run.problem);
+    warn_of_unmatched(recording, selection);
+    return check_processes(recording, selection, error) &&
+           parse_moment(recording, "--at", options->at, &selection->at, error) &&
+           parse_moment(recording, "--from", options->from, &selection->from, error) &&
+           parse_moment(recording, "--to", options->to, &selection->to, error);
+}
+
+char *ht_input_describe_filters(const HtSelection *selection)
+{
+    const char *const parts[][2] = {
+        {"process ", selection->process},
+        {"thread ", selection->thread},
+        {"stacks through ", selection->function},
+        {"stacks through ", selection->module},
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (parts[i][1])
+            g_string_append_printf(text, ", %s%s", parts[i][0], parts[i][1]);
+    }
+    if (selection->min_size || selection->size_below)
+        g_string_append(text, ", blocks");
+    if (selection->min_size)
+        g_string_append_printf(text, " from %s", ht_format_size(selection->min_size).text);
+    if (selection->size_below)
+        g_string_append_printf(text, " up to %s", ht_format_size(selection->size_below - 1).text);
+    return text->len ? g_strdup(text->str + strlen(", ")) : NULL;
+}
+
+bool ht_input_parse_cost(const char *option, const char *word, HtCost *cost, GError **error)
+{
+    if (word && g_ascii_strcasecmp(word, "leaked") == 0)
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "'leaked' is ambiguous: write 'lost' for what nothing points to, or "
+                       "'unfreed' for all that heaptrack calls leaked");
+    int index = ht_options_choose(option, word, ht_cost_kinds, error);
+    *cost = (HtCost)MAX(index, 0);
+    return index >= 0;
+}

@@ -1,0 +1,47 @@
+/* What the commands that read a recording share: the options that select from it, and opening it.
+ */
+#pragma once
+
+#include "profile/analysis/costs.h"
+
+/* The options as typed. All zero before parsing. */
+typedef struct {
+    char *process, *thread, *function, *module, *min_size, *max_size, *at, *from, *to;
+    char **wrappers;
+} HtInputOptions;
+
+void ht_input_options_clear(HtInputOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtInputOptions, ht_input_options_clear)
+
+typedef enum {
+    HT_INPUT_PROCESSES = 1 << 0, /* --process, --thread */
+    HT_INPUT_WRAPPERS = 1 << 1,  /* --wrapper */
+    HT_INPUT_FILTERS = 1 << 2,   /* --function, --module, --min-size, --max-size */
+    HT_INPUT_TIMES = 1 << 3,     /* --at, --from, --to */
+    HT_INPUT_ALL = (1 << 4) - 1,
+} HtInputGroups;
+
+void ht_input_add_options(GOptionContext *context, HtInputOptions *options, HtInputGroups groups);
+
+typedef struct {
+    HtRecording *recording;
+    HtSelection selection; /* borrows the options' text */
+} HtInput;
+
+void ht_input_clear(HtInput *input);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtInput, ht_input_clear)
+
+/* Opens the file and reads the options against it. Warns if the recording is incomplete, or if a
+ * function or module is not in it; a process or thread that is not is an error. */
+bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *path, GError **error);
+
+/* The filters in words, such as "process cc1, blocks from 1.00 kB"; NULL if there is none. */
+char *ht_input_describe_filters(const HtSelection *selection);
+
+/* Reads the value of --by or --cost. NULL means the peak. */
+bool ht_input_parse_cost(const char *option, const char *word, HtCost *cost, GError **error);
+
+#define HT_COST_HELP                                                                               \
+    "COST is peak (the default), allocations, allocated, temporary, unfreed, lost, possible,\n"    \
+    "reachable, unknown, growth, short-lived, peak-blocks or unfreed-blocks.\n"                    \
+    "TIME is a duration (1.5s, 200ms, 2m), a share of the run (50%), start, peak or end.\n"

@@ -1,0 +1,77 @@
+/* A selection's costs by origin: what every report, export and page starts from.
+ *
+ *                 whole run             range                          instant
+ *   peak          held at the peak      held at the range's own peak   held then
+ *   allocations   all                   those in the range             those so far
+ *   unfreed       never freed           allocated in it, and not       not freed so far
+ *                                       freed in it
+ *
+ * Allocated goes as allocations; a temporary block counts when it is freed. The peak is that of the
+ * selected processes, and the other filters show their share of it. Scans know only the run's end,
+ * so their costs are absent from a range or instant that is less than the whole run.
+ *
+ * The whole run takes a pass over the origins. A range or instant adds a replay of a few million
+ * events at most; a filter by size replays the log up to the range's end. */
+#pragma once
+
+#include "profile/analysis/selection.h"
+
+typedef enum {
+    HT_COST_PEAK,
+    HT_COST_ALLOCATIONS,
+    HT_COST_ALLOCATED,
+    HT_COST_TEMPORARY,
+    HT_COST_UNFREED,
+    HT_COST_LOST, /* direct and indirect; with the next three, it adds up to unfreed */
+    HT_COST_POSSIBLE,
+    HT_COST_REACHABLE,
+    HT_COST_UNKNOWN,
+    HT_COST_GROWTH,      /* reads the slices; see growth.h */
+    HT_COST_SHORT_LIVED, /* replays the range; see histogram.h */
+    HT_COST_PEAK_BLOCKS,
+    HT_COST_UNFREED_BLOCKS,
+    HT_COST_COUNT,
+} HtCost;
+
+typedef uint32_t HtCostSet;
+#define HT_COST_BIT(cost) ((HtCostSet)1 << (cost))
+/* From peak to unknown: those that need no work of their own. */
+#define HT_COSTS_BASIC (HT_COST_BIT(HT_COST_GROWTH) - 1)
+
+typedef struct {
+    const char *name;  /* on the command line and in JSON */
+    const char *title; /* for people, in lower case */
+    bool bytes;        /* else it counts calls or blocks */
+} HtCostKind;
+
+extern const HtCostKind ht_cost_kinds[HT_COST_COUNT];
+
+/* The value as a size or a count. */
+#define ht_format_cost(cost, value)                                                                \
+    (ht_cost_kinds[cost].bytes ? ht_format_size : ht_format_count)(value)
+
+typedef struct {
+    /* Arrays by origin, with 0 for origins that the selection leaves out. NULL for a cost that was
+     * not asked for, or that is absent. */
+    const uint64_t *values[HT_COST_COUNT];
+    uint64_t totals[HT_COST_COUNT];
+    const char *absent[HT_COST_COUNT]; /* why a cost that was asked for cannot be known */
+
+    bool instant;
+    uint64_t from_time, to_time; /* an instant's are 0 and its time */
+    uint64_t peak_time;          /* if a cost of the peak was asked for */
+} HtCosts;
+
+/* `selection` may be NULL. The result is counted, never changes, and needs the recording no more.
+ */
+HtCosts *ht_costs_query(const HtRecording *recording, const HtSelection *selection,
+                        HtCostSet wanted, GCancellable *cancellable, GError **error);
+HtCosts *ht_costs_ref(HtCosts *costs);
+void ht_costs_unref(HtCosts *costs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtCosts, ht_costs_unref)
+
+/* Fails, with the reason, if the cost is absent. */
+bool ht_costs_require(const HtCosts *costs, HtCost cost, GError **error);
+
+/* Whether the recording's source gives a cost at all: an import may lack any. */
+bool ht_recording_knows(const HtRecording *recording, HtCost cost);

@@ -1,0 +1,344 @@
+/* The first pass over the slices draws a curve for each site of each process. If any grows, or
+ * swings enough to hide a stack that does, a second pass looks at the origins of those sites. */
+#include "profile/analysis/growth.h"
+
+#include "profile/analysis/measures.h"
+#include "profile/analysis/sites.h"
+#include "profile/analysis/trend.h"
+#include "profile/read/slices.h"
+#include "profile/read/timeline.h"
+#include "profile/units.h"
+
+enum {
+    LEAST_SHARE_OF_TIME = 10,
+    MOST_SUSPECTS = 4096,
+    /* Whatever grows has gained something between the warm-up and this step. */
+    SUSPECT_STEP = HT_TREND_STEPS * 2 / 3,
+};
+
+typedef struct {
+    uint64_t from, to; /* `to` is 0 for a process that is not judged */
+    int step;          /* the first at or after the slice in hand */
+} Life;
+
+/* A site in one process. */
+typedef struct {
+    uint32_t function, process;
+    HtTrend trend;
+    uint64_t swing;
+    HtTrend of_suspects; /* their gains summed, their steps joined */
+    uint64_t weight, given;
+    uint32_t heaviest;
+    HtCurve curve; /* changes, until they are added up */
+} Site;
+
+/* An origin that gets a curve of its own. */
+typedef struct {
+    uint32_t origin;
+    int64_t gain;
+} Suspect;
+
+typedef struct {
+    HtScope *scope;
+    Life *lives;               /* by process */
+    GPtrArray *sites;          /* from index 1 */
+    GHashTable *numbers;       /* of sites, by process and function */
+    const uint32_t *functions; /* this and the next three by origin */
+    uint32_t *site_numbers;
+    uint64_t *gains;
+    uint32_t *suspect_numbers;
+    GArray *suspects;
+    HtCurve *suspect_curves;
+} Search;
+
+static Life *find_lives(const HtScope *scope, bool *any)
+{
+    const HtRecording *recording = scope->recording;
+    Life *lives = g_new0(Life, recording->process_count + 1ul);
+    uint64_t shortest =
+        MAX(HT_GROWTH_SHORTEST_LIFE, (scope->to_time - scope->from_time) / LEAST_SHARE_OF_TIME);
+    uint64_t longest = 0;
+    for (uint32_t id = 1; id <= recording->process_count; id++) {
+        const HtProcess *process = &recording->processes[id];
+        uint64_t end =
+            process->final_scan ? recording->scans[process->final_scan].time : UINT64_MAX;
+        Life life = {MAX(process->start_time, scope->from_time),
+                     MIN(MIN(end, process->end_time), scope->to_time)};
+        if (scope->processes[id] && process->totals.allocations && life.to > life.from) {
+            lives[id] = life;
+            longest = MAX(longest, life.to - life.from);
+        }
+    }
+    /* Those that were asked for by name are judged against each other, not against the run. */
+    if (scope->filtered)
+        shortest = MAX(HT_GROWTH_SHORTEST_LIFE, longest / LEAST_SHARE_OF_TIME);
+    for (uint32_t id = 1; id <= recording->process_count; id++) {
+        if (lives[id].to - lives[id].from < shortest)
+            lives[id] = (Life){0};
+    }
+    *any = longest >= shortest;
+    return lives;
+}
+
+static uint64_t time_of_step(const Life *life, int step)
+{
+    return ht_time_between(life->from, life->to, (uint64_t)step, HT_TREND_STEPS);
+}
+
+/* The first step that a change at `time` shows in; past the last, if there is none. */
+static int step_at(Life *life, uint64_t time)
+{
+    while (life->step <= HT_TREND_STEPS && time_of_step(life, life->step) < time)
+        life->step++;
+    return life->step;
+}
+
+/* Returns NULL for an origin that is not judged. */
+static Site *site_of(Search *search, uint32_t origin)
+{
+    if (search->site_numbers[origin])
+        return search->sites->pdata[search->site_numbers[origin]];
+    uint32_t process = ht_origin_process(search->scope->recording, origin);
+    if (!search->scope->origins[origin] || !search->lives[process].to)
+        return NULL;
+    uint32_t function = search->functions[origin];
+    void *key = GSIZE_TO_POINTER(
+        (size_t)process * (search->scope->recording->function_count + 1ul) + function);
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(search->numbers, key));
+    if (!number) {
+        number = search->sites->len;
+        g_ptr_array_add(search->sites, g_memdup2(&(Site){function, process}, sizeof(Site)));
+        g_hash_table_insert(search->numbers, key, GUINT_TO_POINTER(number));
+    }
+    search->site_numbers[origin] = number;
+    return search->sites->pdata[number];
+}
+
+typedef void (*ChangeFunc)(Search *search, Site *site, uint32_t origin, int step, uint64_t change);
+
+static inline void visit_changes(const HtSlice *slice, Search *search, ChangeFunc visit)
+{
+    uint32_t process = 0;
+    int step = 0;
+    for (uint32_t i = 0; i < slice->count; i++) {
+        Site *site = site_of(search, slice->origins[i]);
+        if (site && site->process != process) {
+            process = site->process;
+            step = step_at(&search->lives[process], slice->time);
+        }
+        if (site && step <= HT_TREND_STEPS)
+            visit(search, site, slice->origins[i], step, slice->changes[i]);
+    }
+}
+
+static void add_to_site(Search *search, Site *site, uint32_t origin, int step, uint64_t change)
+{
+    site->curve[step] += change;
+    if (step > HT_TREND_WARM_UP && step <= SUSPECT_STEP)
+        search->gains[origin] += change;
+}
+
+static void add_to_origin(Search *search, Site *site, uint32_t origin, int step, uint64_t change)
+{
+    if (step > site->trend.start && step <= site->trend.end)
+        search->gains[origin] += change;
+    if (search->suspect_numbers[origin])
+        search->suspect_curves[search->suspect_numbers[origin] - 1][step] += change;
+}
+
+static void first_pass(const HtSlice *slice, void *search)
+{
+    visit_changes(slice, search, add_to_site);
+}
+
+static void second_pass(const HtSlice *slice, void *search)
+{
+    visit_changes(slice, search, add_to_origin);
+}
+
+static bool run_pass(Search *search, HtSliceFunc pass, GError **error)
+{
+    const HtScope *scope = search->scope;
+    for (uint32_t id = 1; id <= scope->recording->process_count; id++)
+        search->lives[id].step = 0;
+    return ht_slices_visit(scope->recording, scope->to_time, pass, search, scope->cancellable,
+                           error);
+}
+
+static HtTrend add_up_and_judge(HtCurve curve)
+{
+    for (int step = 1; step <= HT_TREND_STEPS; step++)
+        curve[step] += curve[step - 1];
+    return ht_trend_find(curve);
+}
+
+static bool judge_sites(Search *search)
+{
+    bool any = false;
+    for (unsigned i = 1; i < search->sites->len; i++) {
+        Site *site = search->sites->pdata[i];
+        site->trend = add_up_and_judge(site->curve);
+        site->swing = ht_trend_swing(site->curve);
+        any |= site->trend.gain > 0;
+    }
+    return any;
+}
+
+static int compare_suspects(const void *a, const void *b)
+{
+    const Suspect *left = a, *right = b;
+    return (left->gain < right->gain) - (left->gain > right->gain);
+}
+
+/* Where a site is flat, an origin that gains only takes the place of another that loses. */
+static void pick_suspects(Search *search)
+{
+    for (uint32_t origin = 1; origin <= search->scope->recording->origin_count; origin++) {
+        if (!search->gains[origin])
+            continue;
+        Suspect suspect = {origin, (int64_t)search->gains[origin]};
+        search->gains[origin] = 0;
+        if (suspect.gain >= HT_TREND_LEAST_GAIN / 4 &&
+            site_of(search, origin)->swing >= (uint64_t)suspect.gain / 2)
+            g_array_append_val(search->suspects, suspect);
+    }
+    g_array_sort(search->suspects, compare_suspects);
+    g_array_set_size(search->suspects, MIN(search->suspects->len, MOST_SUSPECTS));
+    search->suspect_curves = g_new0(HtCurve, search->suspects->len);
+    for (unsigned i = 0; i < search->suspects->len; i++)
+        search->suspect_numbers[g_array_index(search->suspects, Suspect, i).origin] = i + 1;
+}
+
+static void judge_suspects(Search *search, uint64_t *values)
+{
+    for (unsigned i = 0; i < search->suspects->len; i++) {
+        uint32_t origin = g_array_index(search->suspects, Suspect, i).origin;
+        HtTrend trend = add_up_and_judge(search->suspect_curves[i]);
+        HtTrend *all = &site_of(search, origin)->of_suspects;
+        values[origin] = trend.gain;
+        if (trend.gain)
+            *all = (HtTrend){all->gain + trend.gain,
+                             all->gain ? MIN(all->start, trend.start) : trend.start,
+                             MAX(all->end, trend.end)};
+    }
+}
+
+/* Makes each site's origins add up to its growth. Those that grow by themselves come first; the
+ * rest is shared by what each gained. */
+static void share_out(Search *search, uint64_t *values)
+{
+    uint32_t origin_count = search->scope->recording->origin_count;
+    for (uint32_t origin = 1; origin <= origin_count; origin++) {
+        if ((int64_t)search->gains[origin] <= 0)
+            continue;
+        Site *site = site_of(search, origin);
+        search->gains[origin] -= MIN(search->gains[origin], values[origin]);
+        site->weight += search->gains[origin];
+        if (!site->heaviest || search->gains[origin] > search->gains[site->heaviest])
+            site->heaviest = origin;
+    }
+    for (uint32_t origin = 1; origin <= origin_count; origin++) {
+        Site *site = (int64_t)search->gains[origin] > 0 ? site_of(search, origin) : NULL;
+        if (!site || site->trend.gain <= site->of_suspects.gain)
+            continue;
+        uint64_t rest = site->trend.gain - site->of_suspects.gain;
+        uint64_t share = (uint64_t)((long double)rest * search->gains[origin] / site->weight);
+        values[origin] += share;
+        site->given += share;
+    }
+    for (unsigned i = 1; i < search->sites->len; i++) {
+        Site *site = search->sites->pdata[i];
+        if (site->trend.gain <= site->of_suspects.gain || !site->heaviest)
+            site->trend = site->of_suspects;
+        else
+            values[site->heaviest] += site->trend.gain - site->of_suspects.gain - site->given;
+    }
+}
+
+/* Sums the processes' sites by function. */
+static void list_sites(const Search *search, GArray *list)
+{
+    g_autofree uint32_t *numbers = g_new0(uint32_t, search->scope->recording->function_count + 1ul);
+    for (unsigned i = 1; i < search->sites->len; i++) {
+        const Site *site = search->sites->pdata[i];
+        if (!site->trend.gain)
+            continue;
+        uint64_t from = time_of_step(&search->lives[site->process], site->trend.start);
+        uint64_t to = time_of_step(&search->lives[site->process], site->trend.end);
+        if (!numbers[site->function])
+            numbers[site->function] =
+                g_array_append_val(list, ((HtGrowingSite){site->function, .from_time = from}))->len;
+        HtGrowingSite *entry = &g_array_index(list, HtGrowingSite, numbers[site->function] - 1);
+        entry->bytes += site->trend.gain;
+        entry->from_time = MIN(entry->from_time, from);
+        entry->to_time = MAX(entry->to_time, to);
+        entry->rate =
+            (double)entry->bytes * HT_SECOND / (double)(entry->to_time - entry->from_time);
+    }
+}
+
+bool ht_measure_growth(HtScope *scope, uint64_t *values, GArray *list, GError **error)
+{
+    bool any_judged;
+    g_autofree Life *lives = find_lives(scope, &any_judged);
+    if (!any_judged)
+        return true;
+    size_t entries = scope->recording->origin_count + 1ul;
+    g_autoptr(GPtrArray) sites = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_autofree uint32_t *site_numbers = g_new0(uint32_t, entries);
+    g_autofree uint64_t *gains = g_new0(uint64_t, entries);
+    g_autofree uint32_t *suspect_numbers = g_new0(uint32_t, entries);
+    g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(Suspect));
+    Search search = {
+        scope,        lives, sites,           numbers, ht_origin_sites(scope->recording),
+        site_numbers, gains, suspect_numbers, suspects};
+    g_ptr_array_add(sites, NULL);
+
+    if (!run_pass(&search, first_pass, error))
+        return false;
+    bool any_grows = judge_sites(&search);
+    pick_suspects(&search);
+    g_autofree HtCurve *suspect_curves = search.suspect_curves;
+    if ((any_grows || suspects->len) && !run_pass(&search, second_pass, error))
+        return false;
+    judge_suspects(&search, values);
+    share_out(&search, values);
+    if (list)
+        list_sites(&search, list);
+    return true;
+}
+
+static int compare_sites(const void *a, const void *b, void *data)
+{
+    const HtGrowingSite *left = a, *right = b;
+    const HtFunction *functions = data;
+    if (left->bytes != right->bytes)
+        return left->bytes > right->bytes ? -1 : 1;
+    return strcmp(functions[left->function].name, functions[right->function].name);
+}
+
+HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selection,
+                          GCancellable *cancellable, GError **error)
+{
+    g_autoptr(HtScope) scope = ht_scope_new(recording, selection, cancellable, error);
+    g_autoptr(HtGrowth) growth = g_new0(HtGrowth, 1);
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(HtGrowingSite));
+    growth->values = g_new0(uint64_t, recording->origin_count + 1ul);
+    if (!scope || !ht_measure_growth(scope, growth->values, sites, error))
+        return NULL;
+    g_free(find_lives(scope, &growth->judged));
+    g_array_sort_with_data(sites, compare_sites, (void *)recording->functions);
+    growth->site_count = sites->len;
+    growth->sites = g_array_steal(sites, NULL);
+    for (uint32_t i = 0; i < growth->site_count; i++)
+        growth->total += growth->sites[i].bytes;
+    return g_steal_pointer(&growth);
+}
+
+void ht_growth_free(HtGrowth *growth)
+{
+    g_free(growth->values);
+    g_free(growth->sites);
+    g_free(growth);
+}

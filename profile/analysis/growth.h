@@ -1,0 +1,32 @@
+/* Growth: the bytes that a site keeps gaining through the steady part of a process's life, whether
+ * or not they are freed in the end. docs/growth.md explains the method and its limits.
+ *
+ * It reads the slices once or twice, and never the log. */
+#pragma once
+
+#include "profile/analysis/selection.h"
+
+/* A process that lives for less than this, or for under a tenth of the selected time, is not
+ * judged. */
+#define HT_GROWTH_SHORTEST_LIFE 10000
+
+typedef struct {
+    uint32_t function;
+    uint64_t bytes;
+    double rate;                 /* bytes a second while it grew */
+    uint64_t from_time, to_time; /* of the steady part in which it was measured */
+} HtGrowingSite;
+
+typedef struct {
+    uint64_t total;       /* what `check --max-growth` judges */
+    uint64_t *values;     /* by origin, as HT_COST_GROWTH */
+    HtGrowingSite *sites; /* largest first */
+    uint32_t site_count;
+    bool judged; /* false if no process lived long enough, so that no growth means nothing */
+} HtGrowth;
+
+/* `selection` may be NULL. Its sizes are ignored: slices know none. */
+HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selection,
+                          GCancellable *cancellable, GError **error);
+void ht_growth_free(HtGrowth *growth);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtGrowth, ht_growth_free)

@@ -1,0 +1,10 @@
+/* The costs that have an analysis of their own. Each adds to `values`, an array by origin. Private
+ * to profile/analysis/. */
+#pragma once
+
+#include "profile/analysis/scope.h"
+
+/* `sites`, an array of HtGrowingSite, may be NULL. */
+bool ht_measure_growth(HtScope *scope, uint64_t *values, GArray *sites, GError **error);
+
+bool ht_measure_short_lived(HtScope *scope, uint64_t *values, GError **error);

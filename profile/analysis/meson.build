@@ -1,0 +1,16 @@
+profile_sources += files(
+  'calls.c',
+  'costs.c',
+  'diff.c',
+  'growth.c',
+  'histogram.c',
+  'names.c',
+  'pattern.c',
+  'scope.c',
+  'selection.c',
+  'series.c',
+  'sites.c',
+  'stack_costs.c',
+  'tree.c',
+  'trend.c',
+)

@@ -1,0 +1,162 @@
+#include "profile/analysis/scope.h"
+
+#include "profile/error.h"
+#include "profile/read/private.h"
+#include "profile/units.h"
+
+/* The selected processes that allocated. */
+typedef struct {
+    uint32_t count;
+    bool all;
+    const HtProcess *last; /* to end */
+    uint64_t end;          /* the position just before that */
+} Chosen;
+
+static Chosen survey(const HtScope *scope)
+{
+    const HtRecording *recording = scope->recording;
+    Chosen chosen = {.all = true, .last = &recording->processes[0]};
+    for (uint32_t id = 1; id <= recording->process_count; id++) {
+        const HtProcess *process = &recording->processes[id];
+        if (!process->totals.allocations)
+            continue;
+        uint64_t end = process->end_position ? process->end_position - 1 : recording->run.events;
+        chosen.all &= scope->processes[id];
+        chosen.count += scope->processes[id];
+        if (scope->processes[id] && end >= chosen.end) {
+            chosen.end = end;
+            chosen.last = process;
+        }
+    }
+    return chosen;
+}
+
+/* A position before every event of the selected processes. */
+static uint64_t before_chosen(const HtScope *scope)
+{
+    const HtRecording *recording = scope->recording;
+    uint32_t first = 1;
+    while (first <= recording->origin_count &&
+           !scope->processes[ht_origin_process(recording, first)])
+        first++;
+    uint64_t position = 0;
+    const HtChunkHeader *chunks = recording->private->chunks;
+    for (uint32_t i = 0; i < recording->private->chunk_count && chunks[i].highest_origin < first;
+         i++)
+        position = chunks[i].position;
+    return position;
+}
+
+/* The level at `from` does not matter for where the highest one is. */
+static uint64_t replay_for_peak(HtScope *scope, uint64_t from, uint64_t to)
+{
+    uint64_t level = 0, highest = 0, peak = from;
+    ht_log_seek(scope->log, MAX(from, before_chosen(scope)), to);
+    for (HtEventBatch batch; ht_log_read(scope->log, &batch);) {
+        for (size_t i = 0; i < batch.count; i++) {
+            const HtEvent *event = &batch.events[i];
+            uint32_t process = event->kind == HT_EVENT_END
+                                   ? event->actor
+                                   : ht_origin_process(scope->recording, event->origin);
+            level += scope->processes[process] ? ht_event_change(event) : 0;
+            if ((int64_t)level > (int64_t)highest) {
+                highest = level;
+                peak = batch.position + i + 1;
+            }
+        }
+    }
+    return peak;
+}
+
+static uint64_t find_peak(HtScope *scope, uint64_t from, uint64_t to)
+{
+    Chosen chosen = survey(scope);
+    const HtStoredTotals *totals =
+        chosen.all ? &scope->recording->run.totals : &chosen.last->totals;
+    if ((chosen.all || chosen.count == 1) && from <= totals->peak_position &&
+        totals->peak_position <= to)
+        return totals->peak_position;
+    return chosen.all ? ht_log_find_peak(scope->log, from, to)
+                      : replay_for_peak(scope, from, MIN(to, chosen.end));
+}
+
+static uint64_t time_at(HtScope *scope, uint64_t position)
+{
+    const HtRun *run = &scope->recording->run;
+    return position == run->totals.peak_position ? run->peak_time
+                                                 : ht_log_state_at(scope->log, position).time;
+}
+
+typedef struct {
+    uint64_t position, time;
+    bool is_end;
+} Point;
+
+static Point locate(HtScope *scope, HtMoment moment)
+{
+    const HtRun *run = &scope->recording->run;
+    if (moment.kind == HT_MOMENT_TIME && moment.value < run->duration)
+        return (Point){ht_log_position_at(scope->log, moment.value), moment.value};
+    if (moment.kind == HT_MOMENT_POSITION || moment.kind == HT_MOMENT_PEAK) {
+        uint64_t position = moment.kind == HT_MOMENT_PEAK ? find_peak(scope, 0, run->events)
+                                                          : MIN(moment.value, run->events);
+        return (Point){position, time_at(scope, position)};
+    }
+    return (Point){survey(scope).end, run->duration, true};
+}
+
+static bool resolve_times(HtScope *scope, const HtSelection *selection, GError **error)
+{
+    scope->instant = selection->at.kind != HT_MOMENT_NONE;
+    bool from_start = scope->instant || selection->from.kind == HT_MOMENT_NONE ||
+                      (selection->from.kind == HT_MOMENT_TIME && selection->from.value == 0);
+    Point from = from_start ? (Point){0} : locate(scope, selection->from);
+    Point to = locate(scope, scope->instant ? selection->at : selection->to);
+    scope->instant_position = to.position;
+    scope->from = from.position;
+    scope->from_time = from.time;
+    scope->to = to.is_end ? scope->recording->run.events : to.position;
+    scope->to_time = to.time;
+    if (!ht_log_finish(scope->log, error))
+        return false;
+    if (scope->from > scope->to || from.time > to.time)
+        return ht_fail(error, HT_ERROR_USAGE, "the range would end at %s, before it begins at %s",
+                       ht_format_duration(to.time).text, ht_format_duration(from.time).text);
+    return true;
+}
+
+HtScope *ht_scope_new(const HtRecording *recording, const HtSelection *selection,
+                      GCancellable *cancellable, GError **error)
+{
+    static const HtSelection everything = {0};
+    selection = selection ?: &everything;
+    HtLog *log = ht_log_open(recording, cancellable, error);
+    if (!log)
+        return NULL;
+    g_autoptr(HtScope) scope = g_new(HtScope, 1);
+    *scope = (HtScope){
+        .recording = recording,
+        .cancellable = cancellable,
+        .log = log,
+        .filtered = ht_selection_has_filter(selection),
+        .processes = ht_select_processes(recording, selection),
+        .origins = ht_select_origins(recording, selection),
+        .sizes = {selection->min_size, selection->size_below - 1},
+    };
+    return resolve_times(scope, selection, error) ? g_steal_pointer(&scope) : NULL;
+}
+
+void ht_scope_free(HtScope *scope)
+{
+    ht_log_free(scope->log);
+    g_free(scope->processes);
+    g_free(scope->origins);
+    g_free(scope);
+}
+
+bool ht_scope_find_peak(HtScope *scope, uint64_t *position, uint64_t *time, GError **error)
+{
+    *position = scope->instant ? scope->instant_position : find_peak(scope, scope->from, scope->to);
+    *time = scope->instant ? scope->to_time : MAX(time_at(scope, *position), scope->from_time);
+    return ht_log_finish(scope->log, error);
+}

@@ -1,0 +1,34 @@
+/* A selection, resolved against one recording. Private to profile/. */
+#pragma once
+
+#include "profile/analysis/selection.h"
+#include "profile/read/tally.h"
+
+typedef struct {
+    const HtRecording *recording;
+    GCancellable *cancellable;
+    HtLog *log;
+
+    bool filtered;
+    bool *processes, *origins; /* by id */
+    HtSizeRange sizes;
+
+    /* An instant is the range from the start to there, with the instant in place of its peak. */
+    uint64_t from, to; /* positions */
+    uint64_t from_time, to_time;
+    bool instant;
+    uint64_t instant_position;
+} HtScope;
+
+HtScope *ht_scope_new(const HtRecording *recording, const HtSelection *selection,
+                      GCancellable *cancellable, GError **error);
+void ht_scope_free(HtScope *scope);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtScope, ht_scope_free)
+
+static inline bool ht_scope_is_whole_run(const HtScope *scope)
+{
+    return scope->from == 0 && scope->to == scope->recording->run.events;
+}
+
+/* The instant, or the first position of the range at which the selected processes hold most. */
+bool ht_scope_find_peak(HtScope *scope, uint64_t *position, uint64_t *time, GError **error);

@@ -1,0 +1,219 @@
+#include "profile/analysis/selection.h"
+
+#include "profile/analysis/names.h"
+#include "profile/analysis/pattern.h"
+#include "profile/analysis/sites.h"
+#include "profile/error.h"
+#include "profile/text.h"
+#include "profile/units.h"
+
+#include <string.h>
+
+static bool parse_mark(const HtRecording *recording, const char *name, HtMoment *moment,
+                       GError **error)
+{
+    for (uint32_t i = 0; i < recording->mark_count; i++) {
+        if (g_str_equal(recording->marks[i].name, name)) {
+            *moment = (HtMoment){HT_MOMENT_POSITION, recording->marks[i].position};
+            return true;
+        }
+    }
+    return ht_fail(error, HT_ERROR_USAGE, "%s has no mark named '%s'", recording->path, name);
+}
+
+static bool parse_share(const HtRecording *recording, const char *text, HtMoment *moment,
+                        GError **error)
+{
+    char *end;
+    double percent = g_ascii_strtod(text, &end);
+    if (end == text || !g_str_equal(end + strspn(end, " "), "%") ||
+        !(percent >= 0 && percent <= 100))
+        return ht_fail(error, HT_ERROR_USAGE, "'%s' is not a share from 0%% to 100%%", text);
+    *moment = (HtMoment){HT_MOMENT_TIME,
+                         (uint64_t)((long double)recording->run.duration * percent / 100)};
+    return true;
+}
+
+bool ht_moment_parse(const HtRecording *recording, const char *text, HtMoment *moment,
+                     GError **error)
+{
+    static const struct {
+        const char *name;
+        HtMomentKind kind;
+    } words[] = {{"start", HT_MOMENT_POSITION}, {"peak", HT_MOMENT_PEAK}, {"end", HT_MOMENT_END}};
+    g_autofree char *word = g_strstrip(g_strdup(text));
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (g_ascii_strcasecmp(word, words[i].name) == 0) {
+            *moment = (HtMoment){words[i].kind};
+            return true;
+        }
+    }
+    if (g_str_has_prefix(word, "mark:"))
+        return parse_mark(recording, word + strlen("mark:"), moment, error);
+    if (g_str_has_suffix(word, "%"))
+        return parse_share(recording, word, moment, error);
+    if (!g_ascii_isdigit(*word) && *word != '.')
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "'%s' is not a time such as 1.5s, 200ms, 50%%, peak or end", text);
+    moment->kind = HT_MOMENT_TIME;
+    return ht_parse_duration(word, &moment->value, error);
+}
+
+HtSelection *ht_selection_copy(const HtSelection *selection)
+{
+    HtSelection *copy = g_memdup2(selection, sizeof *selection);
+    copy->process = g_strdup(selection->process);
+    copy->thread = g_strdup(selection->thread);
+    copy->function = g_strdup(selection->function);
+    copy->module = g_strdup(selection->module);
+    copy->search = g_strdup(selection->search);
+    return copy;
+}
+
+void ht_selection_free(HtSelection *copy)
+{
+    g_free((char *)copy->process);
+    g_free((char *)copy->thread);
+    g_free((char *)copy->function);
+    g_free((char *)copy->module);
+    g_free((char *)copy->search);
+    g_free(copy);
+}
+
+bool ht_selection_has_filter(const HtSelection *selection)
+{
+    return selection->process || selection->thread || selection->function || selection->module ||
+           selection->search || selection->process_id || selection->thread_id || selection->site ||
+           selection->min_size || selection->size_below;
+}
+
+bool ht_any_selected(const bool *selected, uint32_t count)
+{
+    return memchr(selected + 1, true, count) != NULL;
+}
+
+static bool is_number(const char *text, int number)
+{
+    guint64 value;
+    return g_ascii_string_to_unsigned(text, 10, 0, INT_MAX, &value, NULL) && (int)value == number;
+}
+
+static bool path_matches(const char *pattern, const char *path)
+{
+    return ht_pattern_matches(pattern, path) ||
+           ht_pattern_matches(pattern, ht_text_base_name(path));
+}
+
+/* python3 is a link to python3.11, so the name that was typed counts too. */
+static bool process_matches(const char *pattern, const HtProcess *process)
+{
+    if (is_number(pattern, process->pid) || path_matches(pattern, process->executable))
+        return true;
+    g_auto(GStrv) words = NULL;
+    return g_shell_parse_argv(process->command, NULL, &words, NULL) &&
+           path_matches(pattern, words[0]);
+}
+
+bool *ht_select_processes(const HtRecording *recording, const HtSelection *selection)
+{
+    bool *selected = g_new0(bool, recording->process_count + 1ul);
+    for (uint32_t id = 1; id <= recording->process_count; id++)
+        selected[id] =
+            (!selection->process_id || selection->process_id == id) &&
+            (!selection->process || process_matches(selection->process, &recording->processes[id]));
+    return selected;
+}
+
+bool *ht_select_threads(const HtRecording *recording, const HtSelection *selection)
+{
+    g_autofree bool *processes = ht_select_processes(recording, selection);
+    bool *selected = g_new0(bool, recording->thread_count + 1ul);
+    for (uint32_t id = 1; id <= recording->thread_count; id++) {
+        const HtThread *thread = &recording->threads[id];
+        selected[id] = processes[thread->process] &&
+                       (!selection->thread_id || selection->thread_id == id) &&
+                       (!selection->thread || is_number(selection->thread, thread->tid) ||
+                        ht_pattern_matches(selection->thread, thread->name));
+    }
+    return selected;
+}
+
+bool *ht_match_functions(const HtRecording *recording, const char *pattern)
+{
+    g_autofree char *scoped = g_strconcat("*::", pattern, NULL);
+    bool *matches = g_new0(bool, recording->function_count + 1ul);
+    for (uint32_t id = 1; id <= recording->function_count; id++) {
+        const char *short_name = ht_function_short_name(recording, id);
+        g_autofree char *no_template = g_strndup(
+            short_name, strlen(short_name) - (g_str_has_suffix(short_name, "<>") ? 2 : 0));
+        const char *forms[] = {recording->functions[id].name, ht_function_bare_name(recording, id),
+                               short_name, no_template};
+        for (size_t i = 0; i < G_N_ELEMENTS(forms) && !matches[id]; i++)
+            matches[id] = ht_pattern_matches(pattern, forms[i]);
+        matches[id] = matches[id] || ht_pattern_matches(scoped, short_name) ||
+                      ht_pattern_matches(scoped, no_template);
+    }
+    return matches;
+}
+
+bool *ht_search_functions(const HtRecording *recording, const char *text)
+{
+    bool *matches = g_new0(bool, recording->function_count + 1ul);
+    for (uint32_t id = 1; id <= recording->function_count; id++)
+        matches[id] = strcasestr(ht_function_bare_name(recording, id), text) ||
+                      strcasestr(ht_function_short_name(recording, id), text);
+    return matches;
+}
+
+bool *ht_match_modules(const HtRecording *recording, const char *pattern)
+{
+    g_autofree char *library = g_strconcat(pattern, ".so*", NULL); /* libc for libc.so.6 */
+    bool *matches = g_new0(bool, recording->module_count + 1ul);
+    for (uint32_t id = 1; id <= recording->module_count; id++)
+        matches[id] = path_matches(pattern, recording->modules[id].path) ||
+                      path_matches(library, recording->modules[id].path);
+    return matches;
+}
+
+/* Keeps the origins whose stack has a frame of one of `functions`, or else in one of `modules`. */
+static void keep_holders(const HtRecording *recording, const bool *functions, const bool *modules,
+                         bool *origins)
+{
+    g_autofree bool *locations = g_new0(bool, recording->location_count + 1ul);
+    for (uint32_t id = 1; id <= recording->frame_count; id++) {
+        const HtFrame *frame = &recording->frames[id];
+        locations[frame->location] |= functions
+                                          ? functions[frame->function]
+                                          : modules[recording->locations[frame->location].module];
+    }
+    g_autofree bool *stacks = g_new0(bool, recording->stack_count + 1ul);
+    for (uint32_t id = 1; id <= recording->stack_count; id++)
+        stacks[id] =
+            stacks[recording->stacks[id].parent] | locations[recording->stacks[id].location];
+    stacks[0] = locations[0];
+    for (uint32_t id = 1; id <= recording->origin_count; id++)
+        origins[id] &= stacks[recording->origins[id].stack];
+}
+
+bool *ht_select_origins(const HtRecording *recording, const HtSelection *selection)
+{
+    g_autofree bool *threads = ht_select_threads(recording, selection);
+    const uint32_t *sites = selection->site ? ht_origin_sites(recording) : NULL;
+    bool *origins = g_new0(bool, recording->origin_count + 1ul);
+    for (uint32_t id = 1; id <= recording->origin_count; id++)
+        origins[id] =
+            threads[recording->origins[id].thread] && (!sites || sites[id] == selection->site);
+    if (selection->function) {
+        g_autofree bool *functions = ht_match_functions(recording, selection->function);
+        keep_holders(recording, functions, NULL, origins);
+    }
+    if (selection->search) {
+        g_autofree bool *functions = ht_search_functions(recording, selection->search);
+        keep_holders(recording, functions, NULL, origins);
+    }
+    if (selection->module) {
+        g_autofree bool *modules = ht_match_modules(recording, selection->module);
+        keep_holders(recording, NULL, modules, origins);
+    }
+    return origins;
+}

@@ -1,0 +1,248 @@
+#include "profile/analysis/sites.h"
+
+#include "profile/analysis/names.h"
+#include "profile/analysis/pattern.h"
+#include "profile/data.h"
+#include "profile/read/private.h"
+
+struct HtSites {
+    /* By origin. */
+    HtCursor *cursors;
+    uint32_t *functions;
+    uint32_t *twins; /* the first origin with the same stack; NULL if there is one thread */
+    /* By frame: the first site frame with the same function, file and line. */
+    uint32_t *calls;
+};
+
+typedef enum {
+    UNTESTED,
+    WRAPPER,
+    NO_WRAPPER
+} Verdict;
+
+typedef struct {
+    const HtRecording *recording;
+    GPtrArray *name_patterns, *path_patterns;
+    uint8_t *functions, *files; /* a Verdict each */
+    uint32_t *own_frames;       /* by location: 0 untested, or its first frame that is no wrapper */
+    uint32_t *shortcuts;        /* by stack of a wrapper: 0, or the stack of its site */
+} Finder;
+
+#define NONE UINT32_MAX
+
+static void add_patterns(Finder *finder, char *const *lines)
+{
+    for (; lines && *lines; lines++) {
+        char *pattern = g_strstrip(g_strdup(*lines));
+        if (*pattern && *pattern != '#')
+            g_ptr_array_add(strchr(pattern, '/') ? finder->path_patterns : finder->name_patterns,
+                            pattern);
+        else
+            g_free(pattern);
+    }
+}
+
+static Verdict judge(const GPtrArray *patterns, const char *text)
+{
+    for (unsigned i = 0; text && i < patterns->len; i++) {
+        if (ht_pattern_matches(patterns->pdata[i], text))
+            return WRAPPER;
+    }
+    return NO_WRAPPER;
+}
+
+static bool is_wrapper(Finder *finder, const HtFrame *frame)
+{
+    const HtRecording *recording = finder->recording;
+    if (finder->functions[frame->function] == UNTESTED)
+        finder->functions[frame->function] =
+            judge(finder->name_patterns, ht_function_bare_name(recording, frame->function));
+    if (finder->files[frame->file] == UNTESTED)
+        finder->files[frame->file] = judge(finder->path_patterns, recording->files[frame->file]);
+    return finder->functions[frame->function] == WRAPPER || finder->files[frame->file] == WRAPPER;
+}
+
+/* The stack's innermost location may hold its site. Returns that frame, or NONE. */
+static uint32_t own_frame(Finder *finder, uint32_t stack)
+{
+    uint32_t id = finder->recording->stacks[stack].location;
+    if (!finder->own_frames[id]) {
+        const HtLocation *location = &finder->recording->locations[id];
+        uint32_t frame = location->first_frame, end = frame + location->frame_count;
+        while (frame < end && is_wrapper(finder, &finder->recording->frames[frame]))
+            frame++;
+        finder->own_frames[id] = frame < end ? frame : NONE;
+    }
+    return finder->own_frames[id];
+}
+
+/* Leaves shortcuts behind, so that each run of wrappers is walked once. */
+static HtCursor find_site(Finder *finder, uint32_t stack)
+{
+    const HtStackNode *stacks = finder->recording->stacks;
+    uint32_t end = stack;
+    while (end && own_frame(finder, end) == NONE && !finder->shortcuts[end])
+        end = stacks[end].parent;
+    uint32_t site = !end ? NONE : own_frame(finder, end) == NONE ? finder->shortcuts[end] : end;
+    for (uint32_t passed = stack; passed != end; passed = stacks[passed].parent)
+        finder->shortcuts[passed] = site;
+    return site == NONE ? ht_cursor_at(finder->recording, stack)
+                        : (HtCursor){site, own_frame(finder, site)};
+}
+
+static void find_sites(const HtRecording *recording, HtSites *sites)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree uint8_t *functions = g_malloc0(recording->function_count + 1ul);
+    g_autofree uint8_t *files = g_malloc0(recording->file_count + 1ul);
+    g_autofree uint32_t *own_frames = g_new0(uint32_t, recording->location_count + 1ul);
+    g_autofree uint32_t *shortcuts = g_new0(uint32_t, recording->stack_count + 1ul);
+    Finder finder = {recording, names, paths, functions, files, own_frames, shortcuts};
+    g_auto(GStrv) defaults = g_strsplit(ht_data_text("wrappers.txt"), "\n", -1);
+    add_patterns(&finder, defaults);
+    add_patterns(&finder, recording->private->wrappers);
+
+    sites->cursors = g_new0(HtCursor, recording->origin_count + 1ul);
+    sites->functions = g_new0(uint32_t, recording->origin_count + 1ul);
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        sites->cursors[origin] = find_site(&finder, recording->origins[origin].stack);
+        sites->functions[origin] = recording->frames[sites->cursors[origin].frame].function;
+    }
+}
+
+static void find_twins(const HtRecording *recording, HtSites *sites)
+{
+    g_autofree uint32_t *first_origins = g_new0(uint32_t, recording->stack_count + 1ul);
+    sites->twins = g_new0(uint32_t, recording->origin_count + 1ul);
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        uint32_t *first = &first_origins[recording->origins[origin].stack];
+        sites->twins[origin] = *first = *first ?: origin;
+    }
+}
+
+static unsigned hash_call(const void *key)
+{
+    const HtFrame *frame = key;
+    return frame->function * 8191 + frame->line;
+}
+
+static gboolean same_call(const void *a, const void *b)
+{
+    const HtFrame *left = a, *right = b;
+    return left->function == right->function && left->file == right->file &&
+           left->line == right->line;
+}
+
+static void find_calls(const HtRecording *recording, HtSites *sites)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_call, same_call);
+    sites->calls = g_new0(uint32_t, recording->frame_count + 1ul);
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        uint32_t id = sites->cursors[origin].frame;
+        if (sites->calls[id])
+            continue;
+        const HtFrame *first = g_hash_table_lookup(seen, &recording->frames[id]);
+        if (!first)
+            g_hash_table_add(seen, (void *)&recording->frames[id]);
+        sites->calls[id] = first ? (uint32_t)(first - recording->frames) : id;
+    }
+}
+
+static void free_sites(void *data)
+{
+    HtSites *sites = data;
+    g_free(sites->cursors);
+    g_free(sites->functions);
+    g_free(sites->twins);
+    g_free(sites->calls);
+    g_free(sites);
+}
+
+static const HtSites *get_sites(const HtRecording *recording)
+{
+    HtRecordingPrivate *private = recording->private;
+    if (g_once_init_enter(&private->sites)) {
+        HtSites *sites = g_new0(HtSites, 1);
+        find_sites(recording, sites);
+        find_calls(recording, sites);
+        if (recording->thread_count > 1)
+            find_twins(recording, sites);
+        private->free_sites = free_sites;
+        g_once_init_leave(&private->sites, sites);
+    }
+    return private->sites;
+}
+
+HtCursor ht_origin_site_cursor(const HtRecording *recording, uint32_t origin)
+{
+    return get_sites(recording)->cursors[origin];
+}
+
+const uint32_t *ht_origin_sites(const HtRecording *recording)
+{
+    return get_sites(recording)->functions;
+}
+
+uint64_t *ht_sites_sum(const HtRecording *recording, const uint64_t *values)
+{
+    const uint32_t *sites = ht_origin_sites(recording);
+    uint64_t *sums = g_new0(uint64_t, recording->function_count + 1ul);
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++)
+        sums[sites[origin]] += values[origin];
+    return sums;
+}
+
+static int compare_sites(const void *a, const void *b, void *data)
+{
+    const HtSiteCost *left = a, *right = b;
+    const HtFunction *functions = data;
+    if (left->value != right->value)
+        return left->value > right->value ? -1 : 1;
+    return strcmp(functions[left->function].name, functions[right->function].name);
+}
+
+/* Moves each origin's value to the first origin with its stack. */
+static uint64_t *merge_twins(const HtRecording *recording, const uint32_t *twins,
+                             const uint64_t *values)
+{
+    uint64_t *merged = g_new0(uint64_t, recording->origin_count + 1ul);
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        if (values[origin])
+            merged[twins[origin]] += values[origin];
+    }
+    return merged;
+}
+
+GArray *ht_sites_rank(const HtRecording *recording, const uint64_t *values)
+{
+    const HtSites *sites = get_sites(recording);
+    g_autofree uint64_t *merged =
+        sites->twins ? merge_twins(recording, sites->twins, values) : NULL;
+    const uint64_t *stack_values = merged ?: values;
+    g_autofree uint64_t *call_values = g_new0(uint64_t, recording->frame_count + 1ul);
+    g_autofree uint32_t *numbers = g_new0(uint32_t, recording->function_count + 1ul);
+    GArray *ranking = g_array_new(false, true, sizeof(HtSiteCost));
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        uint64_t value = stack_values[origin];
+        if (!value)
+            continue;
+        uint32_t function = sites->functions[origin],
+                 call = sites->calls[sites->cursors[origin].frame];
+        if (!numbers[function])
+            numbers[function] = g_array_set_size(ranking, ranking->len + 1)->len;
+        HtSiteCost *site = &g_array_index(ranking, HtSiteCost, numbers[function] - 1);
+        site->function = function;
+        site->value += value;
+        site->stack_count++;
+        if (value > site->stack_value) {
+            site->stack_value = value;
+            site->origin = origin;
+        }
+        call_values[call] += value;
+        if (call_values[call] > call_values[site->frame])
+            site->frame = call;
+    }
+    g_array_sort_with_data(ranking, compare_sites, (void *)recording->functions);
+    return ranking;
+}

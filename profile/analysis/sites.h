@@ -1,0 +1,26 @@
+/* Sites. A stack's site is its innermost frame that is no wrapper of an allocator; if all are, its
+ * innermost frame. A site's id is its function's. The first call finds them for all origins. */
+#pragma once
+
+#include "profile/read/recording.h"
+
+/* Where in its stack the origin's site is. Step outward from there to leave out the wrappers. */
+HtCursor ht_origin_site_cursor(const HtRecording *recording, uint32_t origin);
+
+/* An array by origin, which the recording owns. */
+const uint32_t *ht_origin_sites(const HtRecording *recording);
+
+/* The sums of `values`, an array by origin, as a new array by function. */
+uint64_t *ht_sites_sum(const HtRecording *recording, const uint64_t *values);
+
+typedef struct {
+    uint32_t function;
+    uint64_t value;
+    uint32_t frame;       /* its heaviest call, for the file and line */
+    uint32_t origin;      /* one with its heaviest stack */
+    uint64_t stack_value; /* of that stack, in all threads */
+    uint32_t stack_count; /* of its stacks with a value */
+} HtSiteCost;
+
+/* Returns an array of HtSiteCost: the sites that have a value, largest first, then by name. */
+GArray *ht_sites_rank(const HtRecording *recording, const uint64_t *values);

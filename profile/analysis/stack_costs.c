@@ -1,0 +1,92 @@
+#include "profile/analysis/stack_costs.h"
+
+#include "profile/analysis/sites.h"
+
+HtStackCosts *ht_stack_costs_new(const HtRecording *recording, const uint64_t *values,
+                                 bool hide_wrappers)
+{
+    size_t entries = recording->stack_count + 1ul;
+    HtStackCosts *costs = g_new(HtStackCosts, 1);
+    *costs = (HtStackCosts){
+        .recording = recording,
+        .self = g_new0(uint64_t, entries),
+        .inclusive = g_new0(uint64_t, entries),
+        .first_child = g_new0(uint32_t, entries),
+        .next_sibling = g_new0(uint32_t, entries),
+        .self_frames = g_new(uint32_t, recording->location_count + 1ul),
+    };
+    for (uint32_t id = 0; id <= recording->location_count; id++)
+        costs->self_frames[id] = recording->locations[id].first_frame;
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        if (!values[origin])
+            continue;
+        uint32_t stack = recording->origins[origin].stack;
+        if (hide_wrappers) {
+            HtCursor site = ht_origin_site_cursor(recording, origin);
+            stack = site.stack;
+            costs->self_frames[recording->stacks[stack].location] = site.frame;
+        }
+        costs->self[stack] += values[origin];
+        costs->inclusive[stack] += values[origin];
+    }
+    for (uint32_t stack = recording->stack_count; stack; stack--) {
+        if (!costs->inclusive[stack])
+            continue;
+        uint32_t parent = recording->stacks[stack].parent;
+        costs->inclusive[parent] += costs->inclusive[stack];
+        costs->next_sibling[stack] = costs->first_child[parent];
+        costs->first_child[parent] = stack;
+    }
+    return costs;
+}
+
+void ht_stack_costs_free(HtStackCosts *costs)
+{
+    g_free(costs->self);
+    g_free(costs->inclusive);
+    g_free(costs->first_child);
+    g_free(costs->next_sibling);
+    g_free(costs->self_frames);
+    g_free(costs);
+}
+
+typedef struct {
+    const HtStackCosts *costs;
+    void (*visit)(const HtVisit *visit, bool entering, void *data);
+    void *data;
+} Walk;
+
+static void visit_frames(const Walk *walk, uint32_t stack, bool entering)
+{
+    const HtRecording *recording = walk->costs->recording;
+    const HtLocation *location = &recording->locations[recording->stacks[stack].location];
+    uint32_t parent = recording->stacks[stack].parent;
+    uint32_t last = location->first_frame + location->frame_count - 1;
+    uint32_t outer_caller = parent ? ht_cursor_at(recording, parent).frame : 0;
+    for (uint32_t i = 0; i < location->frame_count; i++) {
+        HtCursor at = {stack, entering ? last - i : location->first_frame + i};
+        HtVisit visit = {at.frame, at.frame == last ? outer_caller : at.frame + 1,
+                         ht_stack_costs_through(walk->costs, at),
+                         ht_stack_costs_ending(walk->costs, at)};
+        walk->visit(&visit, entering, walk->data);
+    }
+}
+
+void ht_stack_costs_walk(const HtStackCosts *costs,
+                         void (*visit)(const HtVisit *visit, bool entering, void *data), void *data)
+{
+    Walk walk = {costs, visit, data};
+    if (costs->self[0]) {
+        visit_frames(&walk, 0, true);
+        visit_frames(&walk, 0, false);
+    }
+    for (uint32_t stack = costs->first_child[0]; stack;) {
+        visit_frames(&walk, stack, true);
+        uint32_t next = costs->first_child[stack];
+        for (; !next && stack; stack = costs->recording->stacks[stack].parent) {
+            visit_frames(&walk, stack, false);
+            next = costs->next_sibling[stack];
+        }
+        stack = next;
+    }
+}

@@ -1,0 +1,128 @@
+#include "profile/analysis/trend.h"
+
+#include <glib.h>
+
+enum {
+    STEPS = HT_TREND_STEPS,
+    USUAL_END = STEPS - STEPS / 20,
+    EARLIEST_END = STEPS - STEPS / 3,
+    LATEST_START = STEPS / 2,
+    LATEST_NOISY_START = 3 * STEPS / 10,
+    SHORTEST_GROWTH = STEPS / 3,
+    ANY_PAUSE = STEPS / 12, /* a pause that needs no precedent */
+    FEWEST_RISES = 3,
+    FRINGE = 32, /* the first and last 1/32 of a gain do not count for when it was made */
+    GAIN_OVER_FALL = 3,
+    NOISY_WINDOWS = 8,
+};
+
+/* The floor at a step is what is never given back from there to `end`. It never falls. */
+static void find_floor(const HtCurve levels, int end, HtCurve floor)
+{
+    floor[end] = levels[end];
+    for (int step = end - 1; step >= 0; step--)
+        floor[step] = MIN(levels[step], floor[step + 1]);
+}
+
+static uint64_t deepest_fall(const HtCurve levels, int end)
+{
+    uint64_t highest = 0, deepest = 0;
+    for (int step = HT_TREND_WARM_UP; step <= end; step++) {
+        highest = MAX(highest, levels[step]);
+        deepest = MAX(deepest, highest - levels[step]);
+    }
+    return deepest;
+}
+
+/* For a curve that hardly falls: it must rise for long, not slow down much, and not have stopped.
+ */
+static bool keeps_rising(const HtCurve floor, int start, int end)
+{
+    uint64_t gain = floor[end] - floor[start];
+    int first = start + 1, last = end;
+    while (floor[first] - floor[start] <= gain / FRINGE)
+        first++;
+    while (floor[end] - floor[last - 1] <= gain / FRINGE)
+        last--;
+
+    int rises = 0, longest_pause = 0;
+    for (int step = first, previous = first; step <= last; step++) {
+        if (floor[step] > floor[step - 1]) {
+            rises++;
+            longest_pause = MAX(longest_pause, step - previous);
+            previous = step;
+        }
+    }
+    /* A buffer that doubles waits twice as long each time. */
+    bool stopped = end - last > MAX(ANY_PAUSE, 2 * longest_pause + 2);
+    uint64_t late = floor[end] - floor[(first + last) / 2];
+    return rises >= FEWEST_RISES && end - first >= SHORTEST_GROWTH && !stopped &&
+           late >= gain / 3 && gain - late >= gain / 8;
+}
+
+/* For a curve that swings: its floor must rise about evenly, which chance does not bring about. The
+ * last window is left out, since the floor there is just the swing of the moment. */
+static HtTrend find_under_noise(const HtCurve floor, int start, int end)
+{
+    int last = start + (end - start) * (NOISY_WINDOWS - 1) / NOISY_WINDOWS;
+    uint64_t gain = floor[last] - floor[start];
+    for (int window = 1, from = start; window < NOISY_WINDOWS; window++) {
+        int to = start + (end - start) * window / NOISY_WINDOWS;
+        if (floor[to] - floor[from] <= gain / NOISY_WINDOWS / 3)
+            return (HtTrend){0};
+        from = to;
+    }
+    return (HtTrend){gain, start, last};
+}
+
+static HtTrend find_until(const HtCurve levels, int end)
+{
+    HtCurve floor;
+    find_floor(levels, end, floor);
+    uint64_t fall = deepest_fall(levels, end);
+    /* A long warm-up may lie on top of slow growth, so later starts are tried in turn. */
+    for (int start = HT_TREND_WARM_UP; start <= LATEST_START; start += HT_TREND_WARM_UP) {
+        HtTrend trend = {floor[end] - floor[start], start, end};
+        if (trend.gain < HT_TREND_LEAST_GAIN)
+            break;
+        if (trend.gain / GAIN_OVER_FALL < fall)
+            trend =
+                start <= LATEST_NOISY_START ? find_under_noise(floor, start, end) : (HtTrend){0};
+        else if (!keeps_rising(floor, start, end))
+            continue;
+        if (trend.gain >= HT_TREND_LEAST_GAIN)
+            return trend;
+    }
+    return (HtTrend){0};
+}
+
+/* The step from which the curve makes its last descent, in the last third; or the last step. */
+static int find_teardown(const HtCurve levels)
+{
+    uint64_t highest = 0;
+    for (int step = EARLIEST_END; step <= STEPS; step++)
+        highest = MAX(highest, levels[step]);
+    int end = STEPS;
+    while (levels[end] < highest - highest / 10)
+        end--;
+    while (end > EARLIEST_END && levels[end - 1] > levels[end])
+        end--;
+    return end;
+}
+
+HtTrend ht_trend_find(const HtCurve levels)
+{
+    HtTrend trend = find_until(levels, USUAL_END);
+    int teardown = find_teardown(levels);
+    return trend.gain || teardown >= USUAL_END ? trend : find_until(levels, teardown);
+}
+
+uint64_t ht_trend_swing(const HtCurve levels)
+{
+    uint64_t lowest = UINT64_MAX, highest = 0;
+    for (int step = HT_TREND_WARM_UP; step <= USUAL_END; step++) {
+        lowest = step <= EARLIEST_END ? MIN(lowest, levels[step]) : lowest;
+        highest = MAX(highest, levels[step]);
+    }
+    return highest - lowest;
+}

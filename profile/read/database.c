@@ -1,0 +1,193 @@
+#include "profile/read/database.h"
+
+#include "profile/error.h"
+#include "profile/format/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Offsets in the header of a SQLite file. */
+enum {
+    HEADER_PAGE_SIZE = 16,
+    HEADER_WRITE_VERSION = 18,
+    HEADER_PAGE_COUNT = 28,
+    HEADER_APPLICATION_ID = 68,
+    HEADER_SIZE = 100,
+    WRITE_VERSION_WAL = 2,
+    BUSY_PATIENCE_MS = 5000,
+};
+
+typedef struct {
+    uint8_t bytes[HEADER_SIZE];
+    uint64_t file_size;
+} Header;
+
+bool ht_fail_damaged(GError **error, const char *name, const char *how)
+{
+    return ht_fail(error, HT_ERROR_DAMAGED, "%s is damaged: %s; copy or record it again", name,
+                   how);
+}
+
+static bool read_header(const char *path, const char *name, Header *header, GError **error)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    bool readable = file >= 0 && fstat(file, &status) == 0 &&
+                    (!S_ISREG(status.st_mode) || read(file, header->bytes, HEADER_SIZE) >= 0);
+    int cause = errno;
+    if (file >= 0)
+        close(file);
+    if (!readable)
+        return ht_fail(error, HT_ERROR_FAILED, "cannot read %s: %s", name, g_strerror(cause));
+    if (S_ISDIR(status.st_mode))
+        return ht_fail(error, HT_ERROR_FAILED, "%s is a folder, not a recording", name);
+    if (!S_ISREG(status.st_mode))
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "%s is a pipe or a device; save the recording as a file first", name);
+    header->file_size = (uint64_t)status.st_size;
+    return true;
+}
+
+static uint64_t header_number(const Header *header, size_t offset, size_t size)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | header->bytes[offset + i];
+    return number;
+}
+
+static bool check_header(const Header *header, const char *name, bool has_log, GError **error)
+{
+    static const char magic[] = "SQLite format 3";
+    if (header->file_size == 0)
+        return ht_fail(error, HT_ERROR_FAILED, "%s is empty: nothing was recorded into it", name);
+    if (memcmp(header->bytes, magic, MIN(sizeof magic, header->file_size)) != 0)
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "%s is not a heaptrack-c recording; 'heaptrack-c -o FILE PROGRAM' makes one",
+                       name);
+    bool whole_header = header->file_size >= HEADER_SIZE;
+    if (whole_header && header_number(header, HEADER_APPLICATION_ID, 4) != HT_APPLICATION_ID)
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "%s is a SQLite database, but not a heaptrack-c recording", name);
+    uint64_t page_size = header_number(header, HEADER_PAGE_SIZE, 2);
+    uint64_t size =
+        (page_size == 1 ? 65536 : page_size) * header_number(header, HEADER_PAGE_COUNT, 4);
+    /* While a log is being copied into the file, the header may be ahead of the pages. */
+    if (!whole_header || (header->file_size < size && !has_log))
+        return ht_fail(error, HT_ERROR_DAMAGED,
+                       "%s is cut short after %" PRIu64 " bytes; copy or record it again", name,
+                       header->file_size);
+    return true;
+}
+
+/* Returns -1 if there is no such file. */
+static int64_t companion_size(const char *path, const char *suffix)
+{
+    g_autofree char *companion = g_strconcat(path, suffix, NULL);
+    struct stat status;
+    return stat(companion, &status) == 0 ? status.st_size : -1;
+}
+
+/* A file in WAL mode needs FILE-wal and FILE-shm. Where one is missing nobody is writing, and
+ * SQLite must be kept from creating it, which litters, and fails on read-only media. */
+static int open_connection(HtDatabase *database, const char *path)
+{
+    const char *parameters = "", *start = "BEGIN";
+    if (database->shared && companion_size(path, "-wal") < 0) {
+        parameters = "?immutable=1";
+    } else if (database->shared && companion_size(path, "-shm") < 0) {
+        parameters = "?vfs=unix-none";
+        start = "PRAGMA locking_mode = EXCLUSIVE; BEGIN";
+    }
+    g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
+    g_autofree char *uri = g_strconcat("file://", escaped, parameters, NULL);
+    int result =
+        sqlite3_open_v2(uri, &database->connection,
+                        SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_FULLMUTEX, NULL);
+    if (result != SQLITE_OK)
+        return result;
+    sqlite3 *connection = database->connection;
+    sqlite3_busy_timeout(connection, BUSY_PATIENCE_MS);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
+    result = sqlite3_exec(connection, start, NULL, NULL, NULL);
+    return result ? result
+                  : sqlite3_exec(connection, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
+}
+
+static bool check_version(HtDatabase *database, GError **error)
+{
+    g_auto(HtRows) rows = ht_rows_select(database, NULL, "*", "pragma_user_version", " ");
+    uint64_t version = ht_rows_next(&rows) ? ht_rows_number(&rows) : 0;
+    ht_rows_require(&rows, version > 0, "the format's version is missing");
+    if (version > HT_FORMAT_VERSION)
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "%s is too new: it has format %" PRIu64 ", and heaptrack-c " HT_VERSION
+                       " reads up to format %d; upgrade heaptrack-c",
+                       database->name, version, HT_FORMAT_VERSION);
+    return ht_rows_finish(&rows, error);
+}
+
+/* Views are switched off. These are the other ways to make a plain SELECT compute without end. */
+static bool check_tables(HtDatabase *database, GError **error)
+{
+    g_auto(HtRows) rows =
+        ht_rows_select(database, NULL, "1", "sqlite_schema",
+                       "AS s WHERE s.type = 'table' AND (s.rootpage = 0 OR "
+                       "EXISTS (SELECT 1 FROM pragma_table_xinfo(s.name) WHERE hidden))");
+    ht_rows_require(&rows, !ht_rows_next(&rows), "a table is virtual or has computed columns");
+    return ht_rows_finish(&rows, error);
+}
+
+static void clear_database(void *data)
+{
+    HtDatabase *database = data;
+    sqlite3_close_v2(database->connection);
+    g_free(database->name);
+}
+
+HtDatabase *ht_database_open(const char *path, const char *name, GError **error)
+{
+    Header header = {0};
+    if (!read_header(path, name, &header, error))
+        return NULL;
+    g_autofree char *real_path = realpath(path, NULL); /* the log lies beside a link's target */
+    if (!real_path) {
+        g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "cannot read %s: %s", name,
+                    g_strerror(errno));
+        return NULL;
+    }
+    uint64_t log_size = (uint64_t)MAX(companion_size(real_path, "-wal"), 0);
+    if (!check_header(&header, name, log_size > 0, error))
+        return NULL;
+
+    g_autoptr(HtDatabase) database = g_atomic_rc_box_new0(HtDatabase);
+    database->name = g_strdup(name);
+    database->file_size = header.file_size + log_size;
+    database->shared = header.bytes[HEADER_WRITE_VERSION] == WRITE_VERSION_WAL;
+    int result = open_connection(database, real_path);
+    if (result != SQLITE_OK) {
+        g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "cannot read %s: %s", name,
+                    sqlite3_errstr(result));
+        return NULL;
+    }
+    if (!check_version(database, error) || !check_tables(database, error))
+        return NULL;
+    return g_steal_pointer(&database);
+}
+
+HtDatabase *ht_database_ref(HtDatabase *database)
+{
+    return g_atomic_rc_box_acquire(database);
+}
+
+void ht_database_unref(HtDatabase *database)
+{
+    g_atomic_rc_box_release_full(database, clear_database);
+}

@@ -1,0 +1,143 @@
+/* Loads the run, its processes, threads and marks. */
+#include "profile/read/private.h"
+
+#include "profile/text.h"
+
+#define TOTALS "allocations, allocated, temporary, unfreed, peak, peak_position"
+
+/* Two thousand years: sums and small multiples of times cannot overflow. */
+#define LONGEST_RUN (UINT64_C(1) << 56)
+
+static void read_totals(HtRows *rows, uint64_t events, HtStoredTotals *totals)
+{
+    totals->allocations = ht_rows_at_most(rows, events);
+    totals->allocated = ht_rows_number(rows);
+    totals->temporary = ht_rows_at_most(rows, totals->allocations);
+    totals->unfreed = ht_rows_at_most(rows, totals->allocated);
+    totals->peak = ht_rows_at_most(rows, totals->allocated);
+    totals->peak_position = ht_rows_at_most(rows, events);
+}
+
+static bool load_run(HtLoader *loader, GError **error)
+{
+    g_auto(HtRows) rows = ht_rows_select(
+        loader->database, loader->cancellable,
+        "command, directory, host, started_at, tool_version, source, known_costs, cleared,"
+        " finished, complete, problem, duration, events, peak_time, " TOTALS,
+        "run", " ");
+    if (!ht_rows_require(&rows, ht_rows_next(&rows), "the row is missing"))
+        return ht_rows_finish(&rows, error);
+    HtRun *run = &loader->recording->run;
+    run->command = ht_loader_text(loader, &rows);
+    run->directory = ht_loader_text_or_null(loader, &rows);
+    run->host = ht_loader_text_or_null(loader, &rows);
+    run->started_at = (int64_t)ht_rows_bits(&rows);
+    run->tool_version = ht_loader_text(loader, &rows);
+    run->source = ht_loader_text(loader, &rows);
+    run->known_costs = ht_loader_text(loader, &rows);
+    run->cleared = ht_rows_at_most(&rows, 1);
+    run->finished = ht_rows_at_most(&rows, 1);
+    run->complete = ht_rows_at_most(&rows, run->finished);
+    run->problem = ht_loader_text_or_null(loader, &rows);
+    run->duration = ht_rows_at_most(&rows, LONGEST_RUN);
+    run->events = ht_rows_number(&rows);
+    run->peak_time = ht_rows_at_most(&rows, run->duration);
+    read_totals(&rows, run->events, &run->totals);
+    ht_rows_require(&rows, !ht_rows_next(&rows), "there is more than one row");
+
+    if (run->complete)
+        run->problem = NULL;
+    else if (!run->finished)
+        run->problem = "the recorder is still running, or was stopped before it could finish";
+    else if (!run->problem)
+        run->problem = "events are missing";
+    return ht_rows_finish(&rows, error);
+}
+
+static HtProcess read_process(HtLoader *loader, HtRows *rows)
+{
+    const HtRun *run = &loader->recording->run;
+    HtProcess process = {0};
+    ht_rows_own_id(rows);
+    process.pid = (int)ht_rows_at_most(rows, INT_MAX);
+    process.parent = (uint32_t)ht_rows_at_most(rows, rows->count - 1);
+    process.began = ht_loader_text(loader, rows);
+    process.executable = ht_loader_text(loader, rows);
+    process.name = ht_text_base_name(process.executable);
+    process.command = ht_loader_text(loader, rows);
+    process.start_time = ht_rows_at_most(rows, run->duration);
+    bool running = ht_rows_is_null(rows);
+    process.end_time = ht_rows_at_most(rows, run->duration);
+    process.end_time = running ? run->duration : MAX(process.end_time, process.start_time);
+    process.ended = ht_loader_text_or_null(loader, rows);
+    process.status = ht_rows_is_null(rows) ? -1 : 0;
+    process.status += (int)ht_rows_at_most(rows, INT_MAX);
+    process.not_recorded = ht_loader_text_or_null(loader, rows);
+    process.problem = ht_loader_text_or_null(loader, rows);
+    process.not_scanned = ht_loader_text_or_null(loader, rows);
+    process.suppressions = ht_loader_text_or_null(loader, rows);
+    process.end_position = ht_rows_at_most(rows, run->events);
+    read_totals(rows, run->events, &process.totals);
+    return process;
+}
+
+static bool load_processes(HtLoader *loader, GError **error)
+{
+    g_auto(HtRows) rows = ht_rows_select(
+        loader->database, loader->cancellable,
+        "id, pid, parent, began, executable, command, start_time, end_time, ended, status,"
+        " not_recorded, problem, not_scanned, suppressions, end_position, " TOTALS,
+        "processes", "ORDER BY id");
+    GArray *processes = ht_loader_new_array(sizeof(HtProcess));
+    g_array_index(processes, HtProcess, 0) =
+        (HtProcess){.name = "", .began = "", .executable = "", .command = "", .status = -1};
+    while (ht_rows_next(&rows)) {
+        HtProcess process = read_process(loader, &rows);
+        g_array_append_val(processes, process);
+    }
+    HtRecording *recording = loader->recording;
+    recording->processes = ht_loader_keep(loader, processes, &recording->process_count);
+    return ht_rows_finish(&rows, error);
+}
+
+static bool load_threads(HtLoader *loader, GError **error)
+{
+    HtRecording *recording = loader->recording;
+    g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable,
+                                         "id, process, tid, name", "threads", "ORDER BY id");
+    GArray *threads = ht_loader_new_array(sizeof(HtThread));
+    g_array_index(threads, HtThread, 0).name = "";
+    while (ht_rows_next(&rows)) {
+        HtThread thread;
+        ht_rows_own_id(&rows);
+        thread.process = ht_rows_id(&rows, recording->process_count);
+        thread.tid = (int)ht_rows_at_most(&rows, INT_MAX);
+        thread.name = ht_loader_text(loader, &rows);
+        g_array_append_val(threads, thread);
+    }
+    recording->threads = ht_loader_keep(loader, threads, &recording->thread_count);
+    return ht_rows_finish(&rows, error);
+}
+
+static bool load_marks(HtLoader *loader, GError **error)
+{
+    HtRecording *recording = loader->recording;
+    g_auto(HtRows) rows =
+        ht_rows_select(loader->database, loader->cancellable, "time, position, name", "marks", " ");
+    GArray *marks = g_array_new(false, false, sizeof(HtMark));
+    while (ht_rows_next(&rows)) {
+        HtMark mark;
+        mark.time = ht_rows_at_most(&rows, recording->run.duration);
+        mark.position = ht_rows_at_most(&rows, recording->run.events);
+        mark.name = ht_loader_text(loader, &rows);
+        g_array_append_val(marks, mark);
+    }
+    recording->marks = ht_loader_keep_list(loader, marks, &recording->mark_count);
+    return ht_rows_finish(&rows, error);
+}
+
+bool ht_load_run(HtLoader *loader, GError **error)
+{
+    return load_run(loader, error) && load_processes(loader, error) &&
+           load_threads(loader, error) && load_marks(loader, error);
+}

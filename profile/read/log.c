@@ -1,0 +1,311 @@
+#include "profile/read/log.h"
+
+#include "profile/read/private.h"
+
+#include <inttypes.h>
+
+enum {
+    BATCH_EVENTS = 512
+};
+
+#define FAR_BLOBS "far_allocations, far_origins, far_sizes"
+
+struct HtLog {
+    const HtRecording *recording;
+    const HtChunkHeader *chunks;
+    uint32_t chunk_count;
+    HtRows rows; /* of the chunk last fetched; holds the connection and the first failure */
+    HtChunkDecoder *decoder;
+    uint64_t decoded, chunk_end; /* positions in the open chunk */
+    uint64_t next, end;          /* what is left to give */
+    HtEvent events[BATCH_EVENTS];
+};
+
+static HtChunkHeader read_header(const HtRecording *recording, HtRows *rows,
+                                 const HtChunkHeader *before)
+{
+    const HtRun *run = &recording->run;
+    HtChunkHeader header;
+    header.position = ht_rows_number(rows);
+    header.events = ht_rows_id(rows, HT_CHUNK_MAX_EVENTS);
+    header.start_time = ht_rows_number(rows);
+    header.end_time = ht_rows_at_most(rows, run->duration);
+    header.first_allocation = ht_rows_at_most(rows, before->first_allocation + before->events);
+    header.highest_origin = ht_rows_at_most(rows, recording->origin_count);
+    header.heap = ht_rows_number(rows);
+    header.peak = ht_rows_at_most(rows, run->totals.peak);
+    header.peak_position = ht_rows_at_most(rows, header.position + header.events);
+    header.far_frees = ht_rows_at_most(rows, header.events);
+    header.oldest_freed = ht_rows_number(rows);
+    ht_rows_require(rows,
+                    header.position == before->position + before->events &&
+                        before->end_time <= header.start_time &&
+                        header.start_time <= header.end_time &&
+                        before->first_allocation <= header.first_allocation &&
+                        header.position <= header.peak_position,
+                    "a chunk does not follow the one before");
+    return header;
+}
+
+static bool load_chunks(HtLoader *loader, GError **error)
+{
+    HtRecording *recording = loader->recording;
+    g_auto(HtRows) rows =
+        ht_rows_select(loader->database, loader->cancellable,
+                       "position, events, start_time, end_time, first_allocation,"
+                       " highest_origin, heap, peak, peak_position, far_frees, oldest_freed",
+                       "chunks", "ORDER BY 1");
+    GArray *chunks = g_array_new(false, false, sizeof(HtChunkHeader));
+    HtChunkHeader header = {0};
+    while (ht_rows_next(&rows)) {
+        header = read_header(recording, &rows, &header);
+        g_array_append_val(chunks, header);
+    }
+    ht_rows_require(&rows, header.position + header.events == recording->run.events,
+                    "the log is not as long as the run says");
+    recording->private->chunks =
+        ht_loader_keep_list(loader, chunks, &recording->private->chunk_count);
+    return ht_rows_finish(&rows, error);
+}
+
+static bool load_checkpoints(HtLoader *loader, GError **error)
+{
+    HtRecordingPrivate *private = loader->recording->private;
+    g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable, "position",
+                                         "checkpoints", "ORDER BY 1");
+    GArray *positions = g_array_new(false, false, sizeof(uint64_t));
+    for (uint64_t previous = 0; ht_rows_next(&rows);) {
+        uint64_t position = ht_rows_at_most(&rows, loader->recording->run.events);
+        ht_rows_require(&rows, position > previous, "the rows are out of order");
+        g_array_append_val(positions, position);
+        previous = position;
+    }
+    private->checkpoints = ht_loader_keep_list(loader, positions, &private->checkpoint_count);
+    return ht_rows_finish(&rows, error);
+}
+
+bool ht_load_log_index(HtLoader *loader, GError **error)
+{
+    return load_chunks(loader, error) && load_checkpoints(loader, error);
+}
+
+HtLog *ht_log_open(const HtRecording *recording, GCancellable *cancellable, GError **error)
+{
+    HtDatabase *database = ht_recording_connect(recording, error);
+    if (!database)
+        return NULL;
+    HtLog *log = g_new0(HtLog, 1);
+    log->recording = recording;
+    log->chunks = recording->private->chunks;
+    log->chunk_count = recording->private->chunk_count;
+    log->rows = (HtRows){database, "chunks", .cancellable = cancellable};
+    log->decoder = ht_chunk_decoder_new(recording->origin_count);
+    return log;
+}
+
+void ht_log_free(HtLog *log)
+{
+    ht_rows_clear(&log->rows);
+    ht_chunk_decoder_free(log->decoder);
+    g_free(log);
+}
+
+bool ht_log_finish(HtLog *log, GError **error)
+{
+    return ht_rows_finish(&log->rows, error);
+}
+
+/* The last chunk whose field at `offset` is at most `value`, or else the first. There must be one.
+ */
+static const HtChunkHeader *find_chunk(const HtLog *log, size_t offset, uint64_t value)
+{
+    size_t low = 0, high = log->chunk_count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (G_STRUCT_MEMBER(uint64_t, &log->chunks[middle], offset) <= value)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &log->chunks[low];
+}
+
+static const HtChunkHeader *chunk_at(const HtLog *log, uint64_t position)
+{
+    return find_chunk(log, offsetof(HtChunkHeader, position), position);
+}
+
+static bool fetch(HtLog *log, const HtChunkHeader *chunk, const char *columns, HtBlob *blobs,
+                  size_t count)
+{
+    if (log->rows.error)
+        return false;
+    HtRows rows = ht_rows_select(log->rows.database, log->rows.cancellable, columns, "chunks",
+                                 "WHERE position = %" PRIu64, chunk->position);
+    ht_rows_clear(&log->rows);
+    log->rows = rows;
+    if (!ht_rows_require(&log->rows, ht_rows_next(&log->rows), "a chunk is missing"))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        blobs[i] = ht_rows_blob(&log->rows);
+    return true;
+}
+
+static bool open_chunk(HtLog *log, const HtChunkHeader *chunk)
+{
+    HtBlob blobs[HT_CHUNK_COLUMNS];
+    GError *cause = NULL;
+    if (fetch(log, chunk, FAR_BLOBS ", kinds, origins, sizes, ages, extras", blobs,
+              HT_CHUNK_COLUMNS))
+        ht_chunk_decoder_open(log->decoder, chunk, blobs, &cause);
+    log->decoded = chunk->position;
+    log->chunk_end = chunk->position + chunk->events;
+    return ht_rows_take_error(&log->rows, &cause);
+}
+
+static bool decode(HtLog *log, size_t count)
+{
+    GError *cause = NULL;
+    if (ht_chunk_decoder_read(log->decoder, log->events, count, &cause) < 0)
+        return ht_rows_take_error(&log->rows, &cause);
+    log->decoded += count;
+    const HtRecording *recording = log->recording;
+    bool sound = log->events[count - 1].time <= recording->run.duration;
+    for (const HtEvent *event = log->events; event < log->events + count; event++) {
+        sound &= G_UNLIKELY(event->kind == HT_EVENT_END)
+                     ? event->actor - 1 < recording->process_count
+                     : event->actor <= recording->thread_count;
+    }
+    return ht_rows_require(&log->rows, sound, "an event's time, thread or process is out of range");
+}
+
+void ht_log_seek(HtLog *log, uint64_t from, uint64_t to)
+{
+    log->next = from;
+    log->end = MIN(to, log->recording->run.events);
+}
+
+bool ht_log_read(HtLog *log, HtEventBatch *batch)
+{
+    if (log->next >= log->end || log->rows.error)
+        return false;
+    if ((log->next < log->decoded || log->next >= log->chunk_end) &&
+        !open_chunk(log, chunk_at(log, log->next)))
+        return false;
+    while (log->decoded < log->next) {
+        if (!decode(log, MIN(log->next - log->decoded, BATCH_EVENTS)))
+            return false;
+    }
+    size_t count = MIN(MIN(log->end, log->chunk_end) - log->next, BATCH_EVENTS);
+    *batch = (HtEventBatch){log->events, count, log->next};
+    log->next += count;
+    return decode(log, count);
+}
+
+uint64_t ht_log_position_at(HtLog *log, uint64_t time)
+{
+    if (log->chunk_count == 0)
+        return 0;
+    const HtChunkHeader *chunk = find_chunk(log, offsetof(HtChunkHeader, start_time), time);
+    ht_log_seek(log, chunk->position, chunk->position + chunk->events);
+    for (HtEventBatch batch; time < chunk->end_time && ht_log_read(log, &batch);) {
+        for (size_t i = 0; i < batch.count; i++) {
+            if (batch.events[i].time > time)
+                return batch.position + i;
+        }
+    }
+    return chunk->position + chunk->events;
+}
+
+HtLogState ht_log_state_at(HtLog *log, uint64_t position)
+{
+    if (position == 0)
+        return (HtLogState){0};
+    const HtChunkHeader *chunk = chunk_at(log, position - 1);
+    HtLogState state = {chunk->start_time, chunk->first_allocation, chunk->heap};
+    ht_log_seek(log, chunk->position, position);
+    for (HtEventBatch batch; ht_log_read(log, &batch);) {
+        for (size_t i = 0; i < batch.count; i++) {
+            state.allocations += batch.events[i].kind == HT_EVENT_ALLOCATE;
+            state.heap += ht_event_change(&batch.events[i]);
+        }
+        state.time = batch.events[batch.count - 1].time;
+    }
+    return state;
+}
+
+static void replay_older_frees(HtLog *log, uint64_t from, uint64_t to, uint64_t first_number,
+                               GArray *blocks)
+{
+    ht_log_seek(log, from, to);
+    for (HtEventBatch batch; ht_log_read(log, &batch);) {
+        for (const HtEvent *event = batch.events; event < batch.events + batch.count; event++) {
+            if (event->number < first_number && event->kind == HT_EVENT_FREE)
+                g_array_append_val(blocks, ((HtBlock){event->number, event->size, event->origin}));
+        }
+    }
+}
+
+static void pick_older_frees(HtLog *log, const HtChunkHeader *chunk, uint64_t first_number,
+                             GArray *blocks)
+{
+    unsigned kept = blocks->len;
+    HtBlob blobs[HT_CHUNK_KINDS];
+    GError *cause = NULL;
+    if (fetch(log, chunk, FAR_BLOBS, blobs, HT_CHUNK_KINDS))
+        ht_chunk_decode_far_frees(chunk, blobs, log->recording->origin_count, blocks, &cause);
+    ht_rows_take_error(&log->rows, &cause);
+    for (unsigned i = kept; i < blocks->len; i++) {
+        if (g_array_index(blocks, HtBlock, i).number < first_number)
+            g_array_index(blocks, HtBlock, kept++) = g_array_index(blocks, HtBlock, i);
+    }
+    g_array_set_size(blocks, kept);
+}
+
+void ht_log_older_frees(HtLog *log, uint64_t from, uint64_t to, GArray *blocks)
+{
+    uint64_t first_number = ht_log_state_at(log, from).allocations;
+    for (uint64_t position = from; first_number && position < to && !log->rows.error;) {
+        const HtChunkHeader *chunk = chunk_at(log, position);
+        uint64_t end = chunk->position + chunk->events;
+        bool has_older = chunk->far_frees && chunk->oldest_freed < first_number;
+        if (position > chunk->position || (has_older && to < end))
+            replay_older_frees(log, position, MIN(end, to), first_number, blocks);
+        else if (has_older)
+            pick_older_frees(log, chunk, first_number, blocks);
+        position = end;
+    }
+}
+
+typedef struct {
+    uint64_t level, position;
+} Peak;
+
+static void replay_for_peak(HtLog *log, uint64_t from, uint64_t to, Peak *peak)
+{
+    uint64_t level = ht_log_state_at(log, from).heap;
+    ht_log_seek(log, from, to);
+    for (HtEventBatch batch; ht_log_read(log, &batch);) {
+        for (size_t i = 0; i < batch.count; i++) {
+            level += ht_event_change(&batch.events[i]);
+            if (level > peak->level)
+                *peak = (Peak){level, batch.position + i + 1};
+        }
+    }
+}
+
+uint64_t ht_log_find_peak(HtLog *log, uint64_t from, uint64_t to)
+{
+    Peak peak = {ht_log_state_at(log, from).heap, from};
+    for (uint64_t position = from; position < to;) {
+        const HtChunkHeader *chunk = chunk_at(log, position);
+        uint64_t end = MIN(chunk->position + chunk->events, to);
+        if (chunk->peak > peak.level && position <= chunk->peak_position &&
+            chunk->peak_position <= end)
+            peak = (Peak){chunk->peak, chunk->peak_position};
+        else if (chunk->peak > peak.level)
+            replay_for_peak(log, position, end, &peak);
+        position = end;
+    }
+    return peak.position;
+}

@@ -1,0 +1,133 @@
+#include "profile/read/private.h"
+
+#include "profile/error.h"
+
+#include <string.h>
+
+const char *ht_loader_text_or_null(HtLoader *loader, HtRows *rows)
+{
+    const char *text = ht_rows_text(rows);
+    return text ? g_string_chunk_insert(loader->recording->private->strings, text) : NULL;
+}
+
+const char *ht_loader_text(HtLoader *loader, HtRows *rows)
+{
+    return ht_loader_text_or_null(loader, rows) ?: "";
+}
+
+GArray *ht_loader_new_array(size_t element_size)
+{
+    return g_array_set_size(g_array_new(false, true, (unsigned)element_size), 1);
+}
+
+const void *ht_loader_keep_list(HtLoader *loader, GArray *array, uint32_t *count)
+{
+    *count = array->len;
+    void *data = g_array_free(array, false);
+    g_ptr_array_add(loader->recording->private->memory, data);
+    return data;
+}
+
+const void *ht_loader_keep(HtLoader *loader, GArray *array, uint32_t *count)
+{
+    const void *data = ht_loader_keep_list(loader, array, count);
+    --*count;
+    return data;
+}
+
+static void clear_recording(void *data)
+{
+    HtRecording *recording = data;
+    HtRecordingPrivate *private = recording->private;
+    if (private->sites)
+    private->free_sites(private->sites);
+    for (size_t i = 0; private->names && i < HT_NAME_FORMS * (recording->function_count + 1ul); i++)
+        g_free(private->names[i]);
+    g_free(private->names);
+    g_clear_pointer(&private->database, ht_database_unref);
+    g_string_chunk_free(private->strings);
+    g_ptr_array_unref(private->memory);
+    g_strfreev(private->wrappers);
+    g_free(private->file);
+    g_free(private);
+}
+
+/* Opens the database `file`, which users know as `name`. A finished one may be deleted afterwards.
+ */
+static HtRecording *open_database(const char *file, const char *name, const HtOpenOptions *options,
+                                  GError **error)
+{
+    g_autoptr(HtDatabase) database = ht_database_open(file, name, error);
+    if (!database)
+        return NULL;
+
+    g_autoptr(HtRecording) recording = g_atomic_rc_box_new0(HtRecording);
+    HtRecordingPrivate *private = recording->private = g_new0(HtRecordingPrivate, 1);
+    private->file = g_canonicalize_filename(file, NULL);
+    private->strings = g_string_chunk_new(1 << 16);
+    private->memory = g_ptr_array_new_with_free_func(g_free);
+    private->wrappers = g_strdupv((char **)options->wrappers);
+    recording->path = g_string_chunk_insert(private->strings, name);
+
+    HtLoader loader = {recording, database, options->cancellable};
+    if (!ht_load_run(&loader, error) || !ht_load_symbols(&loader, error) ||
+        !ht_load_stacks(&loader, error) || !ht_load_scans(&loader, error) ||
+        !ht_load_log_index(&loader, error))
+        return NULL;
+    private->names = g_new0(char *, HT_NAME_FORMS *(recording->function_count + 1ul));
+    if (!database->shared)
+    private->database = g_steal_pointer(&database);
+    return g_steal_pointer(&recording);
+}
+
+HtRecording *ht_recording_open(const char *path, const HtOpenOptions *options, GError **error)
+{
+    return open_database(path, path, options ? options : &(HtOpenOptions){0}, error);
+}
+
+HtRecording *ht_recording_ref(HtRecording *recording)
+{
+    return g_atomic_rc_box_acquire(recording);
+}
+
+void ht_recording_unref(HtRecording *recording)
+{
+    g_atomic_rc_box_release_full(recording, clear_recording);
+}
+
+HtDatabase *ht_recording_connect(const HtRecording *recording, GError **error)
+{
+    if (recording->private->database)
+        return ht_database_ref(recording->private->database);
+
+    /* The rows that queries read are only ever added to, so a later commit does as well. */
+    g_autoptr(HtDatabase) database =
+        ht_database_open(recording->private->file, recording->path, error);
+    if (!database)
+        return NULL;
+    g_auto(HtRows) rows = ht_rows_select(database, NULL, "started_at", "run", " ");
+    bool same = ht_rows_next(&rows) && (int64_t)ht_rows_bits(&rows) == recording->run.started_at;
+    if (!ht_rows_finish(&rows, error))
+        return NULL;
+    if (!same)
+        g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "%s has been replaced; open it again",
+                    recording->path);
+    return same ? g_steal_pointer(&database) : NULL;
+}
+
+char *ht_process_describe_end(const HtProcess *process)
+{
+    if (!process->ended)
+        return g_strdup("end not recorded");
+    if (g_str_equal(process->ended, "exit"))
+        return process->status < 0 ? g_strdup("exited")
+                                   : g_strdup_printf("exit status %d", process->status);
+    if (g_str_equal(process->ended, "signal")) {
+        const char *name = sigabbrev_np(process->status);
+        return name ? g_strconcat("killed by SIG", name, NULL)
+                    : g_strdup_printf("killed by signal %d", process->status);
+    }
+    if (g_str_equal(process->ended, "running"))
+        return g_strdup("still running");
+    return g_strdup(g_str_equal(process->ended, "exec") ? "exec" : "end unknown");
+}

@@ -1,0 +1,183 @@
+/* A recording, opened for reading: its run, processes, symbols and stacks as plain arrays.
+ *
+ * Opening checks every id, so an id found here can be used as an index without a test. Arrays
+ * "by id" have `count` + 1 entries, of which entry 0 is a harmless blank that stands for none.
+ * Text is the program's own and may be invalid UTF-8 (see profile/text.h); it is never NULL unless
+ * the field says so. Times are microseconds since the run began; schema.sql explains the fields.
+ *
+ * A recording never changes once open, even if its file is still being written: open it again to
+ * see more. Any number of threads may query one at the same time. The analyses are in
+ * profile/analysis/, starting from costs.h. */
+#pragma once
+
+#include "profile/format/chunk.h"
+#include "profile/format/format.h"
+
+#include <gio/gio.h>
+
+#define HT_NO_STACK_NAME "[no stack]"
+
+typedef struct {
+    uint64_t allocations, allocated, temporary, unfreed, peak, peak_position;
+} HtStoredTotals;
+
+typedef struct {
+    const char *command, *tool_version, *source, *known_costs;
+    const char *directory, *host; /* or NULL */
+    const char *problem;          /* why the recording is not complete; NULL if it is */
+    int64_t started_at;           /* or 0 */
+    bool cleared, finished, complete;
+    uint64_t duration, events, peak_time;
+    HtStoredTotals totals;
+} HtRun;
+
+typedef struct {
+    int pid;
+    uint32_t parent;
+    const char *name; /* the executable's base name */
+    const char *began, *executable, *command;
+    const char *ended;                                               /* NULL while recorded */
+    int status;                                                      /* or -1 */
+    const char *not_recorded, *problem, *not_scanned, *suppressions; /* or NULL */
+    uint64_t start_time, end_time; /* without an end, the run's duration */
+    uint64_t end_position;         /* 0 without an end event */
+    uint32_t final_scan;           /* or 0 */
+    HtStoredTotals totals;
+} HtProcess;
+
+typedef struct {
+    uint32_t process;
+    int tid;
+    const char *name;
+} HtThread;
+
+typedef struct {
+    const char *path, *name; /* `name` is the base name */
+    const char *build_id;    /* or NULL */
+} HtModule;
+
+typedef struct {
+    uint32_t process, module;
+    uint64_t base;
+} HtProcessModule;
+
+typedef struct {
+    uint32_t module;
+    bool named;          /* false for module+0xOFFSET */
+    const char *name;    /* demangled, with parameters; profile/analysis/names.h shortens it */
+    const char *mangled; /* equals `name` where there is no other */
+} HtFunction;
+
+/* One function of those that a location stands for. */
+typedef struct {
+    uint32_t function;   /* one id for all symbols of the same name and module */
+    uint32_t symbol;     /* the entry of `functions` with this frame's own mangled name */
+    uint32_t file, line; /* or 0 */
+    uint32_t location;
+    bool inlined; /* into the next frame of the array */
+} HtFrame;
+
+typedef struct {
+    uint64_t address;
+    uint32_t module;
+    uint32_t first_frame, frame_count; /* innermost first; there is always one */
+    const char *allocator;             /* or NULL */
+} HtLocation;
+
+/* A stack. Its parent, the caller's stack, has a lower id. */
+typedef struct {
+    uint32_t parent, location;
+} HtStackNode;
+
+typedef struct {
+    uint32_t thread, stack;
+} HtStackOrigin;
+
+typedef struct {
+    uint32_t process;
+    bool final;
+    uint64_t time, reachable, reachable_blocks;
+} HtScan;
+
+typedef struct {
+    uint32_t scan, origin;
+    HtLeakKind kind;
+    uint64_t bytes, blocks;
+} HtLeak;
+
+typedef struct {
+    uint64_t time, position;
+    const char *name;
+} HtMark;
+
+typedef struct HtRecordingPrivate HtRecordingPrivate;
+
+typedef struct {
+    const char *path; /* as it was given */
+    HtRun run;
+
+    /* By id. Stack 0 has location 0, whose one frame is the function HT_NO_STACK_NAME. */
+    const HtProcess *processes;
+    const HtThread *threads;
+    const HtModule *modules;
+    const char *const *files; /* entry 0 is NULL */
+    const HtFunction *functions;
+    const HtFrame *frames;
+    const HtLocation *locations;
+    const HtStackNode *stacks;
+    const HtStackOrigin *origins;
+    const HtScan *scans;
+    const HtLeak *leaks;
+    uint32_t process_count, thread_count, module_count, file_count, function_count, frame_count,
+        location_count, stack_count, origin_count, scan_count, leak_count;
+
+    /* Plain lists, from index 0. */
+    const HtProcessModule *process_modules;
+    const HtMark *marks;
+    uint32_t process_module_count, mark_count;
+
+    HtRecordingPrivate *private;
+} HtRecording;
+
+typedef struct {
+    const char *const *wrappers; /* patterns besides those of data/wrappers.txt; NULL-ended */
+    GCancellable *cancellable;
+} HtOpenOptions;
+
+/* The one way into a file. `options` may be NULL. Time and memory follow the number of stacks; the
+ * log is read only by the queries that need it. */
+HtRecording *ht_recording_open(const char *path, const HtOpenOptions *options, GError **error);
+HtRecording *ht_recording_ref(HtRecording *recording);
+void ht_recording_unref(HtRecording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtRecording, ht_recording_unref)
+
+static inline uint32_t ht_origin_process(const HtRecording *recording, uint32_t origin)
+{
+    return recording->threads[recording->origins[origin].thread].process;
+}
+
+/* How a process ended, in words: "exit status 1", "killed by SIGSEGV", "exec", "still running". */
+char *ht_process_describe_end(const HtProcess *process);
+
+/* A place in a stack. To visit every frame, inlined ones included, from the innermost outward:
+ *
+ *     for (HtCursor at = ht_cursor_at(recording, stack); at.frame; ht_cursor_step(recording, &at))
+ *         use(&recording->frames[at.frame]);
+ */
+typedef struct {
+    uint32_t stack, frame; /* `frame` is 0 past the outermost */
+} HtCursor;
+
+static inline HtCursor ht_cursor_at(const HtRecording *recording, uint32_t stack)
+{
+    return (HtCursor){stack, recording->locations[recording->stacks[stack].location].first_frame};
+}
+
+static inline void ht_cursor_step(const HtRecording *recording, HtCursor *cursor)
+{
+    uint32_t parent = recording->stacks[cursor->stack].parent;
+    if (recording->frames[cursor->frame].inlined)
+        cursor->frame++;
+    else
+        *cursor = parent ? ht_cursor_at(recording, parent) : (HtCursor){0};
+}

@@ -1,0 +1,42 @@
+/* The heap's level and RSS over the whole run, all processes together. For the curves of sites, or
+ * of a selection, see profile/analysis/series.h. */
+#pragma once
+
+#include "profile/read/recording.h"
+
+/* It begins where the one before ends, or at 0. */
+typedef struct {
+    uint64_t time; /* its end */
+    uint64_t heap; /* at its end */
+    uint64_t heap_min, heap_max;
+    uint64_t allocations, allocated;
+} HtInterval;
+
+typedef struct {
+    uint64_t time, rss;
+    int64_t file_backed; /* or -1 */
+} HtResident;
+
+typedef struct {
+    HtInterval *intervals;
+    HtResident *residents;
+    size_t interval_count, resident_count;
+    uint64_t peak_rss; /* the highest sample, or 0 */
+} HtHeapTimeline;
+
+HtHeapTimeline *ht_heap_timeline_read(const HtRecording *recording, GCancellable *cancellable,
+                                      GError **error);
+void ht_heap_timeline_free(HtHeapTimeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtHeapTimeline, ht_heap_timeline_free)
+
+/* Fills `count` equal parts of the time from `from` to `to`, such as pixels. Each takes the
+ * extremes of the intervals that it touches, so no spike vanishes, and its share of their counts.
+ */
+void ht_heap_timeline_reduce(const HtHeapTimeline *timeline, uint64_t from, uint64_t to,
+                             HtInterval *parts, size_t count);
+
+/* The time `step` of `steps` equal steps on the way from `from` to `to`. */
+static inline uint64_t ht_time_between(uint64_t from, uint64_t to, uint64_t step, uint64_t steps)
+{
+    return from + (to - from) / steps * step + (to - from) % steps * step / steps;
+}
