@@ -13,3 +13,4 @@ typedef enum {
 } HtExitStatus;
 
 int ht_command_export(int argc, char **argv);
+int ht_command_report(int argc, char **argv);

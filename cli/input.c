@@ -11,9 +11,9 @@ enum {
 
 void ht_input_options_clear(HtInputOptions *options)
 {
-    char *texts[] = {options->process, options->thread,   options->function,
-                     options->module,  options->min_size, options->max_size,
-                     options->at,      options->from,     options->to};
+    char *texts[] = {options->process, options->thread,   options->function, options->module,
+                     options->site,    options->min_size, options->max_size, options->at,
+                     options->from,    options->to};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->wrappers);
@@ -36,6 +36,8 @@ void ht_input_add_options(GOptionContext *context, HtInputOptions *options, HtIn
          &options->function},
         {HT_INPUT_FILTERS, "module", "NAME", "Only stacks through this program or library",
          &options->module},
+        {HT_INPUT_FILTERS, "site", "NAME", "Only stacks whose site is this function",
+         &options->site},
         {HT_INPUT_FILTERS, "min-size", "SIZE", "Only blocks at least this large",
          &options->min_size},
         {HT_INPUT_FILTERS, "max-size", "SIZE", "Only blocks at most this large",
@@ -130,11 +132,13 @@ static bool check_processes(const HtRecording *recording, const HtSelection *sel
 /* Code that never allocates is in no stack, so zero may well be the answer. */
 static void warn_of_unmatched(const HtRecording *recording, const HtSelection *selection)
 {
-    if (selection->function) {
-        g_autofree bool *functions = ht_match_functions(recording, selection->function);
-        if (!ht_any_selected(functions, recording->function_count))
+    const char *patterns[] = {selection->function, selection->site_name};
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        g_autofree bool *functions =
+            patterns[i] ? ht_match_functions(recording, patterns[i]) : NULL;
+        if (functions && !ht_any_selected(functions, recording->function_count))
             ht_print_warning("no stack of %s has a function '%s'; * stands for any text",
-                             recording->path, selection->function);
+                             recording->path, patterns[i]);
     }
     if (selection->module) {
         g_autofree bool *modules = ht_match_modules(recording, selection->module);
@@ -147,8 +151,8 @@ static void warn_of_unmatched(const HtRecording *recording, const HtSelection *s
 bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *path, GError **error)
 {
     HtSelection *selection = &input->selection;
-    *selection =
-        (HtSelection){options->process, options->thread, options->function, options->module};
+    *selection = (HtSelection){options->process, options->thread, options->function,
+                               options->module, .site_name = options->site};
     if (options->at && (options->from || options->to))
         return ht_fail(error, HT_ERROR_USAGE, "give either --at, or --from and --to");
     if (!parse_sizes(options, selection, error))
@@ -169,10 +173,9 @@ bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *pa
 char *ht_input_describe_filters(const HtSelection *selection)
 {
     const char *const parts[][2] = {
-        {"process ", selection->process},
-        {"thread ", selection->thread},
-        {"stacks through ", selection->function},
-        {"stacks through ", selection->module},
+        {"process ", selection->process},         {"thread ", selection->thread},
+        {"stacks through ", selection->function}, {"stacks through ", selection->module},
+        {"site ", selection->site_name},
     };
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {

@@ -6,7 +6,7 @@
 
 /* The options as typed. All zero before parsing. */
 typedef struct {
-    char *process, *thread, *function, *module, *min_size, *max_size, *at, *from, *to;
+    char *process, *thread, *function, *module, *site, *min_size, *max_size, *at, *from, *to;
     char **wrappers;
 } HtInputOptions;
 
@@ -16,7 +16,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtInputOptions, ht_input_options_clear)
 typedef enum {
     HT_INPUT_PROCESSES = 1 << 0, /* --process, --thread */
     HT_INPUT_WRAPPERS = 1 << 1,  /* --wrapper */
-    HT_INPUT_FILTERS = 1 << 2,   /* --function, --module, --min-size, --max-size */
+    HT_INPUT_FILTERS = 1 << 2,   /* --function, --module, --site, --min-size, --max-size */
     HT_INPUT_TIMES = 1 << 3,     /* --at, --from, --to */
     HT_INPUT_ALL = (1 << 4) - 1,
 } HtInputGroups;

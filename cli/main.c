@@ -19,7 +19,7 @@ static int run_help(int argc, char **argv);
 static const Command commands[] = {
     {"record", NULL, "run a program and record its heap (the default)", true},
 
-    {"report", NULL, "say where the memory went"},
+    {"report", ht_command_report, "say where the memory went"},
 
     {"check", NULL, "give a leak verdict, for CI", true},
 

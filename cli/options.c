@@ -1,7 +1,9 @@
 #include "cli/options.h"
 
 #include "profile/error.h"
+#include "profile/units.h"
 
+#include <stdio.h>
 #include <string.h>
 
 GOptionContext *ht_options_new(const HtUsage *usage, const GOptionEntry *entries)
@@ -14,10 +16,17 @@ GOptionContext *ht_options_new(const HtUsage *usage, const GOptionEntry *entries
     return context;
 }
 
+/* GLib would turn the ellipsis of its help into a question mark in the C locale. */
+static void print_as_it_is(const char *text)
+{
+    fputs(text, stdout);
+}
+
 bool ht_options_parse(GOptionContext *context, int *argc, char ***argv, GError **error)
 {
     g_autofree char *name = g_strconcat("heaptrack-c ", (*argv)[0], NULL);
     g_set_prgname(name);
+    g_set_print_handler(print_as_it_is);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, argc, argv, &cause))
         return ht_fail(error, HT_ERROR_USAGE, "%s; see '%s --help'", cause->message, name);
@@ -62,4 +71,15 @@ int ht_options_choose_row(const char *option, const char *word, const void *tabl
     }
     g_set_error(error, HT_ERROR, HT_ERROR_USAGE, "%s takes %s, not '%s'", option, names->str, word);
     return -1;
+}
+
+bool ht_options_parse_limit(const char *option, const char *word, uint32_t *limit, GError **error)
+{
+    uint64_t count;
+    if (word && !ht_parse_count(word, &count, NULL))
+        return ht_fail(error, HT_ERROR_USAGE, "%s takes a whole number, or 0 for all, not '%s'",
+                       option, word);
+    if (word)
+        *limit = count && count < HT_NO_LIMIT ? (uint32_t)count : HT_NO_LIMIT;
+    return true;
 }

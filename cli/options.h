@@ -6,6 +6,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     const char *arguments; /* as in the usage line: "FILE" */
@@ -29,3 +30,8 @@ bool ht_options_expect(int argc, char **argv, int count, const char *wanted, GEr
     ht_options_choose_row(option, word, table, G_N_ELEMENTS(table), sizeof(table)[0], error)
 int ht_options_choose_row(const char *option, const char *word, const void *table, size_t rows,
                           size_t row_size, GError **error);
+
+#define HT_NO_LIMIT UINT32_MAX
+
+/* Reads a value such as that of --top, where 0 means HT_NO_LIMIT. NULL leaves `limit` as it is. */
+bool ht_options_parse_limit(const char *option, const char *word, uint32_t *limit, GError **error);

@@ -314,3 +314,21 @@ bool ht_costs_require(const HtCosts *costs, HtCost cost, GError **error)
     return costs->values[cost] || ht_fail(error, HT_ERROR_FAILED, "there is no figure for '%s': %s",
                                           ht_cost_kinds[cost].name, costs->absent[cost]);
 }
+
+uint64_t *ht_threads_sum(const HtRecording *recording, const uint64_t *values)
+{
+    uint64_t *sums = g_new0(uint64_t, recording->thread_count + 1ul);
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++)
+        sums[recording->origins[origin].thread] += values[origin];
+    return sums;
+}
+
+uint64_t *ht_scans_sum_lost(const HtRecording *recording)
+{
+    uint64_t *sums = g_new0(uint64_t, recording->scan_count + 1ul);
+    for (uint32_t id = 1; id <= recording->leak_count; id++) {
+        const HtLeak *leak = &recording->leaks[id];
+        sums[leak->scan] += leak->kind <= HT_LEAK_INDIRECT ? leak->bytes : 0;
+    }
+    return sums;
+}

@@ -75,3 +75,9 @@ bool ht_costs_require(const HtCosts *costs, HtCost cost, GError **error);
 
 /* Whether the recording's source gives a cost at all: an import may lack any. */
 bool ht_recording_knows(const HtRecording *recording, HtCost cost);
+
+/* The sums of `values`, an array by origin, as a new array by thread. */
+uint64_t *ht_threads_sum(const HtRecording *recording, const uint64_t *values);
+
+/* The bytes that each scan found lost, as a new array by scan. */
+uint64_t *ht_scans_sum_lost(const HtRecording *recording);

@@ -255,6 +255,23 @@ static void share_out(Search *search, uint64_t *values)
     }
 }
 
+/* Where origins were found to grow by themselves, the rest of the site would only hide them. */
+static void keep_growing_curves(Search *search, const uint64_t *values)
+{
+    for (unsigned i = 1; i < search->sites->len; i++) {
+        Site *site = search->sites->pdata[i];
+        if (site->of_suspects.gain > site->trend.gain / 2)
+            memset(site->curve, 0, sizeof site->curve);
+    }
+    for (unsigned i = 0; i < search->suspects->len; i++) {
+        uint32_t origin = g_array_index(search->suspects, Suspect, i).origin;
+        Site *site = site_of(search, origin);
+        bool replaces = values[origin] && site->of_suspects.gain > site->trend.gain / 2;
+        for (int step = 0; replaces && step <= HT_TREND_STEPS; step++)
+            site->curve[step] += search->suspect_curves[i][step];
+    }
+}
+
 /* Sums the processes' sites by function. */
 static void list_sites(const Search *search, GArray *list)
 {
@@ -270,6 +287,10 @@ static void list_sites(const Search *search, GArray *list)
                 g_array_append_val(list, ((HtGrowingSite){site->function, .from_time = from}))->len;
         HtGrowingSite *entry = &g_array_index(list, HtGrowingSite, numbers[site->function] - 1);
         entry->bytes += site->trend.gain;
+        for (int point = 0; point < HT_GROWTH_POINTS; point++)
+            entry->levels[point] +=
+                site->curve[site->trend.start +
+                            (site->trend.end - site->trend.start) * point / (HT_GROWTH_POINTS - 1)];
         entry->from_time = MIN(entry->from_time, from);
         entry->to_time = MAX(entry->to_time, to);
         entry->rate =
@@ -303,6 +324,7 @@ bool ht_measure_growth(HtScope *scope, uint64_t *values, GArray *list, GError **
     if ((any_grows || suspects->len) && !run_pass(&search, second_pass, error))
         return false;
     judge_suspects(&search, values);
+    keep_growing_curves(&search, values);
     share_out(&search, values);
     if (list)
         list_sites(&search, list);

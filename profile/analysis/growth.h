@@ -10,11 +10,16 @@
  * judged. */
 #define HT_GROWTH_SHORTEST_LIFE 10000
 
+enum {
+    HT_GROWTH_POINTS = 12
+};
+
 typedef struct {
     uint32_t function;
     uint64_t bytes;
-    double rate;                 /* bytes a second while it grew */
-    uint64_t from_time, to_time; /* of the steady part in which it was measured */
+    double rate;                       /* bytes a second while it grew */
+    uint64_t from_time, to_time;       /* of the steady part in which it was measured */
+    uint64_t levels[HT_GROWTH_POINTS]; /* through that part, of the stacks that grew */
 } HtGrowingSite;
 
 typedef struct {

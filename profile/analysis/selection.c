@@ -67,6 +67,7 @@ HtSelection *ht_selection_copy(const HtSelection *selection)
     copy->function = g_strdup(selection->function);
     copy->module = g_strdup(selection->module);
     copy->search = g_strdup(selection->search);
+    copy->site_name = g_strdup(selection->site_name);
     return copy;
 }
 
@@ -77,14 +78,15 @@ void ht_selection_free(HtSelection *copy)
     g_free((char *)copy->function);
     g_free((char *)copy->module);
     g_free((char *)copy->search);
+    g_free((char *)copy->site_name);
     g_free(copy);
 }
 
 bool ht_selection_has_filter(const HtSelection *selection)
 {
     return selection->process || selection->thread || selection->function || selection->module ||
-           selection->search || selection->process_id || selection->thread_id || selection->site ||
-           selection->min_size || selection->size_below;
+           selection->search || selection->site_name || selection->process_id ||
+           selection->thread_id || selection->site || selection->min_size || selection->size_below;
 }
 
 bool ht_any_selected(const bool *selected, uint32_t count)
@@ -198,11 +200,15 @@ static void keep_holders(const HtRecording *recording, const bool *functions, co
 bool *ht_select_origins(const HtRecording *recording, const HtSelection *selection)
 {
     g_autofree bool *threads = ht_select_threads(recording, selection);
-    const uint32_t *sites = selection->site ? ht_origin_sites(recording) : NULL;
+    const uint32_t *sites =
+        selection->site || selection->site_name ? ht_origin_sites(recording) : NULL;
+    g_autofree bool *named =
+        selection->site_name ? ht_match_functions(recording, selection->site_name) : NULL;
     bool *origins = g_new0(bool, recording->origin_count + 1ul);
     for (uint32_t id = 1; id <= recording->origin_count; id++)
-        origins[id] =
-            threads[recording->origins[id].thread] && (!sites || sites[id] == selection->site);
+        origins[id] = threads[recording->origins[id].thread] &&
+                      (!selection->site || sites[id] == selection->site) &&
+                      (!named || named[sites[id]]);
     if (selection->function) {
         g_autofree bool *functions = ht_match_functions(recording, selection->function);
         keep_holders(recording, functions, NULL, origins);

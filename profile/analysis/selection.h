@@ -24,11 +24,12 @@ bool ht_moment_parse(const HtRecording *recording, const char *text, HtMoment *m
 
 /* A block must pass every filter that is set. Patterns cover a whole name, with * and ?. */
 typedef struct {
-    const char *process;  /* a pid, or a pattern for the executable or the command's first word */
-    const char *thread;   /* a tid, or a pattern for the thread's name */
-    const char *function; /* stacks that hold such a function; its scope may be left out */
-    const char *module;   /* stacks with a frame in such a module, by path or base name */
-    const char *search;   /* stacks with a function whose name holds this text, in any case */
+    const char *process;   /* a pid, or a pattern for the executable or the command's first word */
+    const char *thread;    /* a tid, or a pattern for the thread's name */
+    const char *function;  /* stacks that hold such a function; its scope may be left out */
+    const char *module;    /* stacks with a frame in such a module, by path or base name */
+    const char *search;    /* stacks with a function whose name holds this text, in any case */
+    const char *site_name; /* stacks whose site is such a function */
     uint32_t process_id, thread_id, site;
     uint64_t min_size, size_below; /* a `size_below` of 0 sets no limit */
 

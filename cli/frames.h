@@ -1,0 +1,19 @@
+/* Frames and stacks in words. The text is not yet printable. */
+#pragma once
+
+#include "profile/read/recording.h"
+
+/* "file.c:12", or else the module's name, unless the function's name already holds that. */
+char *ht_frame_place(const HtRecording *recording, uint32_t frame);
+
+/* A frame as a reader wants it: direct recursion is one line. */
+typedef struct {
+    uint32_t frame, repeats;
+} HtStackLine;
+
+/* Returns an array of HtStackLine from `start` outward, without the C library's frames that start
+ * the program or a thread. */
+GArray *ht_stack_lines(const HtRecording *recording, HtCursor start);
+
+/* The short name, with "×3" if it repeats. */
+char *ht_stack_line_name(const HtRecording *recording, HtStackLine line);

@@ -1,0 +1,178 @@
+#include "cli/commands.h"
+
+#include "cli/input.h"
+#include "cli/options.h"
+#include "cli/report/report.h"
+#include "profile/error.h"
+
+typedef bool (*View)(const HtReport *report, GError **error);
+
+typedef struct {
+    char *by, *top, *depth, *format, *callers;
+    gboolean tree, bottom_up, flat, histogram, processes, threads;
+    HtInputOptions input;
+} Options;
+
+static void clear_options(Options *options)
+{
+    g_free(options->by);
+    g_free(options->top);
+    g_free(options->depth);
+    g_free(options->format);
+    g_free(options->callers);
+    ht_input_options_clear(&options->input);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
+
+static const HtUsage usage = {
+    "FILE",
+    "Say where the memory went: totals, the heap over time, and the top sites.",
+    HT_COST_HELP
+    "\n"
+    "Examples:\n"
+    "  heaptrack-c report run.db                        one screen with everything\n"
+    "  heaptrack-c report --by lost run.db              the leaks, with their stacks\n"
+    "  heaptrack-c report --by growth run.db            what keeps growing\n"
+    "  heaptrack-c report --at 1.5s run.db              what was live then\n"
+    "  heaptrack-c report --from 50% --by unfreed run.db   what the second half left behind\n"
+    "  heaptrack-c report --callers parse --by allocations run.db\n",
+};
+
+static bool parse(Options *options, int *argc, char ***argv, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"by", 0, 0, G_OPTION_ARG_FILENAME, &options->by, "Rank by this cost alone", "COST"},
+        {"top", 0, 0, G_OPTION_ARG_FILENAME, &options->top, "List this many; 0 for all", "N"},
+        {"depth", 0, 0, G_OPTION_ARG_FILENAME, &options->depth,
+         "Callers to show, or levels of a tree; 0 for all", "N"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &options->format, "text (the default) or json",
+         "FORMAT"},
+        {"tree", 0, 0, G_OPTION_ARG_NONE, &options->tree, "Show the call tree, from main down"},
+        {"bottom-up", 0, 0, G_OPTION_ARG_NONE, &options->bottom_up,
+         "Show the call tree, from the sites up"},
+        {"flat", 0, 0, G_OPTION_ARG_NONE, &options->flat,
+         "List functions with inclusive and self costs"},
+        {"callers", 0, 0, G_OPTION_ARG_FILENAME, &options->callers,
+         "Show a function's callers, callees and lines", "NAME"},
+        {"histogram", 0, 0, G_OPTION_ARG_NONE, &options->histogram,
+         "Show the blocks' sizes and lifetimes"},
+        {"processes", 0, 0, G_OPTION_ARG_NONE, &options->processes, "List every process"},
+        {"threads", 0, 0, G_OPTION_ARG_NONE, &options->threads, "List every thread"},
+        {0},
+    };
+    g_autoptr(GOptionContext) context = ht_options_new(&usage, entries);
+    ht_input_add_options(context, &options->input, HT_INPUT_ALL);
+    return ht_options_parse(context, argc, argv, error) &&
+           ht_options_expect(*argc, *argv, 1, "one recording", error);
+}
+
+static bool query_growth(const HtReport *report, HtGrowth **growth, GError **error)
+{
+    const HtRecording *recording = report->recording;
+    bool asked = report->cost == HT_COST_GROWTH;
+    if (!asked && (!report->overview || report->json))
+        return true;
+    if (!ht_recording_knows(recording, HT_COST_GROWTH) || report->selection->min_size ||
+        report->selection->size_below)
+        return !asked || ht_fail(error, HT_ERROR_FAILED, "there is no figure for 'growth': %s",
+                                 ht_recording_knows(recording, HT_COST_GROWTH)
+                                     ? "it is not kept by block size"
+                                     : "the imported file has no timeline");
+    *growth = ht_growth_query(recording, report->selection, NULL, error);
+    if (*growth && asked && !(*growth)->judged)
+        ht_print_warning("no process lived long enough for growth to be told from start-up");
+    return *growth != NULL;
+}
+
+/* JSON always has the processes and the sites; text has what was asked for. */
+static bool show(const HtReport *report, const Options *options, GError **error)
+{
+    bool tree = options->tree || options->bottom_up;
+    bool other = tree || options->flat || options->callers || options->histogram ||
+                 options->processes || options->threads;
+    const struct {
+        View view;
+        bool wanted;
+    } views[] = {
+        {ht_report_summary, true},
+        {ht_report_chart, report->overview && !report->json},
+        {ht_report_processes, report->overview || report->json || options->processes},
+        {ht_report_threads, options->threads},
+        {ht_report_sites, !other || report->json},
+        {ht_report_functions, options->flat},
+        {ht_report_callers, options->callers && !tree},
+        {ht_report_tree, tree},
+        {ht_report_histograms, options->histogram},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+        if (views[i].wanted && !views[i].view(report, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_options(const Options *options, HtReport *report, bool *json, GError **error)
+{
+    static const char *const formats[] = {"text", "json"};
+    int format = ht_options_choose("--format", options->format, formats, error);
+    *json = format == 1;
+    *report = (HtReport){
+        .overview = !options->by && !options->tree && !options->bottom_up && !options->flat &&
+                    !options->callers && !options->histogram && !options->processes &&
+                    !options->threads,
+        .callers = options->callers,
+        .bottom_up = options->bottom_up,
+        .colours = ht_terminal_colours(stdout),
+        .width = ht_terminal_width(stdout),
+    };
+    return format >= 0 && ht_input_parse_cost("--by", options->by, &report->cost, error) &&
+           ht_options_parse_limit("--top", options->top, &report->top, error) &&
+           ht_options_parse_limit("--depth", options->depth, &report->depth, error);
+}
+
+static bool check_callers(const HtReport *report, GError **error)
+{
+    g_autofree bool *functions =
+        report->callers ? ht_match_functions(report->recording, report->callers) : NULL;
+    return !functions || ht_any_selected(functions, report->recording->function_count) ||
+           ht_fail(error, HT_ERROR_FAILED,
+                   "no stack of %s has a function '%s'; * stands for any text",
+                   report->recording->path, report->callers);
+}
+
+static bool run(int argc, char **argv, GError **error)
+{
+    g_auto(Options) options = {0};
+    g_auto(HtInput) input = {0};
+    HtReport report;
+    bool as_json;
+    if (!parse(&options, &argc, &argv, error) ||
+        !read_options(&options, &report, &as_json, error) ||
+        !ht_input_open(&input, &options.input, argv[1], error))
+        return false;
+    g_autoptr(JsonBuilder) json = as_json ? json_builder_new() : NULL;
+    report.json = json ? json_builder_begin_object(json) : NULL;
+    report.recording = input.recording;
+    report.selection = &input.selection;
+
+    HtCostSet wanted = (HT_COSTS_BASIC | HT_COST_BIT(report.cost)) & ~HT_COST_BIT(HT_COST_GROWTH);
+    g_autoptr(HtCosts) costs =
+        ht_costs_query(input.recording, &input.selection, wanted, NULL, error);
+    g_autoptr(HtGrowth) growth = NULL;
+    if (!costs || !query_growth(&report, &growth, error) || !check_callers(&report, error) ||
+        (!report.overview && !growth && !ht_costs_require(costs, report.cost, error)))
+        return false;
+    report.costs = costs;
+    report.growth = growth;
+    if (!show(&report, &options, error))
+        return false;
+    if (json)
+        ht_json_print(json_builder_end_object(json), stdout);
+    return true;
+}
+
+int ht_command_report(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    return run(argc, argv, &error) ? HT_EXIT_DONE : ht_print_failure(error);
+}

@@ -1,0 +1,120 @@
+/* The heap over time, drawn with block characters. */
+#include "cli/report/report.h"
+
+#include "profile/analysis/series.h"
+#include "profile/read/timeline.h"
+#include "profile/units.h"
+
+#include <math.h>
+
+enum {
+    ROWS = 4,
+    EIGHTHS = 8,
+    LABEL_WIDTH = 9,
+    MOST_COLUMNS = 80,
+    NARROW_RANGE = 20, /* under this part of the run, the stored timeline is too coarse */
+};
+
+static const char *const blocks[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+
+typedef struct {
+    uint64_t from, to;
+    size_t count;
+    uint64_t levels[MOST_COLUMNS];
+} Chart;
+
+char *ht_report_sparkline(const uint64_t *levels, size_t count)
+{
+    uint64_t lowest = UINT64_MAX, highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        lowest = MIN(lowest, levels[i]);
+        highest = MAX(highest, levels[i]);
+    }
+    GString *line = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        double height = (double)(levels[i] - lowest) / (double)MAX(highest - lowest, 1);
+        g_string_append(line, blocks[1 + lround(height * (EIGHTHS - 1))]);
+    }
+    return g_string_free(line, FALSE);
+}
+
+static bool fill_from_timeline(const HtReport *report, Chart *chart, GError **error)
+{
+    g_autoptr(HtHeapTimeline) timeline = ht_heap_timeline_read(report->recording, NULL, error);
+    if (!timeline)
+        return false;
+    HtInterval parts[MOST_COLUMNS];
+    ht_heap_timeline_reduce(timeline, chart->from, chart->to, parts, chart->count);
+    /* An interval at the edge may hold a spike from outside the range. */
+    uint64_t most = report->costs->instant ? UINT64_MAX : report->costs->totals[HT_COST_PEAK];
+    for (size_t i = 0; i < chart->count; i++)
+        chart->levels[i] = MIN(parts[i].heap_max, most);
+    return true;
+}
+
+static bool fill_from_series(const HtReport *report, Chart *chart, GError **error)
+{
+    HtSelection selection = *report->selection;
+    selection.at = (HtMoment){0};
+    g_autoptr(HtSeries) series = ht_series_query(
+        report->recording, &selection, (uint32_t)chart->count + 1, (uint32_t[]){0}, 0, NULL, error);
+    for (size_t i = 0; series && i < chart->count; i++)
+        chart->levels[i] = series->total[i + 1];
+    return series != NULL;
+}
+
+static void print_rows(const HtReport *report, const Chart *chart)
+{
+    const HtColours *colours = report->colours;
+    uint64_t highest = 1;
+    for (size_t i = 0; i < chart->count; i++)
+        highest = MAX(highest, chart->levels[i]);
+    for (int row = ROWS - 1; row >= 0; row--) {
+        g_autoptr(GString) line = g_string_new(NULL);
+        for (size_t i = 0; i < chart->count; i++) {
+            long height = lround((double)chart->levels[i] / (double)highest * ROWS * EIGHTHS);
+            height = MAX(height, chart->levels[i] > 0) - row * EIGHTHS;
+            g_string_append(line, blocks[CLAMP(height, 0, EIGHTHS)]);
+        }
+        printf("%s%*s %s%s%s%s%s\n", colours->dim, LABEL_WIDTH,
+               row == ROWS - 1 ? ht_format_size(highest).text : "", row == ROWS - 1 ? "┤" : "│",
+               colours->reset, colours->blue, g_strchomp(line->str), colours->reset);
+    }
+}
+
+static void print_axis(const HtReport *report, const Chart *chart, size_t marked)
+{
+    printf("%s%*s └", report->colours->dim, LABEL_WIDTH, "");
+    for (size_t i = 0; i < chart->count; i++)
+        fputs(i == marked ? "▲" : "─", stdout);
+    HtFigure from = ht_format_duration(chart->from), to = ht_format_duration(chart->to);
+    int gap = (int)(chart->count - ht_text_width(from.text) - ht_text_width(to.text));
+    printf("%s\n%s%*s  %s%*s%s%s\n", report->colours->reset, report->colours->dim, LABEL_WIDTH, "",
+           from.text, gap, "", to.text, report->colours->reset);
+}
+
+bool ht_report_chart(const HtReport *report, GError **error)
+{
+    const HtCosts *costs = report->costs;
+    const HtSelection *selection = report->selection;
+    uint64_t duration = report->recording->run.duration;
+    Chart chart = {costs->from_time, costs->instant ? duration : costs->to_time,
+                   MIN(report->width - LABEL_WIDTH - 3, MOST_COLUMNS)};
+    if (!costs->totals[HT_COST_PEAK] || chart.from == chart.to || selection->min_size ||
+        selection->size_below)
+        return true;
+    bool stored =
+        !ht_selection_has_filter(selection) && chart.to - chart.from >= duration / NARROW_RANGE;
+    if (!(stored ? fill_from_timeline : fill_from_series)(report, &chart, error))
+        return false;
+
+    size_t marked = 0;
+    while (marked + 1 < chart.count &&
+           ht_time_between(chart.from, chart.to, marked + 1, chart.count) < costs->peak_time)
+        marked++;
+    chart.levels[marked] = MAX(chart.levels[marked], costs->totals[HT_COST_PEAK]);
+    putchar('\n');
+    print_rows(report, &chart);
+    print_axis(report, &chart, marked);
+    return true;
+}

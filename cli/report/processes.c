@@ -1,0 +1,216 @@
+/* The selected processes and threads, with their own totals over the whole run. */
+#include "cli/report/report.h"
+
+#include "cli/table.h"
+#include "profile/units.h"
+
+enum {
+    OVERVIEW_PROCESSES = 6
+};
+
+static const char *trouble_of(const HtProcess *process)
+{
+    return process->not_recorded ?: process->problem;
+}
+
+/* In the overview the first process leads; then those with something missing; then the largest. */
+static int compare_interest(const void *a, const void *b)
+{
+    const HtProcess *left = *(const HtProcess *const *)a, *right = *(const HtProcess *const *)b;
+    if (!left->parent != !right->parent)
+        return left->parent ? 1 : -1;
+    if (!trouble_of(left) != !trouble_of(right))
+        return trouble_of(left) ? -1 : 1;
+    return (left->totals.peak < right->totals.peak) - (left->totals.peak > right->totals.peak);
+}
+
+static int compare_order(const void *a, const void *b)
+{
+    const HtProcess *left = *(const HtProcess *const *)a, *right = *(const HtProcess *const *)b;
+    return (left > right) - (left < right);
+}
+
+static GPtrArray *list_selected(const HtReport *report)
+{
+    g_autofree bool *selected = ht_select_processes(report->recording, report->selection);
+    GPtrArray *list = g_ptr_array_new();
+    for (uint32_t id = 1; id <= report->recording->process_count; id++) {
+        if (selected[id])
+            g_ptr_array_add(list, (void *)&report->recording->processes[id]);
+    }
+    return list;
+}
+
+static uint64_t total_of(const HtProcess *process, HtCost cost, const uint64_t *lost)
+{
+    const HtStoredTotals *totals = &process->totals;
+    const uint64_t values[] = {totals->peak,      totals->allocations, totals->allocated,
+                               totals->temporary, totals->unfreed,     lost[process->final_scan]};
+    return values[cost];
+}
+
+static bool is_known(const HtReport *report, const HtProcess *process, HtCost cost)
+{
+    return !process->not_recorded && ht_recording_knows(report->recording, cost) &&
+           (cost != HT_COST_LOST || process->final_scan);
+}
+
+static void add_row(const HtReport *report, HtTable *table, const HtProcess *process,
+                    const uint64_t *lost)
+{
+    static const HtCost costs[] = {HT_COST_PEAK, HT_COST_ALLOCATIONS, HT_COST_UNFREED,
+                                   HT_COST_LOST};
+    g_autofree char *pid = g_strdup_printf("%d", process->pid),
+                    *end = ht_process_describe_end(process);
+    ht_table_add(table, process->pid ? pid : "-");
+    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++) {
+        uint64_t value = total_of(process, costs[i], lost);
+        ht_table_add(table, is_known(report, process, costs[i])
+                                ? ht_format_cost(costs[i], value).text
+                                : "-");
+        if (costs[i] == HT_COST_LOST && value)
+            ht_table_colour(table, report->colours->red);
+    }
+    ht_table_add(table, process->not_recorded ? "not recorded"
+                        : process->problem    ? "incomplete"
+                                              : end);
+    if (trouble_of(process))
+        ht_table_colour(table, report->colours->yellow);
+    ht_table_add(table, *process->command ? process->command : process->executable);
+}
+
+static void print_processes(const HtReport *report, GPtrArray *list, const uint64_t *lost)
+{
+    unsigned count = list->len, missing = 0;
+    for (unsigned i = 0; i < count; i++)
+        missing += ((const HtProcess *)list->pdata[i])->not_recorded != NULL;
+    g_ptr_array_sort(list, compare_interest);
+    uint32_t most = report->overview ? MAX(report->top, OVERVIEW_PROCESSES) : report->top ?: HT_NO_LIMIT;
+    g_ptr_array_set_size(list, (int)MIN(count, most));
+    g_ptr_array_sort(list, compare_order);
+
+    g_autofree char *shown = ht_report_count(list->len, count, "process", "processes");
+    g_autofree char *unrecorded = missing ? g_strdup_printf(", %u not recorded", missing) : NULL;
+    ht_report_heading(report, "Processes", "each over its whole life; %s%s%s", shown,
+                      unrecorded ?: "", list->len < count ? "; --processes lists all" : "");
+    HtTable *table = ht_table_new("  ", "rrrrrlL");
+    ht_table_add_titles(
+        table, (const char *[]){"pid", "peak", "allocations", "unfreed", "lost", "end", "command"});
+    for (unsigned i = 0; i < list->len; i++)
+        add_row(report, table, list->pdata[i], lost);
+    ht_table_free(table);
+
+    for (unsigned i = 0; i < list->len; i++) {
+        const HtProcess *process = list->pdata[i];
+        const char *reason = trouble_of(process) ?: report->overview ? NULL : process->not_scanned;
+        if (!reason)
+            continue;
+        g_autofree char *safe = ht_text_printable(reason);
+        printf("  %s%d %s: %s%s\n", report->colours->dim, process->pid,
+               process->not_recorded ? "was not recorded"
+               : process->problem    ? "is incomplete"
+                                     : "was not scanned",
+               safe, report->colours->reset);
+    }
+}
+
+static void add_process(const HtReport *report, const HtProcess *process, const uint64_t *lost)
+{
+    JsonBuilder *json = report->json;
+    json_builder_begin_object(json);
+    ht_json_set_number(json, "id", process - report->recording->processes);
+    ht_json_set_number(json, "pid", process->pid);
+    ht_json_set_number_if(json, "parent", process->parent, process->parent);
+    ht_json_set_text(json, "executable", process->executable);
+    ht_json_set_text(json, "command", process->command);
+    ht_json_set_text(json, "began", process->began);
+    ht_json_set_text(json, "ended", process->ended);
+    ht_json_set_number_if(json, "status", process->status >= 0, process->status);
+    ht_json_set_number(json, "start_us", (int64_t)process->start_time);
+    ht_json_set_number_if(json, "end_us", process->ended, (int64_t)process->end_time);
+    ht_json_set_text(json, "not_recorded", process->not_recorded);
+    ht_json_set_text(json, "problem", process->problem);
+    ht_json_set_text(json, "not_scanned", process->not_scanned);
+    for (HtCost cost = 0; cost <= HT_COST_LOST; cost++)
+        ht_json_set_number_if(json, ht_cost_kinds[cost].name, is_known(report, process, cost),
+                              (int64_t)total_of(process, cost, lost));
+    json_builder_end_object(json);
+}
+
+bool ht_report_processes(const HtReport *report, G_GNUC_UNUSED GError **error)
+{
+    const HtRecording *recording = report->recording;
+    g_autoptr(GPtrArray) list = list_selected(report);
+    g_autofree uint64_t *lost = ht_scans_sum_lost(recording);
+    if (!report->json) {
+        if (!report->overview || recording->process_count > 1 ||
+            trouble_of(&recording->processes[recording->process_count]))
+            print_processes(report, list, lost);
+        return true;
+    }
+    ht_json_begin_array(report->json, "processes");
+    for (unsigned i = 0; i < list->len; i++)
+        add_process(report, list->pdata[i], lost);
+    json_builder_end_array(report->json);
+    return true;
+}
+
+static int compare_threads(const void *a, const void *b, void *data)
+{
+    const uint64_t *values = data;
+    uint64_t left = values[*(const uint32_t *)a], right = values[*(const uint32_t *)b];
+    return (left < right) - (left > right);
+}
+
+static void add_thread(const HtReport *report, HtTable *table, uint32_t id, uint64_t value)
+{
+    const HtThread *thread = &report->recording->threads[id];
+    const HtProcess *process = &report->recording->processes[thread->process];
+    if (report->json) {
+        json_builder_begin_object(report->json);
+        ht_json_set_number(report->json, "tid", thread->tid);
+        ht_json_set_text(report->json, "name", thread->name);
+        ht_json_set_number(report->json, "process", thread->process);
+        ht_json_set_number(report->json, "value", (int64_t)value);
+        json_builder_end_object(report->json);
+        return;
+    }
+    g_autofree char *tid = g_strdup_printf("%d", thread->tid);
+    g_autofree char *owner = g_strdup_printf("%d %s", process->pid, process->name);
+    ht_table_add(table, ht_format_cost(report->cost, value).text);
+    ht_table_add(
+        table, ht_format_share((double)value, (double)ht_report_total(report, report->cost)).text);
+    ht_table_add(table, tid);
+    ht_table_add(table, thread->name);
+    ht_table_add(table, owner);
+}
+
+bool ht_report_threads(const HtReport *report, G_GNUC_UNUSED GError **error)
+{
+    const HtRecording *recording = report->recording;
+    g_autofree uint64_t *sums = ht_threads_sum(recording, ht_report_values(report, report->cost));
+    g_autofree bool *selected = ht_select_threads(recording, report->selection);
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t id = 1; id <= recording->thread_count; id++) {
+        if (selected[id])
+            g_array_append_val(ids, id);
+    }
+    g_array_sort_with_data(ids, compare_threads, sums);
+    uint32_t shown = MIN(ids->len, report->top ?: HT_NO_LIMIT);
+
+    g_autoptr(HtTable) table = ht_table_new("  ", "rdrrlL");
+    if (report->json) {
+        ht_json_begin_array(report->json, "threads");
+    } else {
+        g_autofree char *count = ht_report_count(shown, ids->len, "thread", "threads");
+        ht_report_heading(report, "Threads", "by the blocks that each allocated; %s", count);
+        ht_table_add_titles(table, (const char *[]){ht_cost_kinds[report->cost].title, "", "tid",
+                                                    "name", "process"});
+    }
+    for (uint32_t i = 0; i < shown; i++)
+        add_thread(report, table, g_array_index(ids, uint32_t, i),
+                   sums[g_array_index(ids, uint32_t, i)]);
+    if (report->json)
+        json_builder_end_array(report->json);
+    return true;
+}
