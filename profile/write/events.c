@@ -33,9 +33,7 @@ void ht_writer_flush_log(HtWriter *writer)
     };
     for (size_t i = 0; i < HT_CHUNK_COLUMNS; i++)
         values[PLAIN + i] = ht_take_column(&writer->log.columns[i]);
-    ht_store_put_values(writer->store,
-                        "INSERT INTO chunks VALUES (?,?,?,?,?,?,?,?,?,?,?, ?,?,?,?,?,?,?,?)",
-                        values, G_N_ELEMENTS(values));
+    ht_store_put_values(writer->store, HT_ROW_CHUNK, values, G_N_ELEMENTS(values));
     ht_ledger_write_checkpoint_if_due(&writer->ledger, writer->store, writer->position);
 
     ht_chunk_encoder_begin(&writer->log);

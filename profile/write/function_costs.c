@@ -100,8 +100,8 @@ void ht_write_function_costs(HtStore *store, const HtLedger *ledger, const HtSta
 
     for (uint32_t id = 1; id <= function_count; id++) {
         const uint64_t *costs = functions[id].costs;
-        HT_STORE_PUT(store, "INSERT INTO function_costs VALUES (?, ?, ?, ?, ?, ?)", ht_number(id),
-                     ht_number(costs[0]), ht_number(costs[1]), ht_number(costs[2]),
-                     ht_number(costs[3]), ht_number(costs[4]));
+        HT_STORE_PUT(store, HT_ROW_FUNCTION_COSTS, ht_number(id), ht_number(costs[0]),
+                     ht_number(costs[1]), ht_number(costs[2]), ht_number(costs[3]),
+                     ht_number(costs[4]));
     }
 }

@@ -33,8 +33,8 @@ static void write_stack(HtLeakRows *rows, HtStore *store, const HtStackTree *tre
         rows->written_nodes = g_hash_table_new(NULL, NULL);
     for (; node && g_hash_table_add(rows->written_nodes, GUINT_TO_POINTER(node));
          node = tree->nodes[node].parent) {
-        HT_STORE_PUT(store, "INSERT INTO leak_nodes VALUES (?, ?, ?)", ht_number(node),
-                     ht_id(tree->nodes[node].parent), ht_number(tree->nodes[node].location));
+        HT_STORE_PUT(store, HT_ROW_LEAK_NODE, ht_number(node), ht_id(tree->nodes[node].parent),
+                     ht_number(tree->nodes[node].location));
     }
 }
 
@@ -57,9 +57,8 @@ static void write_graph(const HtLeakRows *rows, HtStore *store, const HtScanResu
         previous = leak;
         blocks++;
     }
-    HT_STORE_PUT(store, "INSERT INTO scans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 ht_number(rows->scans), ht_number(scan->process), ht_number(scan->time),
-                 ht_number(scan->final), ht_number(scan->reachable),
+    HT_STORE_PUT(store, HT_ROW_SCAN, ht_number(rows->scans), ht_number(scan->process),
+                 ht_number(scan->time), ht_number(scan->final), ht_number(scan->reachable),
                  ht_number(scan->reachable_blocks), ht_number(blocks), ht_number(edge_count),
                  ht_take_column(&leaks), ht_take_column(&sizes), ht_take_column(&edge_counts),
                  ht_take_column(&edges));
@@ -78,8 +77,7 @@ void ht_leak_rows_write(HtLeakRows *rows, HtStore *store, const HtLedger *ledger
         const HtOrigin *origin = &ledger->origins[leak->origin];
         rows->leaks++;
         write_stack(rows, store, tree, origin->stack);
-        HT_STORE_PUT(store, "INSERT INTO leaks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                     ht_number(rows->leaks), ht_number(rows->scans),
+        HT_STORE_PUT(store, HT_ROW_LEAK, ht_number(rows->leaks), ht_number(rows->scans),
                      ht_text(ht_leak_kind_name(leak->kind)), ht_number(leak->origin),
                      ht_number(origin->thread), ht_number(origin->stack), ht_number(leak->bytes),
                      ht_number(leak->blocks));

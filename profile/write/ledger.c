@@ -104,8 +104,8 @@ void ht_ledger_write_origins(HtLedger *ledger, HtStore *store)
             ht_column_add(&stacks, ht_zigzag(ledger->origins[id].stack - previous));
             previous = ledger->origins[id].stack;
         }
-        HT_STORE_PUT(store, "INSERT INTO origins VALUES (?, ?, ?, ?)", ht_number(first),
-                     ht_number(count), ht_take_column(&threads), ht_take_column(&stacks));
+        HT_STORE_PUT(store, HT_ROW_ORIGINS, ht_number(first), ht_number(count),
+                     ht_take_column(&threads), ht_take_column(&stacks));
         ledger->written += count;
     }
 }
@@ -170,8 +170,7 @@ void ht_ledger_write_checkpoint_if_due(HtLedger *ledger, HtStore *store, uint64_
     }
     for (uint32_t origin = watch->origin_count + 1; origin <= ledger->count; origin++)
         add_to_checkpoint(&checkpoint, &ledger->accounts[origin], &(SavedCounters){origin});
-    HT_STORE_PUT(store, "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                 ht_number(position), ht_number(checkpoint.origins.count),
+    HT_STORE_PUT(store, HT_ROW_CHECKPOINT, ht_number(position), ht_number(checkpoint.origins.count),
                  ht_take_column(&checkpoint.origins.gaps), ht_take_column(&checkpoint.allocations),
                  ht_take_column(&checkpoint.allocated), ht_take_column(&checkpoint.temporary),
                  ht_take_column(&checkpoint.frees), ht_take_column(&checkpoint.freed));
@@ -215,9 +214,8 @@ void ht_ledger_write_slice(HtLedger *ledger, HtStore *store, uint64_t position, 
         add_to_slice(ledger, saved[i], &origins, &changes);
     for (uint32_t origin = watch->origin_count + 1; origin <= ledger->count; origin++)
         add_to_slice(ledger, (SavedLevel){origin}, &origins, &changes);
-    HT_STORE_PUT(store, "INSERT INTO slices VALUES (?, ?, ?, ?, ?)", ht_number(position),
-                 ht_number(time), ht_number(origins.count), ht_take_column(&origins.gaps),
-                 ht_take_column(&changes));
+    HT_STORE_PUT(store, HT_ROW_SLICE, ht_number(position), ht_number(time),
+                 ht_number(origins.count), ht_take_column(&origins.gaps), ht_take_column(&changes));
     restart_watch(ledger, watch, position);
 }
 
@@ -235,7 +233,6 @@ void ht_ledger_write_costs(const HtLedger *ledger, HtStore *store)
         HtValue values[2 + HT_COUNTER_COUNT] = {ht_number(first), ht_number(count)};
         for (size_t i = 0; i < HT_COUNTER_COUNT; i++)
             values[2 + i] = ht_take_column(&columns[i]);
-        ht_store_put_values(store, "INSERT INTO origin_costs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                            values, G_N_ELEMENTS(values));
+        ht_store_put_values(store, HT_ROW_ORIGIN_COSTS, values, G_N_ELEMENTS(values));
     }
 }

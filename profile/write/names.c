@@ -57,9 +57,8 @@ static uint32_t intern_function(HtNames *names, uint32_t module, const HtFrameTe
     *key = (Function){module, memcpy(key + 1, wanted.symbol, size)};
     id = g_hash_table_size(names->functions) + 1;
     g_hash_table_insert(names->functions, key, GUINT_TO_POINTER(id));
-    HT_STORE_PUT(names->store, "INSERT INTO functions VALUES (?, ?, ?, ?, ?)", ht_number(id),
-                 ht_id(module), ht_text(frame->name), ht_text(frame->mangled),
-                 ht_number(frame->named));
+    HT_STORE_PUT(names->store, HT_ROW_FUNCTION, ht_number(id), ht_id(module), ht_text(frame->name),
+                 ht_text(frame->mangled), ht_number(frame->named));
     return id;
 }
 
@@ -70,7 +69,7 @@ static uint32_t intern_file(HtNames *names, const char *path)
         return id;
     id = g_hash_table_size(names->files) + 1;
     g_hash_table_insert(names->files, g_strdup(path), GUINT_TO_POINTER(id));
-    HT_STORE_PUT(names->store, "INSERT INTO files VALUES (?, ?)", ht_number(id), ht_text(path));
+    HT_STORE_PUT(names->store, HT_ROW_FILE, ht_number(id), ht_text(path));
     return id;
 }
 
@@ -85,8 +84,8 @@ void ht_names_set_frames(HtNames *names, uint32_t location, uint32_t module,
         uint32_t function = intern_function(names, module, &frames[depth]);
         uint32_t file = intern_file(names, frames[depth].file);
         g_array_append_val(names->lists, function);
-        HT_STORE_PUT(names->store, "INSERT INTO frames VALUES (?, ?, ?, ?, ?)", ht_number(location),
-                     ht_number(depth), ht_number(function), ht_id(file), ht_id(frames[depth].line));
+        HT_STORE_PUT(names->store, HT_ROW_FRAME, ht_number(location), ht_number(depth),
+                     ht_number(function), ht_id(file), ht_id(frames[depth].line));
     }
     g_array_set_size(names->lists, names->lists->len + 1);
 }

@@ -75,8 +75,8 @@ void ht_stack_tree_write(HtStackTree *tree, HtStore *store)
             ht_column_add(&parents, id - tree->nodes[id].parent);
             ht_column_add(&locations, tree->nodes[id].location);
         }
-        HT_STORE_PUT(store, "INSERT INTO stack_nodes VALUES (?, ?, ?, ?)", ht_number(first),
-                     ht_number(count), ht_take_column(&parents), ht_take_column(&locations));
+        HT_STORE_PUT(store, HT_ROW_STACK_NODES, ht_number(first), ht_number(count),
+                     ht_take_column(&parents), ht_take_column(&locations));
         tree->written += count;
     }
 }

@@ -15,8 +15,8 @@ uint64_t ht_writer_sample_interval(uint64_t time)
 void ht_timeline_cut(HtTimeline *timeline, HtStore *store, uint64_t time, const HtTally *now)
 {
     time = MAX(time, timeline->written_time + 1);
-    HT_STORE_PUT(store, "INSERT INTO timeline VALUES (?, ?, ?, ?, ?, ?)", ht_number(time),
-                 ht_number(now->level), ht_number(timeline->lowest), ht_number(timeline->highest),
+    HT_STORE_PUT(store, HT_ROW_TIMELINE, ht_number(time), ht_number(now->level),
+                 ht_number(timeline->lowest), ht_number(timeline->highest),
                  ht_number(now->allocations - timeline->written.allocations),
                  ht_number(now->allocated - timeline->written.allocated));
     *timeline = (HtTimeline){

@@ -2,27 +2,41 @@
 
 #include "profile/pages.h"
 #include "profile/write/function_costs.h"
+#include "profile/write/summaries.h"
 #include "profile/write/target.h"
-
-#include <sqlite3.h>
 
 bool ht_writer_check_path(const char *path, GError **error)
 {
     return ht_target_check(path, error);
 }
 
+bool ht_writer_check_raw_path(const char *path, GError **error)
+{
+    return ht_sink_check_stream(path, error);
+}
+
 HtWriter *ht_writer_create(const char *path, const HtRunRow *run, GError **error)
 {
-    char *first_sql = sqlite3_mprintf(
-        "INSERT INTO run (command, directory, host, started_at, tool_version, source, known_costs,"
-        " cleared) VALUES (%Q, %Q, %Q, nullif(%lld, 0), %Q, %Q, %Q, %d)",
-        run->command, run->directory, run->host, (long long)run->started_at, HT_VERSION,
-        run->source, run->known_costs, run->cleared);
-    HtStore *store = ht_store_create(path, first_sql, error);
-    sqlite3_free(first_sql);
-    if (!store)
+    return ht_writer_create_in(ht_sink_for_file, path, run, error);
+}
+
+HtWriter *ht_writer_create_raw(const char *path, const HtRunRow *run, GError **error)
+{
+    return ht_writer_create_in(ht_sink_for_stream, path, run, error);
+}
+
+HtWriter *ht_writer_create_in(HtSinkMaker make_sink, const void *where, const HtRunRow *run,
+                              GError **error)
+{
+    HtRow row = HT_ROW(HT_ROW_RUN, ht_text(run->command), ht_text(run->directory),
+                       ht_text(run->host), ht_id((uint64_t)run->started_at), ht_text(HT_VERSION),
+                       ht_text(run->source), ht_text(run->known_costs), ht_number(run->cleared));
+    HtSink *sink = make_sink(where, &row, error);
+    ht_row_clear(&row);
+    if (!sink)
         return NULL;
 
+    HtStore *store = ht_store_new(sink);
     HtWriter *writer = g_new0(HtWriter, 1);
     writer->store = store;
     writer->names = ht_names_new(store);
@@ -54,12 +68,9 @@ uint32_t ht_writer_add_process(HtWriter *writer, const HtProcessStart *start)
     HT_PAGES_RESERVE(writer->processes, writer->process_capacity, id);
     writer->processes[id].recorded = !start->not_recorded;
     writer->running_count += !start->not_recorded;
-    HT_STORE_PUT(writer->store,
-                 "INSERT INTO processes (id, pid, parent, began, executable, command, start_time,"
-                 " not_recorded, allocations, allocated, temporary, unfreed, peak, peak_position)"
-                 " VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0)",
-                 ht_number(id), ht_number(start->pid), ht_id(start->parent), ht_text(start->began),
-                 ht_text(start->executable), ht_text(start->command), ht_number(start->start_time),
+    HT_STORE_PUT(writer->store, HT_ROW_PROCESS, ht_number(id), ht_number(start->pid),
+                 ht_id(start->parent), ht_text(start->began), ht_text(start->executable),
+                 ht_text(start->command), ht_number(start->start_time),
                  ht_text(start->not_recorded));
     ht_writer_set_time(writer, start->start_time);
     return id;
@@ -72,12 +83,10 @@ static void write_process_totals(HtWriter *writer, uint32_t id)
     if (memcmp(&process->written, &totals->tally, sizeof totals->tally) == 0)
         return;
     process->written = totals->tally;
-    HT_STORE_PUT(writer->store,
-                 "UPDATE processes SET allocations = ?, allocated = ?, temporary = ?, unfreed = ?,"
-                 " peak = ?, peak_position = ? WHERE id = ?",
-                 ht_number(totals->tally.allocations), ht_number(totals->tally.allocated),
-                 ht_number(totals->temporary), ht_number(totals->tally.level),
-                 ht_number(totals->peak), ht_number(totals->peak_position), ht_number(id));
+    HT_STORE_PUT(writer->store, HT_ROW_PROCESS_TOTALS, ht_number(totals->tally.allocations),
+                 ht_number(totals->tally.allocated), ht_number(totals->temporary),
+                 ht_number(totals->tally.level), ht_number(totals->peak),
+                 ht_number(totals->peak_position), ht_number(id));
 }
 
 void ht_writer_end_process(HtWriter *writer, uint32_t id, const HtProcessEnd *end)
@@ -89,10 +98,7 @@ void ht_writer_end_process(HtWriter *writer, uint32_t id, const HtProcessEnd *en
     }
     process->written = (HtTally){0}; /* so that frees of empty blocks are not missed */
     write_process_totals(writer, id);
-    HT_STORE_PUT(writer->store,
-                 "UPDATE processes SET end_time = ?, ended = ?, status = ?, problem = ?,"
-                 " not_scanned = ?, suppressions = ?, end_position = ? WHERE id = ?",
-                 ht_number(writer->time), ht_text(end->ended),
+    HT_STORE_PUT(writer->store, HT_ROW_PROCESS_END, ht_number(writer->time), ht_text(end->ended),
                  ht_number_if(end->status >= 0, end->status), ht_text(end->problem),
                  ht_text(end->not_scanned), ht_text(end->suppressions),
                  ht_number_if(process->recorded, writer->position), ht_number(id));
@@ -105,37 +111,35 @@ uint32_t ht_writer_add_thread(HtWriter *writer, uint32_t process, int tid, const
     uint32_t id = writer->thread_processes->len;
     g_array_append_val(writer->thread_processes, process);
     writer->processes[process].thread_count++;
-    HT_STORE_PUT(writer->store, "INSERT INTO threads VALUES (?, ?, ?, ?)", ht_number(id),
-                 ht_number(process), ht_number(tid), ht_text(name));
+    HT_STORE_PUT(writer->store, HT_ROW_THREAD, ht_number(id), ht_number(process), ht_number(tid),
+                 ht_text(name));
     return id;
 }
 
 void ht_writer_rename_thread(HtWriter *writer, uint32_t thread, const char *name)
 {
-    HT_STORE_PUT(writer->store, "UPDATE threads SET name = ? WHERE id = ?", ht_text(name),
-                 ht_number(thread));
+    HT_STORE_PUT(writer->store, HT_ROW_THREAD_NAME, ht_text(name), ht_number(thread));
 }
 
 uint32_t ht_writer_add_module(HtWriter *writer, const char *path, const char *build_id)
 {
     uint32_t id = ++writer->module_count;
-    HT_STORE_PUT(writer->store, "INSERT INTO modules VALUES (?, ?, ?)", ht_number(id),
-                 ht_text(path), ht_text(build_id));
+    HT_STORE_PUT(writer->store, HT_ROW_MODULE, ht_number(id), ht_text(path), ht_text(build_id));
     return id;
 }
 
 void ht_writer_map_module(HtWriter *writer, uint32_t process, uint32_t module, uint64_t base)
 {
-    HT_STORE_PUT(writer->store, "INSERT OR IGNORE INTO process_modules VALUES (?, ?, ?)",
-                 ht_number(process), ht_number(module), ht_number(base));
+    HT_STORE_PUT(writer->store, HT_ROW_PROCESS_MODULE, ht_number(process), ht_number(module),
+                 ht_number(base));
 }
 
 uint32_t ht_writer_add_location(HtWriter *writer, uint32_t module, uint64_t address,
                                 const char *allocator)
 {
     uint32_t id = ++writer->location_count;
-    HT_STORE_PUT(writer->store, "INSERT INTO locations VALUES (?, ?, ?, ?)", ht_number(id),
-                 ht_id(module), ht_number(address), ht_text(allocator));
+    HT_STORE_PUT(writer->store, HT_ROW_LOCATION, ht_number(id), ht_id(module), ht_number(address),
+                 ht_text(allocator));
     return id;
 }
 
@@ -176,8 +180,14 @@ void ht_writer_add_scan(HtWriter *writer, const HtScanResult *scan)
 
 void ht_writer_add_resident(HtWriter *writer, uint64_t time, uint64_t rss, int64_t file_backed)
 {
-    HT_STORE_PUT(writer->store, "INSERT OR REPLACE INTO resident VALUES (?, ?, ?)", ht_number(time),
-                 ht_number(rss), ht_number_if(file_backed >= 0, (uint64_t)file_backed));
+    HT_STORE_PUT(writer->store, HT_ROW_RESIDENT, ht_number(time), ht_number(rss),
+                 ht_number_if(file_backed >= 0, (uint64_t)file_backed));
+}
+
+void ht_writer_add_mark(HtWriter *writer, uint32_t process, const char *name)
+{
+    HT_STORE_PUT(writer->store, HT_ROW_MARK, ht_number(writer->time), ht_number(writer->position),
+                 ht_id(process), ht_text(name));
 }
 
 HtWriterTotals ht_writer_totals(const HtWriter *writer)
@@ -202,13 +212,11 @@ static void write_pending(HtWriter *writer)
         write_process_totals(writer, id);
 
     HtWriterTotals totals = ht_writer_totals(writer);
-    HT_STORE_PUT(writer->store,
-                 "UPDATE run SET duration = ?, events = ?, allocations = ?, allocated = ?,"
-                 " temporary = ?, unfreed = ?, peak = ?, peak_time = ?, peak_position = ?",
-                 ht_number(writer->time), ht_number(writer->position),
-                 ht_number(totals.allocations), ht_number(totals.allocated),
-                 ht_number(totals.temporary), ht_number(totals.unfreed), ht_number(totals.peak),
-                 ht_number(writer->peak_time), ht_number(writer->totals.peak_position));
+    HT_STORE_PUT(writer->store, HT_ROW_RUN_TOTALS, ht_number(writer->time),
+                 ht_number(writer->position), ht_number(totals.allocations),
+                 ht_number(totals.allocated), ht_number(totals.temporary),
+                 ht_number(totals.unfreed), ht_number(totals.peak), ht_number(writer->peak_time),
+                 ht_number(writer->totals.peak_position));
 }
 
 void ht_writer_commit(HtWriter *writer)
@@ -231,7 +239,6 @@ bool ht_writer_finish(HtWriter *writer, const char *problem, GError **error)
     ht_ledger_write_costs(&writer->ledger, writer->store);
     ht_write_function_costs(writer->store, &writer->ledger, &writer->stacks, writer->names);
     problem = problem ?: writer->problem;
-    HT_STORE_PUT(writer->store, "UPDATE run SET finished = 1, complete = ?, problem = ?",
-                 ht_number(!problem), ht_text(problem));
+    HT_STORE_PUT(writer->store, HT_ROW_RUN_END, ht_number(!problem), ht_text(problem));
     return ht_store_finish(writer->store, error);
 }

@@ -68,6 +68,12 @@ typedef struct {
 bool ht_writer_check_path(const char *path, GError **error);
 
 HtWriter *ht_writer_create(const char *path, const HtRunRow *run, GError **error);
+
+/* The same two for a raw recording: a compressed stream of rows, to a file or a pipe. Leave its
+ * locations unnamed: an import names them. */
+bool ht_writer_check_raw_path(const char *path, GError **error);
+HtWriter *ht_writer_create_raw(const char *path, const HtRunRow *run, GError **error);
+
 void ht_writer_free(HtWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtWriter, ht_writer_free)
 
@@ -104,6 +110,9 @@ void ht_writer_release(HtWriter *writer, uint32_t process, const HtBlock *block,
 void ht_writer_end_process(HtWriter *writer, uint32_t process, const HtProcessEnd *end);
 
 void ht_writer_add_scan(HtWriter *writer, const HtScanResult *scan);
+
+/* Names the present moment. `process` may be 0. */
+void ht_writer_add_mark(HtWriter *writer, uint32_t process, const char *name);
 
 /* `file_backed` is negative if unknown. */
 void ht_writer_add_resident(HtWriter *writer, uint64_t time, uint64_t rss, int64_t file_backed);
