@@ -25,13 +25,13 @@ static const Command commands[] = {
 
     {"view", NULL, "open a recording in the viewer"},
 
-    {"diff", NULL, "compare two recordings"},
+    {"diff", ht_command_diff, "compare two recordings"},
 
     {"export", ht_command_export, "write a recording in another tool's format"},
 
     {"import", NULL, "turn another tool's file into a recording"},
 
-    {"sql", NULL, "query a recording"},
+    {"sql", ht_command_sql, "query a recording"},
 
     {"print", NULL, "report with heaptrack_print's flags and layout"},
 

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'diff.c',
   'export.c',
   'export/folded.c',
   'frames.c',
@@ -15,6 +16,7 @@ cli_sources = files(
   'report/sites.c',
   'report/summary.c',
   'report/tree.c',
+  'sql.c',
   'table.c',
   'terminal.c',
 )

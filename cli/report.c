@@ -4,11 +4,12 @@
 #include "cli/options.h"
 #include "cli/report/report.h"
 #include "profile/error.h"
+#include "profile/units.h"
 
 typedef bool (*View)(const HtReport *report, GError **error);
 
 typedef struct {
-    char *by, *top, *depth, *format, *callers;
+    char *by, *top, *depth, *threshold, *format, *callers;
     gboolean tree, bottom_up, flat, histogram, processes, threads;
     HtInputOptions input;
 } Options;
@@ -18,6 +19,7 @@ static void clear_options(Options *options)
     g_free(options->by);
     g_free(options->top);
     g_free(options->depth);
+    g_free(options->threshold);
     g_free(options->format);
     g_free(options->callers);
     ht_input_options_clear(&options->input);
@@ -27,15 +29,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 static const HtUsage usage = {
     "FILE",
     "Say where the memory went: totals, the heap over time, and the top sites.",
-    HT_COST_HELP
-    "\n"
-    "Examples:\n"
-    "  heaptrack-c report run.db                        one screen with everything\n"
-    "  heaptrack-c report --by lost run.db              the leaks, with their stacks\n"
-    "  heaptrack-c report --by growth run.db            what keeps growing\n"
-    "  heaptrack-c report --at 1.5s run.db              what was live then\n"
-    "  heaptrack-c report --from 50% --by unfreed run.db   what the second half left behind\n"
-    "  heaptrack-c report --callers parse --by allocations run.db\n",
+    HT_COST_HELP "\n"
+                 "Examples:\n"
+                 "  heaptrack-c report run.db                        one screen with everything\n"
+                 "  heaptrack-c report --by lost run.db              the leaks, with their stacks\n"
+                 "  heaptrack-c report --by growth run.db            what keeps growing\n"
+                 "  heaptrack-c report --at 1.5s run.db              what was live then\n"
+                 "  heaptrack-c report --from 50% --by unfreed run.db\n"
+                 "  heaptrack-c report --callers parse --by allocations run.db\n",
 };
 
 static bool parse(Options *options, int *argc, char ***argv, GError **error)
@@ -50,6 +51,8 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
         {"tree", 0, 0, G_OPTION_ARG_NONE, &options->tree, "Show the call tree, from main down"},
         {"bottom-up", 0, 0, G_OPTION_ARG_NONE, &options->bottom_up,
          "Show the call tree, from the sites up"},
+        {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &options->threshold,
+         "Leave smaller branches out of a tree (1%)", "PERCENT"},
         {"flat", 0, 0, G_OPTION_ARG_NONE, &options->flat,
          "List functions with inclusive and self costs"},
         {"callers", 0, 0, G_OPTION_ARG_FILENAME, &options->callers,
@@ -120,12 +123,14 @@ static bool read_options(const Options *options, HtReport *report, bool *json, G
         .overview = !options->by && !options->tree && !options->bottom_up && !options->flat &&
                     !options->callers && !options->histogram && !options->processes &&
                     !options->threads,
+        .threshold = 0.01,
         .callers = options->callers,
         .bottom_up = options->bottom_up,
         .colours = ht_terminal_colours(stdout),
         .width = ht_terminal_width(stdout),
     };
     return format >= 0 && ht_input_parse_cost("--by", options->by, &report->cost, error) &&
+           (!options->threshold || ht_parse_share(options->threshold, &report->threshold, error)) &&
            ht_options_parse_limit("--top", options->top, &report->top, error) &&
            ht_options_parse_limit("--depth", options->depth, &report->depth, error);
 }

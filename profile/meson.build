@@ -9,6 +9,7 @@ profile_sources = files(
 )
 subdir('analysis')
 subdir('read')
+subdir('sql')
 subdir('write')
 
 profile_library = static_library('profile', profile_sources, resources,

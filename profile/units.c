@@ -148,6 +148,19 @@ bool ht_parse_duration(const char *text, uint64_t *microseconds, GError **error)
     return parse(text, &DURATION, microseconds, error);
 }
 
+bool ht_parse_share(const char *text, double *share, GError **error)
+{
+    const char *next = skip_spaces(text);
+    long double percent;
+    unsigned commas = 0;
+    bool numeric = read_number(&next, &percent, &commas);
+    next = skip_spaces(next);
+    if (!numeric || *skip_spaces(next + (*next == '%')) || percent > 100)
+        return ht_fail(error, HT_ERROR_USAGE, "'%s' is not a share from 0%% to 100%%", text);
+    *share = (double)(percent / 100);
+    return true;
+}
+
 G_GNUC_PRINTF(1, 2) static HtFigure figure(const char *format, ...)
 {
     HtFigure result;

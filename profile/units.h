@@ -16,6 +16,9 @@ bool ht_parse_count(const char *text, uint64_t *count, GError **error); /* 12, 1
 /* 200ms, 1.5s, 2m, 1h30m, 3d; a bare number is seconds. */
 bool ht_parse_duration(const char *text, uint64_t *microseconds, GError **error);
 
+/* 50%, or a bare 50; the result is from 0 to 1. */
+bool ht_parse_share(const char *text, double *share, GError **error);
+
 /* A short text returned by value, for use within one expression:
  * printf("%s", ht_format_size(bytes).text). */
 typedef struct {

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t top, depth;    /* HT_NO_LIMIT for all; 0 where the view chooses */
     const char *callers;
     bool bottom_up;
+    double threshold;
 
     JsonBuilder *json;
     const HtColours *colours;

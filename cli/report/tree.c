@@ -6,8 +6,6 @@
 #include "profile/analysis/tree.h"
 #include "profile/units.h"
 
-#define LEAST_SHARE 0.01
-
 enum {
     LEAST_NAME_WIDTH = 30,
     SHARE_WIDTH = 5
@@ -48,12 +46,11 @@ static void print_node(const Printer *printer, const HtTreeNode *node, const cha
               ht_function_short_name(recording, node->function), place);
 }
 
-/* An only child stays in its parent's column, or deep stacks would run off the screen. Every fork
- * takes a child of some share away, so the recursion is shallow. */
+/* An only child stays in its parent's column, or deep stacks would run off the screen. */
 static void print_below(const Printer *printer, const HtTreeNode *node)
 {
     const HtTreeNode *nodes = printer->tree->nodes;
-    uint64_t least = (uint64_t)((double)nodes[0].value * LEAST_SHARE);
+    uint64_t least = (uint64_t)((double)nodes[0].value * printer->report->threshold);
     for (; node->child_count == 1 && node->pruned <= least; node = &nodes[node->first_child])
         print_node(printer, &nodes[node->first_child], "");
     bool rest = node->pruned > least && node->child_count;
@@ -93,14 +90,11 @@ bool ht_report_tree(const HtReport *report, GError **error)
     const HtRecording *recording = report->recording;
     g_autofree bool *roots =
         report->callers ? ht_match_functions(recording, report->callers) : NULL;
-    double least_share = report->top == HT_NO_LIMIT ? 0
-                         : report->top              ? 1.0 / report->top
-                                                    : LEAST_SHARE;
     HtTreeOptions options = {.bottom_up = report->bottom_up,
                              .hide_wrappers = !roots,
                              .collapse_recursion = true,
                              .roots = roots,
-                             .min_share = least_share,
+                             .min_share = report->threshold,
                              .max_depth = report->depth};
     g_autoptr(HtTree) tree =
         ht_tree_new(recording, ht_report_values(report, report->cost), &options, NULL, error);
@@ -111,12 +105,13 @@ bool ht_report_tree(const HtReport *report, GError **error)
         return true;
     }
     g_autofree char *title = ht_report_cost_title(report, report->cost);
-    g_autofree char *limit = g_strdup_printf("; down to %s", ht_format_share(least_share, 1).text);
+    g_autofree char *limit =
+        g_strdup_printf("; down to %s", ht_format_share(report->threshold, 1).text);
     ht_report_heading(report, title, "%s%s",
                       report->bottom_up
                           ? "bottom-up: each line is called by those under it"
                           : "top-down: inclusive, then self; each line calls those under it",
-                      least_share > 0 ? limit : "");
+                      report->threshold > 0 ? limit : "");
     g_autoptr(GString) guides = g_string_new(NULL);
     size_t width = strlen(ht_format_cost(report->cost, tree->nodes[0].value).text);
     print_below(&(Printer){report, tree, (int)MAX(width, strlen("1.00 kB")), guides},

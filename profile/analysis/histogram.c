@@ -66,11 +66,6 @@ static size_t lifetime_bin(const HtLife *life)
     return bin;
 }
 
-static bool is_selected(const HtScope *scope, const HtBlock *block)
-{
-    return scope->origins[block->origin] && ht_size_range_holds(scope->sizes, block->size);
-}
-
 bool ht_measure_short_lived(HtScope *scope, uint64_t *values, GError **error)
 {
     g_autoptr(HtLives) lives = ht_lives_new(scope->recording, scope->log, scope->from, scope->to);
@@ -78,7 +73,7 @@ bool ht_measure_short_lived(HtScope *scope, uint64_t *values, GError **error)
     for (size_t count; (count = ht_lives_read(lives, &batch));) {
         for (const HtLife *life = batch; life < batch + count; life++)
             values[life->block.origin] +=
-                lifetime_bin(life) == HT_BIN_SHORT_LIVED && is_selected(scope, &life->block);
+                lifetime_bin(life) == HT_BIN_SHORT_LIVED && ht_scope_holds(scope, &life->block);
     }
     return ht_log_finish(scope->log, error);
 }
@@ -96,7 +91,7 @@ static void count_blocks(HtScope *scope, HtHistogram **histograms)
     const HtLife *batch;
     for (size_t count; (count = ht_lives_read(lives, &batch));) {
         for (const HtLife *life = batch; life < batch + count; life++) {
-            if (!is_selected(scope, &life->block))
+            if (!ht_scope_holds(scope, &life->block))
                 continue;
             HtHistogram **site = &histograms[sites[life->block.origin]];
             *site = *site ?: g_new0(HtHistogram, 1);

@@ -30,5 +30,10 @@ static inline bool ht_scope_is_whole_run(const HtScope *scope)
     return scope->from == 0 && scope->to == scope->recording->run.events;
 }
 
+static inline bool ht_scope_holds(const HtScope *scope, const HtBlock *block)
+{
+    return scope->origins[block->origin] && ht_size_range_holds(scope->sizes, block->size);
+}
+
 /* The instant, or the first position of the range at which the selected processes hold most. */
 bool ht_scope_find_peak(HtScope *scope, uint64_t *position, uint64_t *time, GError **error);

@@ -24,13 +24,10 @@ static bool parse_mark(const HtRecording *recording, const char *name, HtMoment 
 static bool parse_share(const HtRecording *recording, const char *text, HtMoment *moment,
                         GError **error)
 {
-    char *end;
-    double percent = g_ascii_strtod(text, &end);
-    if (end == text || !g_str_equal(end + strspn(end, " "), "%") ||
-        !(percent >= 0 && percent <= 100))
-        return ht_fail(error, HT_ERROR_USAGE, "'%s' is not a share from 0%% to 100%%", text);
-    *moment = (HtMoment){HT_MOMENT_TIME,
-                         (uint64_t)((long double)recording->run.duration * percent / 100)};
+    double share;
+    if (!ht_parse_share(text, &share, error))
+        return false;
+    *moment = (HtMoment){HT_MOMENT_TIME, (uint64_t)((long double)recording->run.duration * share)};
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "profile/read/database.h"
 
+#include "profile/data.h"
 #include "profile/error.h"
 #include "profile/format/format.h"
 
@@ -113,8 +114,9 @@ static int open_connection(HtDatabase *database, const char *path)
     sqlite3_busy_timeout(connection, BUSY_PATIENCE_MS);
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0,
+                      NULL); /* until they are checked */
     sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
     result = sqlite3_exec(connection, start, NULL, NULL, NULL);
     return result ? result
@@ -134,14 +136,18 @@ static bool check_version(HtDatabase *database, GError **error)
     return ht_rows_finish(&rows, error);
 }
 
-/* Views are switched off. These are the other ways to make a plain SELECT compute without end. */
+/* A view, a virtual table or a computed column can make a plain SELECT run without end. Views are
+ * for users alone, so only one in the place of a table matters. */
 static bool check_tables(HtDatabase *database, GError **error)
 {
-    g_auto(HtRows) rows =
-        ht_rows_select(database, NULL, "1", "sqlite_schema",
-                       "AS s WHERE s.type = 'table' AND (s.rootpage = 0 OR "
-                       "EXISTS (SELECT 1 FROM pragma_table_xinfo(s.name) WHERE hidden))");
-    ht_rows_require(&rows, !ht_rows_next(&rows), "a table is virtual or has computed columns");
+    g_auto(HtRows) rows = ht_rows_select(
+        database, NULL, "1", "pragma_table_list",
+        "AS t WHERE CASE t.type WHEN 'view' THEN instr(lower(?), 'create table ' || lower(t.name) "
+        "|| ' ')"
+        " WHEN 'table' THEN EXISTS (SELECT 1 FROM pragma_table_xinfo(t.name) WHERE hidden)"
+        " ELSE 1 END UNION ALL SELECT 1 FROM sqlite_schema WHERE name LIKE 'pragma%%'");
+    sqlite3_bind_text(rows.statement, 1, ht_data_text("schema.sql"), -1, SQLITE_STATIC);
+    ht_rows_require(&rows, !ht_rows_next(&rows), "one of its tables is computed, not stored");
     return ht_rows_finish(&rows, error);
 }
 
@@ -179,6 +185,7 @@ HtDatabase *ht_database_open(const char *path, const char *name, GError **error)
     }
     if (!check_version(database, error) || !check_tables(database, error))
         return NULL;
+    sqlite3_db_config(database->connection, SQLITE_DBCONFIG_ENABLE_VIEW, 1, NULL);
     return g_steal_pointer(&database);
 }
 

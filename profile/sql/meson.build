@@ -1,0 +1,6 @@
+profile_sources += files(
+  'allocations.c',
+  'query.c',
+  'stacks.c',
+  'table.c',
+)
