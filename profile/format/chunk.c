@@ -52,7 +52,7 @@ struct HtChunkDecoder {
     uint32_t origin_count;
     uint64_t events_left, time, last_far, highest_origin;
     /* The chunk's allocations so far, which near frees refer to. */
-    size_t allocations;
+    size_t allocations, capacity;
     uint32_t *origins;
     uint64_t *sizes;
 };
@@ -61,8 +61,6 @@ HtChunkDecoder *ht_chunk_decoder_new(uint32_t origin_count)
 {
     HtChunkDecoder *decoder = g_new0(HtChunkDecoder, 1);
     decoder->origin_count = origin_count;
-    decoder->origins = g_new(uint32_t, HT_CHUNK_MAX_EVENTS);
-    decoder->sizes = g_new(uint64_t, HT_CHUNK_MAX_EVENTS);
     return decoder;
 }
 
@@ -107,7 +105,14 @@ static bool finish_columns(const HtChunkDecoder *decoder, size_t count, GError *
 bool ht_chunk_decoder_open(HtChunkDecoder *decoder, const HtChunkHeader *header,
                            const HtBlob blobs[HT_CHUNK_COLUMNS], GError **error)
 {
-    return open_columns(decoder, header, blobs, HT_CHUNK_COLUMNS, error);
+    if (!open_columns(decoder, header, blobs, HT_CHUNK_COLUMNS, error))
+        return false;
+    if (header->events > decoder->capacity) {
+        decoder->capacity = header->events;
+        decoder->origins = g_renew(uint32_t, decoder->origins, decoder->capacity);
+        decoder->sizes = g_renew(uint64_t, decoder->sizes, decoder->capacity);
+    }
+    return true;
 }
 
 static inline bool decode_allocate(HtChunkDecoder *decoder, HtEvent *event)
