@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/heaptrack-c">
+    <file>default.supp</file>
     <file>schema.sql</file>
     <file>wrappers.txt</file>
   </gresource>

@@ -8,6 +8,7 @@ profile_sources = files(
   'units.c',
 )
 subdir('analysis')
+subdir('check')
 subdir('read')
 subdir('sql')
 subdir('write')

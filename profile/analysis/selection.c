@@ -83,7 +83,8 @@ bool ht_selection_has_filter(const HtSelection *selection)
 {
     return selection->process || selection->thread || selection->function || selection->module ||
            selection->search || selection->site_name || selection->process_id ||
-           selection->thread_id || selection->site || selection->min_size || selection->size_below;
+           selection->thread_id || selection->site || selection->among || selection->min_size ||
+           selection->size_below;
 }
 
 bool ht_any_selected(const bool *selected, uint32_t count)
@@ -118,6 +119,7 @@ bool *ht_select_processes(const HtRecording *recording, const HtSelection *selec
     bool *selected = g_new0(bool, recording->process_count + 1ul);
     for (uint32_t id = 1; id <= recording->process_count; id++)
         selected[id] =
+            (!selection->among || selection->among[id]) &&
             (!selection->process_id || selection->process_id == id) &&
             (!selection->process || process_matches(selection->process, &recording->processes[id]));
     return selected;

@@ -1,0 +1,85 @@
+#include "profile/check/gaps.h"
+
+#include "profile/check/judged.h"
+
+static void clear_gap(void *data)
+{
+    g_free(((HtGap *)data)->reason);
+}
+
+void ht_gaps_add(GArray *gaps, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    HtGap gap = {.reason = g_strdup_vprintf(format, arguments)};
+    va_end(arguments);
+    g_array_append_val(gaps, gap);
+}
+
+bool ht_recording_is_import(const HtRecording *recording)
+{
+    return !g_str_equal(recording->run.source, "launch") &&
+           !g_str_equal(recording->run.source, "attach");
+}
+
+/* What is missing of a judged process, as the end of a sentence about it; or NULL. */
+static char *find_gap(const HtRecording *recording, const HtProcess *process, bool has_successor,
+                      bool needs_scan)
+{
+    if (process->not_recorded)
+        return g_strconcat("was not recorded: ", process->not_recorded, NULL);
+    if (ht_process_ended_in_exec(process))
+        return has_successor ? NULL : g_strdup("executed a program that was not recorded");
+    if (process->final_scan)
+        return NULL;
+    if (!needs_scan) {
+        bool cut_short = ht_process_is_running(process) && !g_str_equal(process->began, "attach");
+        return cut_short ? g_strdup("was still running") : NULL;
+    }
+    if (ht_recording_is_import(recording))
+        return g_strdup_printf("was not scanned: a file from %s does not tell lost blocks from "
+                               "reachable ones; use --fail-on unfreed",
+                               recording->run.source);
+    g_autofree char *end = ht_process_describe_end(process);
+    return g_strconcat("was not scanned: ", process->not_scanned ?: end, NULL);
+}
+
+static void add_process_gaps(GArray *gaps, const HtRecording *recording, const bool *judged,
+                             const HtVerdictOptions *options)
+{
+    g_autofree bool *has_successor = g_new0(bool, recording->process_count + 1ul);
+    for (uint32_t id = 1; id <= recording->process_count; id++)
+        has_successor[recording->processes[id].parent] |=
+            g_str_equal(recording->processes[id].began, "exec");
+    bool needs_scan = options->fail_on < HT_FAIL_ON_UNFREED || options->budgets[HT_BUDGET_LOST].set;
+    for (uint32_t id = 1; id <= recording->process_count; id++) {
+        const HtProcess *process = &recording->processes[id];
+        g_autofree char *what =
+            judged[id] ? find_gap(recording, process, has_successor[id], needs_scan) : NULL;
+        if (!what)
+            continue;
+        HtGap gap = {id,
+                     process->pid
+                         ? g_strdup_printf("%s (pid %d) %s", process->name, process->pid, what)
+                         : g_strdup_printf("%s %s", process->name, what),
+                     options->allow_unscanned};
+        g_array_append_val(gaps, gap);
+    }
+}
+
+GArray *ht_find_gaps(const HtRecording *recording, const bool *judged,
+                     const HtVerdictOptions *options)
+{
+    GArray *gaps = g_array_new(false, false, sizeof(HtGap));
+    g_array_set_clear_func(gaps, clear_gap);
+    if (!recording->run.complete)
+        ht_gaps_add(gaps, "the recording is incomplete: %s", recording->run.problem);
+    if (!recording->process_count)
+        ht_gaps_add(gaps, "the recording holds no process");
+    if (options->fail_on != HT_FAIL_ON_NONE && !ht_recording_knows(recording, HT_COST_UNFREED))
+        ht_gaps_add(gaps, "a file from %s does not tell what was never freed",
+                    recording->run.source);
+    else
+        add_process_gaps(gaps, recording, judged, options);
+    return gaps;
+}

@@ -1,0 +1,13 @@
+profile_sources += files(
+  'fingerprints.c',
+  'gaps.c',
+  'generate.c',
+  'judged.c',
+  'leaks.c',
+  'lsan_rules.c',
+  'ownership.c',
+  'rulebook.c',
+  'suppressions.c',
+  'valgrind_rules.c',
+  'verdict.c',
+)

@@ -1,0 +1,62 @@
+/* Suppression rules, read from LeakSanitizer's and valgrind's files. One file may mix both.
+ * docs/check.md gives the syntax; leaks.h applies the rules.
+ *
+ * A set is counted. Add all files first; after that, any number of threads may read it. */
+#pragma once
+
+#include "profile/format/format.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define HT_SUPPRESSIONS_MAX_BYTES (16u << 20)
+
+typedef enum {
+    HT_RULE_LINE_FUNCTION, /* fun: */
+    HT_RULE_LINE_MODULE,   /* obj: */
+    HT_RULE_LINE_SOURCE,   /* src: */
+    HT_RULE_LINE_ANY,      /* ... */
+} HtRuleLineKind;
+
+typedef struct {
+    HtRuleLineKind kind;
+    char *pattern;
+    uint32_t line; /* of the source; 0 for any */
+} HtRuleLine;
+
+typedef enum {
+    HT_RULE_GIVEN,    /* in a file of the user's */
+    HT_RULE_EMBEDDED, /* in a program's __lsan_default_suppressions */
+    HT_RULE_DEFAULT,  /* in data/default.supp */
+} HtRuleSource;
+
+typedef struct {
+    char *name; /* a valgrind rule's name, or the whole line "leak:PATTERN" */
+    HtRuleSource source;
+    char *file; /* a path, or words for the other sources */
+    uint32_t line;
+
+    const char *pattern; /* LeakSanitizer's; NULL for a valgrind rule, which has the rest */
+    GArray *lines;       /* of HtRuleLine, from the allocator outward */
+    unsigned kinds;      /* a bit for each HtLeakKind */
+} HtRule;
+
+typedef struct {
+    GPtrArray *rules; /* of HtRule, in the order that they were added */
+} HtSuppressions;
+
+HtSuppressions *ht_suppressions_new(void);
+HtSuppressions *ht_suppressions_ref(HtSuppressions *suppressions);
+void ht_suppressions_unref(HtSuppressions *suppressions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtSuppressions, ht_suppressions_unref)
+
+/* Each adds all the rules or, if a line is malformed, none: the error names file and line. */
+bool ht_suppressions_add_file(HtSuppressions *suppressions, const char *path, GError **error);
+bool ht_suppressions_add_text(HtSuppressions *suppressions, const char *text, const char *file,
+                              HtRuleSource source, GError **error);
+
+/* The text of a suppression file, refused if it is too large or not text. */
+char *ht_suppressions_read(const char *path, GError **error);
+
+/* A likely slip that keeps the rule from matching, in words; or NULL. */
+const char *ht_rule_hint(const HtRule *rule);
