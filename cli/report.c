@@ -80,7 +80,7 @@ static bool query_growth(const HtReport *report, HtGrowth **growth, GError **err
         return !asked || ht_fail(error, HT_ERROR_FAILED, "there is no figure for 'growth': %s",
                                  ht_recording_knows(recording, HT_COST_GROWTH)
                                      ? "it is not kept by block size"
-                                     : "the imported file has no timeline");
+                                     : "the imported file has only sums");
     *growth = ht_growth_query(recording, report->selection, NULL, error);
     if (*growth && asked && !(*growth)->judged)
         ht_print_warning("no process lived long enough for growth to be told from start-up");

@@ -9,6 +9,7 @@ profile_sources = files(
 )
 subdir('analysis')
 subdir('check')
+subdir('import')
 subdir('read')
 subdir('sql')
 subdir('write')

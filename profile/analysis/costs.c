@@ -43,9 +43,8 @@ bool ht_recording_knows(const HtRecording *recording, HtCost cost)
     case HT_COST_UNKNOWN:
         return source_gives(recording, HT_COST_UNFREED);
     case HT_COST_GROWTH:
-        return source_gives(recording, HT_COST_PEAK);
-    case HT_COST_SHORT_LIVED: /* a source that knows temporaries has every event */
-        return source_gives(recording, HT_COST_TEMPORARY);
+    case HT_COST_SHORT_LIVED:
+        return !recording->run.summarised;
     case HT_COST_PEAK_BLOCKS:
         return source_gives(recording, HT_COST_PEAK) &&
                source_gives(recording, HT_COST_ALLOCATIONS);
@@ -72,6 +71,9 @@ static const char *why_absent(const HtScope *scope, HtCost cost)
     bool by_size = !ht_size_range_is_all(scope->sizes);
     if (!ht_recording_knows(scope->recording, cost))
         return "the file that this recording was imported from does not give it";
+    if (scope->recording->run.summarised &&
+        (by_size || (cost != HT_COST_PEAK && !ht_scope_is_whole_run(scope))))
+        return "the file that this recording was imported from has only sums";
     if (of_scan && !ht_scope_is_whole_run(scope))
         return "scans tell only about the whole run";
     if (of_scan && cost != HT_COST_UNKNOWN && !any_scanned(scope))

@@ -10,4 +10,5 @@
 #pragma once
 
 #define HT_RAW_MAGIC "heaptrack-c raw "
-#define HT_RAW_FIRST_LINE HT_RAW_MAGIC "1\n"
+#define HT_RAW_VERSION "1"
+#define HT_RAW_FIRST_LINE HT_RAW_MAGIC HT_RAW_VERSION "\n"

@@ -189,6 +189,18 @@ HtDatabase *ht_database_open(const char *path, const char *name, GError **error)
     return g_steal_pointer(&database);
 }
 
+HtDatabase *ht_database_adopt(sqlite3 *connection, const char *name)
+{
+    HtDatabase *database = g_atomic_rc_box_new0(HtDatabase);
+    database->connection = connection;
+    database->name = g_strdup(name);
+    sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
+    g_auto(HtRows) rows = ht_rows_select(database, NULL, "page_count * page_size",
+                                         "pragma_page_count, pragma_page_size", " ");
+    database->file_size = ht_rows_next(&rows) ? ht_rows_number(&rows) : 0;
+    return database;
+}
+
 HtDatabase *ht_database_ref(HtDatabase *database)
 {
     return g_atomic_rc_box_acquire(database);

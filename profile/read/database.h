@@ -17,6 +17,8 @@ typedef struct {
 
 /* Refuses, naming the cause, whatever is not a recording that this version can read. */
 HtDatabase *ht_database_open(const char *path, const char *name, GError **error);
+/* Takes over the connection to a database that an import has made. */
+HtDatabase *ht_database_adopt(sqlite3 *connection, const char *name);
 HtDatabase *ht_database_ref(HtDatabase *database);
 void ht_database_unref(HtDatabase *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtDatabase, ht_database_unref)

@@ -8,14 +8,14 @@
 /* Two thousand years: sums and small multiples of times cannot overflow. */
 #define LONGEST_RUN (UINT64_C(1) << 56)
 
-static void read_totals(HtRows *rows, uint64_t events, HtStoredTotals *totals)
+static void read_totals(HtRows *rows, const HtRun *run, HtStoredTotals *totals)
 {
-    totals->allocations = ht_rows_at_most(rows, events);
+    totals->allocations = ht_rows_at_most(rows, run->summarised ? INT64_MAX : run->events);
     totals->allocated = ht_rows_number(rows);
     totals->temporary = ht_rows_at_most(rows, totals->allocations);
     totals->unfreed = ht_rows_at_most(rows, totals->allocated);
     totals->peak = ht_rows_at_most(rows, totals->allocated);
-    totals->peak_position = ht_rows_at_most(rows, events);
+    totals->peak_position = ht_rows_at_most(rows, run->events);
 }
 
 static bool load_run(HtLoader *loader, GError **error)
@@ -35,6 +35,7 @@ static bool load_run(HtLoader *loader, GError **error)
     run->tool_version = ht_loader_text(loader, &rows);
     run->source = ht_loader_text(loader, &rows);
     run->known_costs = ht_loader_text(loader, &rows);
+    run->summarised = !strstr(run->known_costs, "temporary");
     run->cleared = ht_rows_at_most(&rows, 1);
     run->finished = ht_rows_at_most(&rows, 1);
     run->complete = ht_rows_at_most(&rows, run->finished);
@@ -42,7 +43,7 @@ static bool load_run(HtLoader *loader, GError **error)
     run->duration = ht_rows_at_most(&rows, LONGEST_RUN);
     run->events = ht_rows_number(&rows);
     run->peak_time = ht_rows_at_most(&rows, run->duration);
-    read_totals(&rows, run->events, &run->totals);
+    read_totals(&rows, run, &run->totals);
     ht_rows_require(&rows, !ht_rows_next(&rows), "there is more than one row");
 
     if (run->complete)
@@ -77,7 +78,7 @@ static HtProcess read_process(HtLoader *loader, HtRows *rows)
     process.not_scanned = ht_loader_text_or_null(loader, rows);
     process.suppressions = ht_loader_text_or_null(loader, rows);
     process.end_position = ht_rows_at_most(rows, run->events);
-    read_totals(rows, run->events, &process.totals);
+    read_totals(rows, run, &process.totals);
     return process;
 }
 

@@ -28,6 +28,10 @@ enum {
     HT_NAME_FORMS = 3
 };
 
+/* Reads an import's database, and takes the connection over. */
+HtRecording *ht_recording_open_connection(sqlite3 *connection, const char *name,
+                                          const HtOpenOptions *options, GError **error);
+
 /* A connection for one query. Rows past the recording's `events` must be ignored. */
 HtDatabase *ht_recording_connect(const HtRecording *recording, GError **error);
 

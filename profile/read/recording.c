@@ -1,6 +1,7 @@
 #include "profile/read/private.h"
 
 #include "profile/error.h"
+#include "profile/import/import.h"
 
 #include <string.h>
 
@@ -52,18 +53,17 @@ static void clear_recording(void *data)
     g_free(private);
 }
 
-/* Opens the database `file`, which users know as `name`. A finished one may be deleted afterwards.
- */
-static HtRecording *open_database(const char *file, const char *name, const HtOpenOptions *options,
-                                  GError **error)
+/* Takes the database over, which may be NULL. */
+static HtRecording *load(HtDatabase *opened, const char *name, const HtOpenOptions *options,
+                         GError **error)
 {
-    g_autoptr(HtDatabase) database = ht_database_open(file, name, error);
+    g_autoptr(HtDatabase) database = opened;
     if (!database)
         return NULL;
 
     g_autoptr(HtRecording) recording = g_atomic_rc_box_new0(HtRecording);
     HtRecordingPrivate *private = recording->private = g_new0(HtRecordingPrivate, 1);
-    private->file = g_canonicalize_filename(file, NULL);
+    private->file = g_canonicalize_filename(name, NULL);
     private->strings = g_string_chunk_new(1 << 16);
     private->memory = g_ptr_array_new_with_free_func(g_free);
     private->wrappers = g_strdupv((char **)options->wrappers);
@@ -82,7 +82,17 @@ static HtRecording *open_database(const char *file, const char *name, const HtOp
 
 HtRecording *ht_recording_open(const char *path, const HtOpenOptions *options, GError **error)
 {
-    return open_database(path, path, options ? options : &(HtOpenOptions){0}, error);
+    static const HtOpenOptions defaults = {0};
+    options = options ?: &defaults;
+    if (ht_import_recognises(path))
+        return ht_import(path, options, NULL, error);
+    return load(ht_database_open(path, path, error), path, options, error);
+}
+
+HtRecording *ht_recording_open_connection(sqlite3 *connection, const char *name,
+                                          const HtOpenOptions *options, GError **error)
+{
+    return load(ht_database_adopt(connection, name), name, options, error);
 }
 
 HtRecording *ht_recording_ref(HtRecording *recording)

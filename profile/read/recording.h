@@ -27,6 +27,7 @@ typedef struct {
     const char *problem;          /* why the recording is not complete; NULL if it is */
     int64_t started_at;           /* or 0 */
     bool cleared, finished, complete;
+    bool summarised; /* imported from sums: the log's blocks only stand in for the program's */
     uint64_t duration, events, peak_time;
     HtStoredTotals totals;
 } HtRun;
@@ -142,10 +143,14 @@ typedef struct {
 typedef struct {
     const char *const *wrappers; /* patterns besides those of data/wrappers.txt; NULL-ended */
     GCancellable *cancellable;
+    /* Called now and then while another tool's file is read. `total` is 0 if unknown. */
+    void (*progress)(uint64_t done, uint64_t total, void *data);
+    void *progress_data;
 } HtOpenOptions;
 
 /* The one way into a file. `options` may be NULL. Time and memory follow the number of stacks; the
- * log is read only by the queries that need it. */
+ * log is read only by the queries that need it. A heaptrack or massif file is imported on the way
+ * (see profile/import/import.h). */
 HtRecording *ht_recording_open(const char *path, const HtOpenOptions *options, GError **error);
 HtRecording *ht_recording_ref(HtRecording *recording);
 void ht_recording_unref(HtRecording *recording);
