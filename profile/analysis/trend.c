@@ -60,9 +60,20 @@ static bool keeps_rising(const HtCurve floor, int start, int end)
            late >= gain / 3 && gain - late >= gain / 8;
 }
 
+/* Samples that beat against a sawtooth see its troughs drift, by up to what it climbs in a step.
+ * So a gain counts only if a good part of the steps are much smaller. */
+static bool exceeds_aliasing(const HtCurve levels, int start, int end, uint64_t gain)
+{
+    int small_steps = 0;
+    for (int step = start; step < end; step++)
+        small_steps +=
+            MAX(levels[step], levels[step + 1]) - MIN(levels[step], levels[step + 1]) < gain / 2;
+    return small_steps >= (end - start) / 4;
+}
+
 /* For a curve that swings: its floor must rise about evenly, which chance does not bring about. The
  * last window is left out, since the floor there is just the swing of the moment. */
-static HtTrend find_under_noise(const HtCurve floor, int start, int end)
+static HtTrend find_under_noise(const HtCurve levels, const HtCurve floor, int start, int end)
 {
     int last = start + (end - start) * (NOISY_WINDOWS - 1) / NOISY_WINDOWS;
     uint64_t gain = floor[last] - floor[start];
@@ -72,7 +83,7 @@ static HtTrend find_under_noise(const HtCurve floor, int start, int end)
             return (HtTrend){0};
         from = to;
     }
-    return (HtTrend){gain, start, last};
+    return exceeds_aliasing(levels, start, end, gain) ? (HtTrend){gain, start, last} : (HtTrend){0};
 }
 
 static HtTrend find_until(const HtCurve levels, int end)
@@ -86,8 +97,8 @@ static HtTrend find_until(const HtCurve levels, int end)
         if (trend.gain < HT_TREND_LEAST_GAIN)
             break;
         if (trend.gain / GAIN_OVER_FALL < fall)
-            trend =
-                start <= LATEST_NOISY_START ? find_under_noise(floor, start, end) : (HtTrend){0};
+            trend = start <= LATEST_NOISY_START ? find_under_noise(levels, floor, start, end)
+                                                : (HtTrend){0};
         else if (!keeps_rising(floor, start, end))
             continue;
         if (trend.gain >= HT_TREND_LEAST_GAIN)
@@ -107,6 +118,13 @@ static int find_teardown(const HtCurve levels)
         end--;
     while (end > EARLIEST_END && levels[end - 1] > levels[end])
         end--;
+    /* What rises again was no teardown, but a tooth of a saw. */
+    uint64_t lowest = highest;
+    for (int step = end; step <= STEPS; step++) {
+        lowest = MIN(lowest, levels[step]);
+        if (levels[step] - lowest > highest / FRINGE)
+            return STEPS;
+    }
     return end;
 }
 

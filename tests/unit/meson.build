@@ -1,5 +1,7 @@
 # Each is NAME_test.c, a GLib test program.
 unit_tests = [
+  'trend',
+  'words',
 ]
 
 foreach name : unit_tests

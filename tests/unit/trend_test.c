@@ -1,0 +1,118 @@
+/* The test for growth, on families of made-up curves. */
+#include "profile/analysis/trend.h"
+
+#include <glib.h>
+#include <math.h>
+
+#define MEGABYTE 1e6
+enum {
+    TRIALS = 500
+};
+
+/* A curve's level at `time`, from 0 to 1. `a` and `b`, also from 0 to 1, pick one of the family;
+ * `noise` is new at each step. */
+typedef struct {
+    const char *name;
+    double (*level)(double time, double a, double b, double noise);
+    bool grows;
+} Family;
+
+#define FAMILY(name, expression)                                                                   \
+    static double name(G_GNUC_UNUSED double time, G_GNUC_UNUSED double a, G_GNUC_UNUSED double b,  \
+                       G_GNUC_UNUSED double noise)                                                 \
+    {                                                                                              \
+        return MEGABYTE * (expression);                                                            \
+    }
+
+static double ramp(double time, double from, double to)
+{
+    return CLAMP((time - from) / (to - from), 0, 1);
+}
+
+static double teeth(double time, double count, double phase)
+{
+    return fmod(time * count + phase, 1);
+}
+
+FAMILY(linear, ramp(time, a * 0.5, 1))
+FAMILY(quadratic, time *time + a)
+FAMILY(square_root, sqrt(time))
+FAMILY(batches, floor(time *(5 + 20 * a) + b))
+FAMILY(doubling, exp2(ceil(log2(time *(1 + a) + 1e-3))))
+FAMILY(freed_in_the_end,
+       MIN(time / (0.7 + 0.3 * a), 1) * (1 - ramp(time, 0.7 + 0.3 * a, 0.71 + 0.3 * a + 0.2 * b)))
+FAMILY(after_warm_up, 40 * ramp(time, 0, 0.05 + 0.4 * a) + time)
+FAMILY(with_spike, time + 40 * (fabs(time - 0.15 - 0.7 * a) < 0.02 * b))
+FAMILY(with_jitter, time + noise * 0.2 * a)
+FAMILY(under_bursts, time + 40 * (noise < 0.4 * a))
+
+FAMILY(flat, 40 * a)
+FAMILY(filled_cache, 40 * ramp(time, 0, 0.05 + 0.75 * a) * (1 - 0.01 * b * noise))
+FAMILY(saturating_cache, 40 * (1 - exp(-time / (0.01 + 0.19 * a))))
+FAMILY(sawtooth, 40 * teeth(time, 2 + 60 * a * a, b))
+FAMILY(spike, 1 + 40 * MAX(0, 1 - fabs(time - a) / (0.01 + 0.15 * b)))
+FAMILY(loaded_once, 40 * ramp(time, a, a + 0.01 + 0.15 * b))
+FAMILY(two_steps, (time > a) + (time > b))
+FAMILY(random_level, 40 * b + a * noise)
+FAMILY(shrinking, 40 * ramp(time, 0, 0.1 * a + 0.01) * (1 - time * b))
+
+static const Family families[] = {
+    {"linear", linear, true},
+    {"quadratic", quadratic, true},
+    {"square-root", square_root, true},
+    {"batches", batches, true},
+    {"doubling", doubling, true},
+    {"freed-in-the-end", freed_in_the_end, true},
+    {"after-warm-up", after_warm_up, true},
+    {"with-spike", with_spike, true},
+    {"with-jitter", with_jitter, true},
+    {"under-bursts", under_bursts, true},
+    {"flat", flat},
+    {"filled-cache", filled_cache},
+    {"saturating-cache", saturating_cache},
+    {"sawtooth", sawtooth},
+    {"spike", spike},
+    {"loaded-once", loaded_once},
+    {"two-steps", two_steps},
+    {"random-level", random_level},
+    {"shrinking", shrinking},
+};
+
+static void test_family(const void *data)
+{
+    const Family *family = data;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double a = g_rand_double(random), b = g_rand_double(random);
+        HtCurve curve;
+        for (int step = 0; step <= HT_TREND_STEPS; step++)
+            curve[step] =
+                (uint64_t)family->level((double)step / HT_TREND_STEPS, a, b, g_rand_double(random));
+        HtTrend trend = ht_trend_find(curve);
+        if ((trend.gain > 0) != family->grows)
+            g_test_fail_printf("for a = %.3f, b = %.3f: a gain of %zu from step %d to %d", a, b,
+                               (size_t)trend.gain, trend.start, trend.end);
+    }
+}
+
+static void test_gain_leaves_out_the_warm_up(void)
+{
+    for (int percent = 0; percent <= 100; percent++) {
+        HtCurve curve;
+        for (int step = 0; step <= HT_TREND_STEPS; step++)
+            curve[step] =
+                (uint64_t)after_warm_up((double)step / HT_TREND_STEPS, percent / 100.0, 0, 0);
+        g_assert_cmpfloat_with_epsilon((double)ht_trend_find(curve).gain / MEGABYTE, 0.8, 0.4);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        g_autofree char *path = g_strconcat("/trend/", families[i].name, NULL);
+        g_test_add_data_func(path, &families[i], test_family);
+    }
+    g_test_add_func("/trend/gain-leaves-out-the-warm-up", test_gain_leaves_out_the_warm_up);
+    return g_test_run();
+}
