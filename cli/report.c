@@ -69,22 +69,39 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
            ht_options_expect(*argc, *argv, 1, "one recording", error);
 }
 
-static bool query_growth(const HtReport *report, HtGrowth **growth, GError **error)
+typedef struct {
+    const HtReport *report;
+    GError *error;
+} GrowthJob;
+
+static void *find_growth(void *data)
 {
-    const HtRecording *recording = report->recording;
+    GrowthJob *job = data;
+    return ht_growth_query(job->report->recording, job->report->selection, NULL, &job->error);
+}
+
+/* Growth takes as long as all the other costs together, so it gets a thread. Where it cannot be
+ * known, it is asked for as a cost, which says why. */
+static bool query(const HtReport *report, HtCosts **costs, HtGrowth **growth, GError **error)
+{
+    const HtSelection *selection = report->selection;
     bool asked = report->cost == HT_COST_GROWTH;
-    if (!asked && (!report->overview || report->json))
-        return true;
-    if (!ht_recording_knows(recording, HT_COST_GROWTH) || report->selection->min_size ||
-        report->selection->size_below)
-        return !asked || ht_fail(error, HT_ERROR_FAILED, "there is no figure for 'growth': %s",
-                                 ht_recording_knows(recording, HT_COST_GROWTH)
-                                     ? "it is not kept by block size"
-                                     : "the imported file has only sums");
-    *growth = ht_growth_query(recording, report->selection, NULL, error);
+    bool knowable = ht_recording_knows(report->recording, HT_COST_GROWTH) && !selection->min_size &&
+                    !selection->size_below;
+    GrowthJob job = {report};
+    GThread *thread = knowable && (asked || (report->overview && !report->json))
+                          ? g_thread_new("growth", find_growth, &job)
+                          : NULL;
+    HtCostSet wanted = HT_COSTS_BASIC | (asked && thread ? 0 : HT_COST_BIT(report->cost));
+    *costs = ht_costs_query(report->recording, selection, wanted, NULL, error);
+    *growth = thread ? g_thread_join(thread) : NULL;
+    if (job.error)
+        g_propagate_error(*costs ? error : NULL, job.error);
     if (*growth && asked && !(*growth)->judged)
-        ht_print_warning("no process lived long enough for growth to be told from start-up");
-    return *growth != NULL;
+        ht_print_warning(
+            "growth was not judged: the processes, or the range, are too short for that");
+    return *costs && !job.error &&
+           (report->overview || *growth || ht_costs_require(*costs, report->cost, error));
 }
 
 /* JSON always has the processes and the sites; text has what was asked for. */
@@ -160,12 +177,9 @@ static bool run(int argc, char **argv, GError **error)
     report.recording = input.recording;
     report.selection = &input.selection;
 
-    HtCostSet wanted = (HT_COSTS_BASIC | HT_COST_BIT(report.cost)) & ~HT_COST_BIT(HT_COST_GROWTH);
-    g_autoptr(HtCosts) costs =
-        ht_costs_query(input.recording, &input.selection, wanted, NULL, error);
+    g_autoptr(HtCosts) costs = NULL;
     g_autoptr(HtGrowth) growth = NULL;
-    if (!costs || !query_growth(&report, &growth, error) || !check_callers(&report, error) ||
-        (!report.overview && !growth && !ht_costs_require(costs, report.cost, error)))
+    if (!check_callers(&report, error) || !query(&report, &costs, &growth, error))
         return false;
     report.costs = costs;
     report.growth = growth;

@@ -1,6 +1,6 @@
 #include "profile/pages.h"
 
-#include <glib.h>
+#include <stdint.h>
 #include <sys/mman.h>
 
 enum {
@@ -30,4 +30,12 @@ void ht_pages_free(void *memory, size_t size)
 {
     if (memory)
         munmap(memory, mapped_size(size));
+}
+
+void *ht_pages_advise(void *memory, size_t size)
+{
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (memory && size >= skipped + HUGE_PAGE)
+        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
 }

@@ -2,7 +2,7 @@
  * uses huge pages once it is large, which spares most page faults and TLB misses. */
 #pragma once
 
-#include <stddef.h>
+#include <glib.h>
 
 /* `memory` may be NULL with an `old_size` of 0. Aborts when memory runs out, as g_malloc does. */
 void *ht_pages_grow(void *memory, size_t old_size, size_t new_size);
@@ -18,3 +18,10 @@ void ht_pages_free(void *memory, size_t size);
             (capacity) = larger;                                                                   \
         }                                                                                          \
     } while (0)
+
+/* Asks for huge pages under memory from malloc that has not been touched yet. Returns it. */
+void *ht_pages_advise(void *memory, size_t size);
+
+/* g_new0() for an array by id that may have millions of entries, and is filled densely. */
+#define ht_new_by_id(type, count)                                                                  \
+    ((type *)ht_pages_advise(g_new0(type, (count) + 1ul), ((count) + 1ul) * sizeof(type)))

@@ -2,6 +2,7 @@
 
 #include "profile/analysis/measures.h"
 #include "profile/error.h"
+#include "profile/pages.h"
 #include "profile/read/database.h"
 #include "profile/read/scans.h"
 
@@ -99,8 +100,9 @@ static void take_peak(const HtRecording *recording, const HtOriginTally *tallies
                       Values values)
 {
     for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
-        uint64_t end = recording->processes[ht_origin_process(recording, origin)].end_position;
-        if (tallies[origin].held_blocks && (!end || end > position)) {
+        if (tallies[origin].held_blocks &&
+            ht_process_lives_at(&recording->processes[ht_origin_process(recording, origin)],
+                                position)) {
             set(values, HT_COST_PEAK, origin, tallies[origin].held);
             set(values, HT_COST_PEAK_BLOCKS, origin, tallies[origin].held_blocks);
         }
@@ -257,8 +259,7 @@ static bool fill(HtScope *scope, HtCostSet wanted, Values values, HtCosts *costs
 {
     if (!fill_counters(scope, values, &costs->peak_time, error) ||
         (wanted & SCAN_COSTS && !fill_scan_costs(scope, values, error)) ||
-        (values[HT_COST_GROWTH] &&
-         !ht_measure_growth(scope, values[HT_COST_GROWTH], NULL, error)) ||
+        (values[HT_COST_GROWTH] && !ht_measure_growth(scope, values[HT_COST_GROWTH], error)) ||
         (values[HT_COST_SHORT_LIVED] &&
          !ht_measure_short_lived(scope, values[HT_COST_SHORT_LIVED], error)))
         return false;
@@ -286,11 +287,11 @@ HtCosts *ht_costs_query(const HtRecording *recording, const HtSelection *selecti
         if ((costs->absent[cost] = why_absent(scope, cost)))
             wanted &= ~HT_COST_BIT(cost);
         else
-            costs->values[cost] = values[cost] = g_new0(uint64_t, recording->origin_count + 1ul);
+            costs->values[cost] = values[cost] = ht_new_by_id(uint64_t, recording->origin_count);
     }
     g_autofree uint64_t *unfreed = NULL;
     if (!values[HT_COST_UNFREED] && (values[HT_COST_REACHABLE] || values[HT_COST_UNKNOWN]))
-        values[HT_COST_UNFREED] = unfreed = g_new0(uint64_t, recording->origin_count + 1ul);
+        values[HT_COST_UNFREED] = unfreed = ht_new_by_id(uint64_t, recording->origin_count);
     return fill(scope, wanted, values, costs, error) ? g_steal_pointer(&costs) : NULL;
 }
 

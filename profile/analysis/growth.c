@@ -5,12 +5,16 @@
 #include "profile/analysis/measures.h"
 #include "profile/analysis/sites.h"
 #include "profile/analysis/trend.h"
+#include "profile/pages.h"
 #include "profile/read/slices.h"
 #include "profile/read/timeline.h"
 #include "profile/units.h"
 
 enum {
     LEAST_SHARE_OF_TIME = 10,
+    /* A stored slice lasts a hundredth of the time before it, so a life of 1/4 of that has 25. */
+    SHARE_FOR_GOOD_SLICES = 4,
+    SHARE_FOR_ANY_SLICES = 10,
     MOST_SUSPECTS = 4096,
     /* Whatever grows has gained something between the warm-up and this step. */
     SUSPECT_STEP = HT_TREND_STEPS * 2 / 3,
@@ -40,7 +44,9 @@ typedef struct {
 
 typedef struct {
     HtScope *scope;
-    Life *lives;               /* by process */
+    Life *lives;  /* by process */
+    bool replays; /* from the log, between these positions, and not from the stored slices */
+    uint64_t from, to;
     GPtrArray *sites;          /* from index 1 */
     GHashTable *numbers;       /* of sites, by process and function */
     const uint32_t *functions; /* this and the next three by origin */
@@ -51,33 +57,52 @@ typedef struct {
     HtCurve *suspect_curves;
 } Search;
 
-static Life *find_lives(const HtScope *scope, bool *any)
+static Life life_of(const HtScope *scope, uint32_t id)
 {
-    const HtRecording *recording = scope->recording;
-    Life *lives = g_new0(Life, recording->process_count + 1ul);
-    uint64_t shortest =
-        MAX(HT_GROWTH_SHORTEST_LIFE, (scope->to_time - scope->from_time) / LEAST_SHARE_OF_TIME);
+    const HtProcess *process = &scope->recording->processes[id];
+    uint64_t scanned =
+        process->final_scan ? scope->recording->scans[process->final_scan].time : UINT64_MAX;
+    Life life = {MAX(process->start_time, scope->from_time),
+                 MIN(MIN(scanned, process->end_time), scope->to_time)};
+    bool judged = scope->processes[id] && process->totals.allocations &&
+                  life.to >= life.from + HT_GROWTH_SHORTEST_LIFE;
+    return judged ? life : (Life){0};
+}
+
+/* Settles which processes are judged, and from what. Returns whether any is. */
+static bool choose_lives(Search *search)
+{
+    HtScope *scope = search->scope;
+    Life *lives = search->lives, *end = lives + scope->recording->process_count + 1;
     uint64_t longest = 0;
-    for (uint32_t id = 1; id <= recording->process_count; id++) {
-        const HtProcess *process = &recording->processes[id];
-        uint64_t end =
-            process->final_scan ? recording->scans[process->final_scan].time : UINT64_MAX;
-        Life life = {MAX(process->start_time, scope->from_time),
-                     MIN(MIN(end, process->end_time), scope->to_time)};
-        if (scope->processes[id] && process->totals.allocations && life.to > life.from) {
-            lives[id] = life;
-            longest = MAX(longest, life.to - life.from);
+    for (uint32_t id = 1; id <= scope->recording->process_count; id++) {
+        lives[id] = life_of(scope, id);
+        longest = MAX(longest, lives[id].to - lives[id].from);
+    }
+    /* Processes that were picked out are measured against each other, not against the run. */
+    uint64_t whole = scope->filtered ? longest : scope->to_time - scope->from_time;
+    Life span = {UINT64_MAX, 0};
+    bool coarse = false;
+    for (Life *life = lives; life < end; life++) {
+        if (!life->to || life->to - life->from < whole / LEAST_SHARE_OF_TIME) {
+            *life = (Life){0};
+            continue;
         }
+        span = (Life){MIN(span.from, life->from), MAX(span.to, life->to)};
+        coarse |= life->to - life->from < life->to / SHARE_FOR_GOOD_SLICES;
     }
-    /* Those that were asked for by name are judged against each other, not against the run. */
-    if (scope->filtered)
-        shortest = MAX(HT_GROWTH_SHORTEST_LIFE, longest / LEAST_SHARE_OF_TIME);
-    for (uint32_t id = 1; id <= recording->process_count; id++) {
-        if (lives[id].to - lives[id].from < shortest)
-            lives[id] = (Life){0};
+    if (coarse) {
+        search->from = ht_log_position_at(scope->log, span.from);
+        search->to = ht_log_position_at(scope->log, span.to);
+        search->replays = search->to - search->from <= HT_QUICK_REPLAY;
     }
-    *any = longest >= shortest;
-    return lives;
+    bool any = false;
+    for (Life *life = lives; life < end; life++) {
+        if (!search->replays && life->to - life->from < life->to / SHARE_FOR_ANY_SLICES)
+            *life = (Life){0};
+        any |= life->to > 0;
+    }
+    return any;
 }
 
 static uint64_t time_of_step(const Life *life, int step)
@@ -93,11 +118,8 @@ static int step_at(Life *life, uint64_t time)
     return life->step;
 }
 
-/* Returns NULL for an origin that is not judged. */
-static Site *site_of(Search *search, uint32_t origin)
+static Site *find_site(Search *search, uint32_t origin)
 {
-    if (search->site_numbers[origin])
-        return search->sites->pdata[search->site_numbers[origin]];
     uint32_t process = ht_origin_process(search->scope->recording, origin);
     if (!search->scope->origins[origin] || !search->lives[process].to)
         return NULL;
@@ -112,6 +134,13 @@ static Site *site_of(Search *search, uint32_t origin)
     }
     search->site_numbers[origin] = number;
     return search->sites->pdata[number];
+}
+
+/* Returns NULL for an origin that is not judged. */
+static inline Site *site_of(Search *search, uint32_t origin)
+{
+    uint32_t number = search->site_numbers[origin];
+    return number ? search->sites->pdata[number] : find_site(search, origin);
 }
 
 typedef void (*ChangeFunc)(Search *search, Site *site, uint32_t origin, int step, uint64_t change);
@@ -161,6 +190,9 @@ static bool run_pass(Search *search, HtSliceFunc pass, GError **error)
     const HtScope *scope = search->scope;
     for (uint32_t id = 1; id <= scope->recording->process_count; id++)
         search->lives[id].step = 0;
+    if (search->replays)
+        return ht_slices_replay(scope->recording, scope->log, search->from, search->to, pass,
+                                search, scope->cancellable, error);
     return ht_slices_visit(scope->recording, scope->to_time, pass, search, scope->cancellable,
                            error);
 }
@@ -298,30 +330,43 @@ static void list_sites(const Search *search, GArray *list)
     }
 }
 
-bool ht_measure_growth(HtScope *scope, uint64_t *values, GArray *list, GError **error)
+static void clear_search(Search *search)
 {
-    bool any_judged;
-    g_autofree Life *lives = find_lives(scope, &any_judged);
-    if (!any_judged)
-        return true;
-    size_t entries = scope->recording->origin_count + 1ul;
-    g_autoptr(GPtrArray) sites = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    g_autofree uint32_t *site_numbers = g_new0(uint32_t, entries);
-    g_autofree uint64_t *gains = g_new0(uint64_t, entries);
-    g_autofree uint32_t *suspect_numbers = g_new0(uint32_t, entries);
-    g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(Suspect));
-    Search search = {
-        scope,        lives, sites,           numbers, ht_origin_sites(scope->recording),
-        site_numbers, gains, suspect_numbers, suspects};
-    g_ptr_array_add(sites, NULL);
+    g_free(search->lives);
+    g_ptr_array_unref(search->sites);
+    g_hash_table_unref(search->numbers);
+    g_free(search->site_numbers);
+    g_free(search->gains);
+    g_free(search->suspect_numbers);
+    g_array_unref(search->suspects);
+    g_free(search->suspect_curves);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, clear_search)
 
-    if (!run_pass(&search, first_pass, error))
+/* `list` may be NULL. */
+static bool measure(HtScope *scope, uint64_t *values, GArray *list, bool *judged, GError **error)
+{
+    const HtRecording *recording = scope->recording;
+    g_auto(Search) search = {
+        .scope = scope,
+        .lives = g_new0(Life, recording->process_count + 1ul),
+        .sites = g_ptr_array_new_with_free_func(g_free),
+        .numbers = g_hash_table_new(NULL, NULL),
+        .functions = ht_origin_sites(recording),
+        .site_numbers = ht_new_by_id(uint32_t, recording->origin_count),
+        .gains = ht_new_by_id(uint64_t, recording->origin_count),
+        .suspect_numbers = ht_new_by_id(uint32_t, recording->origin_count),
+        .suspects = g_array_new(false, false, sizeof(Suspect)),
+    };
+    g_ptr_array_add(search.sites, NULL);
+    *judged = choose_lives(&search);
+    if (!ht_log_finish(scope->log, error) || (*judged && !run_pass(&search, first_pass, error)))
         return false;
     bool any_grows = judge_sites(&search);
     pick_suspects(&search);
-    g_autofree HtCurve *suspect_curves = search.suspect_curves;
-    if ((any_grows || suspects->len) && !run_pass(&search, second_pass, error))
+    if (!any_grows && !search.suspects->len)
+        return true;
+    if (!run_pass(&search, second_pass, error))
         return false;
     judge_suspects(&search, values);
     keep_growing_curves(&search, values);
@@ -329,6 +374,11 @@ bool ht_measure_growth(HtScope *scope, uint64_t *values, GArray *list, GError **
     if (list)
         list_sites(&search, list);
     return true;
+}
+
+bool ht_measure_growth(HtScope *scope, uint64_t *values, GError **error)
+{
+    return measure(scope, values, NULL, &(bool){false}, error);
 }
 
 static int compare_sites(const void *a, const void *b, void *data)
@@ -346,10 +396,9 @@ HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selec
     g_autoptr(HtScope) scope = ht_scope_new(recording, selection, cancellable, error);
     g_autoptr(HtGrowth) growth = g_new0(HtGrowth, 1);
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(HtGrowingSite));
-    growth->values = g_new0(uint64_t, recording->origin_count + 1ul);
-    if (!scope || !ht_measure_growth(scope, growth->values, sites, error))
+    growth->values = ht_new_by_id(uint64_t, recording->origin_count);
+    if (!scope || !measure(scope, growth->values, sites, &growth->judged, error))
         return NULL;
-    g_free(find_lives(scope, &growth->judged));
     g_array_sort_with_data(sites, compare_sites, (void *)recording->functions);
     growth->site_count = sites->len;
     growth->sites = g_array_steal(sites, NULL);

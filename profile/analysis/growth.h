@@ -1,7 +1,8 @@
 /* Growth: the bytes that a site keeps gaining through the steady part of a process's life, whether
  * or not they are freed in the end. docs/growth.md explains the method and its limits.
  *
- * It reads the slices once or twice, and never the log. */
+ * It reads the slices once or twice; for a life too short for them, a few million events instead.
+ */
 #pragma once
 
 #include "profile/analysis/selection.h"

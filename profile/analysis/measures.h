@@ -4,7 +4,5 @@
 
 #include "profile/analysis/scope.h"
 
-/* `sites`, an array of HtGrowingSite, may be NULL. */
-bool ht_measure_growth(HtScope *scope, uint64_t *values, GArray *sites, GError **error);
-
+bool ht_measure_growth(HtScope *scope, uint64_t *values, GError **error);
 bool ht_measure_short_lived(HtScope *scope, uint64_t *values, GError **error);

@@ -16,9 +16,9 @@ static void drop_suffix(char *name, const char *suffix)
 
 char *ht_name_stable(const char *name)
 {
-    static const char *const marks[] = {" [clone .", ".constprop.", ".isra.",
-                                        ".part.",    ".cold.",      ".lto_priv.",
-                                        ".llvm.",    ".__uniq.",    ".localalias"};
+    static const char *const marks[] = {" [clone .",   ".constprop.", ".isra.", ".part.",
+                                        ".cold.",      ".lto_priv.",  ".llvm.", ".__uniq.",
+                                        ".localalias", "@@",          "@GLIBC"};
     char *stable = g_strdup(name);
     for (size_t i = 0; i < G_N_ELEMENTS(marks) && strchr(stable, '.'); i++) {
         char *mark = strstr(stable, marks[i]);

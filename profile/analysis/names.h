@@ -10,8 +10,8 @@ const char *ht_function_bare_name(const HtRecording *recording, uint32_t functio
 /* The bare name without template arguments and the like: std::vector<>::push_back */
 const char *ht_function_short_name(const HtRecording *recording, uint32_t function);
 
-/* The whole name less what a rebuild may change: .constprop.0, [clone .cold], Rust's hash. Equal
- * stable names mean the same function in two recordings. */
+/* The whole name less what a rebuild may change: .constprop.0, [clone .cold], Rust's hash,
+ * @@VERSION. Equal stable names mean the same function in two recordings. */
 const char *ht_function_stable_name(const HtRecording *recording, uint32_t function);
 
 /* The same for any demangled name. */

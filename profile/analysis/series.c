@@ -6,10 +6,6 @@
 #include "profile/read/slices.h"
 #include "profile/read/timeline.h"
 
-enum {
-    MOST_REPLAYED_EVENTS = 4000000
-};
-
 /* The curves hold changes until they are added up. */
 typedef struct {
     HtSeries *series;
@@ -47,54 +43,6 @@ static void add_slice(const HtSlice *slice, void *data)
         add_change(data, slice->origins[i], slice->changes[i]);
 }
 
-/* Returns links by origin, each to the next origin of its process, from `firsts` by process. */
-static uint32_t *link_origins(const HtRecording *recording, uint32_t *firsts)
-{
-    uint32_t *links = g_new0(uint32_t, recording->origin_count + 1ul);
-    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
-        links[origin] = firsts[ht_origin_process(recording, origin)];
-        firsts[ht_origin_process(recording, origin)] = origin;
-    }
-    return links;
-}
-
-static bool replay(Builder *builder, GError **error)
-{
-    HtScope *scope = builder->scope;
-    const HtRecording *recording = scope->recording;
-    g_autoptr(HtTallies) tallies =
-        ht_tallies_new(recording, scope->log, HT_ALL_SIZES, scope->cancellable);
-    const HtOriginTally *start = ht_tallies_at(tallies, scope->from, error);
-    if (!start)
-        return false;
-    g_autofree uint64_t *held = g_new0(uint64_t, recording->origin_count + 1ul);
-    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
-        uint64_t end = recording->processes[ht_origin_process(recording, origin)].end_position;
-        if (!end || end > scope->from)
-            add_change(builder, origin, held[origin] = start[origin].held);
-    }
-
-    g_autofree uint32_t *firsts = g_new0(uint32_t, recording->process_count + 1ul);
-    g_autofree uint32_t *links = link_origins(recording, firsts);
-    ht_log_seek(scope->log, scope->from, scope->to);
-    for (HtEventBatch batch; ht_log_read(scope->log, &batch);) {
-        for (const HtEvent *event = batch.events; event < batch.events + batch.count; event++) {
-            move_to(builder, event->time);
-            if (event->kind != HT_EVENT_END) {
-                held[event->origin] += ht_event_change(event);
-                add_change(builder, event->origin, ht_event_change(event));
-                continue;
-            }
-            if (recording->processes[event->actor].end_position == recording->run.events)
-                continue;
-            for (uint32_t origin = firsts[event->actor]; origin; origin = links[origin])
-                add_change(builder, origin, -held[origin]);
-            firsts[event->actor] = 0;
-        }
-    }
-    return ht_log_finish(scope->log, error);
-}
-
 /* Returns false if the curve falls below zero. */
 static bool add_up(uint64_t *curve, uint32_t point_count)
 {
@@ -124,8 +72,9 @@ HtSeries *ht_series_query(const HtRecording *recording, const HtSelection *selec
         wanted[sites[i]] = true;
 
     Builder builder = {series, scope, ht_origin_sites(recording), wanted};
-    if (scope->to - scope->from <= MOST_REPLAYED_EVENTS
-            ? !replay(&builder, error)
+    if (scope->to - scope->from <= HT_QUICK_REPLAY
+            ? !ht_slices_replay(recording, scope->log, scope->from, scope->to, add_slice, &builder,
+                                cancellable, error)
             : !ht_slices_visit(recording, scope->to_time, add_slice, &builder, cancellable, error))
         return NULL;
     bool sound = add_up(series->total, point_count);

@@ -3,6 +3,7 @@
 #include "profile/analysis/names.h"
 #include "profile/analysis/pattern.h"
 #include "profile/data.h"
+#include "profile/pages.h"
 #include "profile/read/private.h"
 
 struct HtSites {
@@ -97,14 +98,14 @@ static void find_sites(const HtRecording *recording, HtSites *sites)
     g_autofree uint8_t *functions = g_malloc0(recording->function_count + 1ul);
     g_autofree uint8_t *files = g_malloc0(recording->file_count + 1ul);
     g_autofree uint32_t *own_frames = g_new0(uint32_t, recording->location_count + 1ul);
-    g_autofree uint32_t *shortcuts = g_new0(uint32_t, recording->stack_count + 1ul);
+    g_autofree uint32_t *shortcuts = ht_new_by_id(uint32_t, recording->stack_count);
     Finder finder = {recording, names, paths, functions, files, own_frames, shortcuts};
     g_auto(GStrv) defaults = g_strsplit(ht_data_text("wrappers.txt"), "\n", -1);
     add_patterns(&finder, defaults);
     add_patterns(&finder, recording->private->wrappers);
 
-    sites->cursors = g_new0(HtCursor, recording->origin_count + 1ul);
-    sites->functions = g_new0(uint32_t, recording->origin_count + 1ul);
+    sites->cursors = ht_new_by_id(HtCursor, recording->origin_count);
+    sites->functions = ht_new_by_id(uint32_t, recording->origin_count);
     for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
         sites->cursors[origin] = find_site(&finder, recording->origins[origin].stack);
         sites->functions[origin] = recording->frames[sites->cursors[origin].frame].function;
@@ -113,8 +114,8 @@ static void find_sites(const HtRecording *recording, HtSites *sites)
 
 static void find_twins(const HtRecording *recording, HtSites *sites)
 {
-    g_autofree uint32_t *first_origins = g_new0(uint32_t, recording->stack_count + 1ul);
-    sites->twins = g_new0(uint32_t, recording->origin_count + 1ul);
+    g_autofree uint32_t *first_origins = ht_new_by_id(uint32_t, recording->stack_count);
+    sites->twins = ht_new_by_id(uint32_t, recording->origin_count);
     for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
         uint32_t *first = &first_origins[recording->origins[origin].stack];
         sites->twins[origin] = *first = *first ?: origin;
@@ -206,7 +207,7 @@ static int compare_sites(const void *a, const void *b, void *data)
 static uint64_t *merge_twins(const HtRecording *recording, const uint32_t *twins,
                              const uint64_t *values)
 {
-    uint64_t *merged = g_new0(uint64_t, recording->origin_count + 1ul);
+    uint64_t *merged = ht_new_by_id(uint64_t, recording->origin_count);
     for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
         if (values[origin])
             merged[twins[origin]] += values[origin];

@@ -1,18 +1,18 @@
 #include "profile/analysis/stack_costs.h"
 
 #include "profile/analysis/sites.h"
+#include "profile/pages.h"
 
 HtStackCosts *ht_stack_costs_new(const HtRecording *recording, const uint64_t *values,
                                  bool hide_wrappers)
 {
-    size_t entries = recording->stack_count + 1ul;
     HtStackCosts *costs = g_new(HtStackCosts, 1);
     *costs = (HtStackCosts){
         .recording = recording,
-        .self = g_new0(uint64_t, entries),
-        .inclusive = g_new0(uint64_t, entries),
-        .first_child = g_new0(uint32_t, entries),
-        .next_sibling = g_new0(uint32_t, entries),
+        .self = ht_new_by_id(uint64_t, recording->stack_count),
+        .inclusive = ht_new_by_id(uint64_t, recording->stack_count),
+        .first_child = ht_new_by_id(uint32_t, recording->stack_count),
+        .next_sibling = ht_new_by_id(uint32_t, recording->stack_count),
         .self_frames = g_new(uint32_t, recording->location_count + 1ul),
     };
     for (uint32_t id = 0; id <= recording->location_count; id++)

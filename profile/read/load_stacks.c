@@ -1,6 +1,8 @@
 /* Loads the tree of stacks, and the origins. */
 #include "profile/read/private.h"
 
+#include "profile/pages.h"
+
 enum {
     ROW_MOST_IDS = 262144,
     /* Regular stacks pack almost to nothing, so a small file may have many. Beyond that, the file
@@ -32,7 +34,8 @@ static bool count_ids(HtLoader *loader, const char *table, uint32_t *count, GErr
 
 static void *new_array(HtLoader *loader, HtRows *rows, uint32_t count, size_t element_size)
 {
-    void *array = g_try_malloc0_n(count + 1ul, element_size);
+    size_t size = (count + 1ul) * element_size;
+    void *array = ht_pages_advise(g_try_malloc0(size), size);
     g_ptr_array_add(loader->recording->private->memory, array);
     ht_rows_require(rows, array != NULL, "there are more entries than fit in memory");
     return array;
@@ -45,7 +48,7 @@ static bool load_nodes(HtLoader *loader, GError **error)
         ht_rows_select(loader->database, loader->cancellable, "first, count, parents, locations",
                        "stack_nodes", "ORDER BY 1");
     HtStackNode *nodes = new_array(loader, &rows, recording->stack_count, sizeof *nodes);
-    g_autofree uint16_t *depths = nodes ? g_new0(uint16_t, recording->stack_count + 1ul) : NULL;
+    g_autofree uint16_t *depths = nodes ? ht_new_by_id(uint16_t, recording->stack_count) : NULL;
     g_auto(HtColumnReader) parents = {0}, locations = {0};
     for (uint32_t id = 0; nodes && ht_rows_next(&rows);) {
         uint32_t count = ht_rows_id_range(&rows, id, recording->stack_count);

@@ -161,6 +161,12 @@ static inline uint32_t ht_origin_process(const HtRecording *recording, uint32_t 
     return recording->threads[recording->origins[origin].thread].process;
 }
 
+/* Whether its blocks are still in the heap at a position of the log. */
+static inline bool ht_process_lives_at(const HtProcess *process, uint64_t position)
+{
+    return !process->end_position || process->end_position > position;
+}
+
 /* How a process ended, in words: "exit status 1", "killed by SIGSEGV", "exec", "still running". */
 char *ht_process_describe_end(const HtProcess *process);
 

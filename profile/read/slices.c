@@ -1,6 +1,8 @@
 #include "profile/read/slices.h"
 
+#include "profile/pages.h"
 #include "profile/read/private.h"
+#include "profile/read/tally.h"
 
 #include <inttypes.h>
 
@@ -42,4 +44,78 @@ bool ht_slices_visit(const HtRecording *recording, uint64_t until, HtSliceFunc v
             visit(&slice, data);
     }
     return ht_rows_finish(&rows, error);
+}
+
+enum {
+    REPLAYED_SLICE = 1024
+};
+
+typedef struct {
+    const HtRecording *recording;
+    HtSliceFunc visit;
+    void *data;
+    uint64_t *held;           /* by origin */
+    uint32_t *firsts, *links; /* by process, its first origin; by origin, the next of its process */
+    HtSlice slice;
+    uint32_t origins[REPLAYED_SLICE];
+    uint64_t changes[REPLAYED_SLICE];
+} Replay;
+
+static void flush(Replay *replay)
+{
+    if (replay->slice.count)
+        replay->visit(&replay->slice, replay->data);
+    replay->slice.count = 0;
+}
+
+static inline void add_change(Replay *replay, uint64_t time, uint32_t origin, uint64_t change)
+{
+    if (replay->slice.count == REPLAYED_SLICE || time != replay->slice.time)
+        flush(replay);
+    replay->held[origin] += change;
+    replay->slice.time = time;
+    replay->origins[replay->slice.count] = origin;
+    replay->changes[replay->slice.count] = change;
+    replay->slice.count += change != 0;
+}
+
+static void add_event(Replay *replay, const HtEvent *event)
+{
+    const HtRecording *recording = replay->recording;
+    if (event->kind != HT_EVENT_END) {
+        add_change(replay, event->time, event->origin, ht_event_change(event));
+    } else if (recording->processes[event->actor].end_position != recording->run.events) {
+        /* As in the stored slices, the run's last end leaves the curves where they are. */
+        for (uint32_t origin = replay->firsts[event->actor]; origin; origin = replay->links[origin])
+            add_change(replay, event->time, origin, -replay->held[origin]);
+        replay->firsts[event->actor] = 0;
+    }
+}
+
+bool ht_slices_replay(const HtRecording *recording, HtLog *log, uint64_t from, uint64_t to,
+                      HtSliceFunc visit, void *data, GCancellable *cancellable, GError **error)
+{
+    g_autoptr(HtTallies) tallies = ht_tallies_new(recording, log, HT_ALL_SIZES, cancellable);
+    const HtOriginTally *start = ht_tallies_at(tallies, from, error);
+    if (!start)
+        return false;
+    g_autofree uint64_t *held = ht_new_by_id(uint64_t, recording->origin_count);
+    g_autofree uint32_t *links = ht_new_by_id(uint32_t, recording->origin_count);
+    g_autofree uint32_t *firsts = g_new0(uint32_t, recording->process_count + 1ul);
+    Replay replay = {
+        recording, visit, data, held, firsts, links, {0, 0, replay.origins, replay.changes}};
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        uint32_t process = ht_origin_process(recording, origin);
+        links[origin] = firsts[process];
+        firsts[process] = origin;
+        if (ht_process_lives_at(&recording->processes[process], from))
+            add_change(&replay, 0, origin, start[origin].held);
+    }
+    ht_log_seek(log, from, to);
+    for (HtEventBatch batch; ht_log_read(log, &batch);) {
+        for (size_t i = 0; i < batch.count; i++)
+            add_event(&replay, &batch.events[i]);
+    }
+    flush(&replay);
+    return ht_log_finish(log, error);
 }

@@ -1,5 +1,6 @@
 #include "profile/read/tally.h"
 
+#include "profile/pages.h"
 #include "profile/read/private.h"
 
 #include <inttypes.h>
@@ -20,7 +21,7 @@ HtTallies *ht_tallies_new(const HtRecording *recording, HtLog *log, HtSizeRange 
 {
     HtTallies *tallies = g_new(HtTallies, 1);
     *tallies = (HtTallies){recording, log, cancellable, sizes,
-                           g_new0(HtOriginTally, recording->origin_count + 1ul)};
+                           ht_new_by_id(HtOriginTally, recording->origin_count)};
     return tallies;
 }
 

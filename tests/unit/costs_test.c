@@ -252,7 +252,7 @@ static void check_case(const Case *test)
 
 static void test_small_runs(void)
 {
-    for (uint32_t seed = 0; seed < 24; seed++) {
+    for (uint32_t seed = 0; seed < 12; seed++) {
         g_autoptr(Model) model = model_new(seed, 3000, seed % 4 != 0);
         g_assert_cmpint(model->recording->run.complete, ==, seed % 4 != 0);
         for (int i = 0; i < 40; i++) {

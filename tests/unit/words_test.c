@@ -79,6 +79,7 @@ static void test_names(void)
     static const char *const cases[][3] = {
         {"main", "main", "main"},
         {"grow.constprop.0.isra.0", "grow", "grow"},
+        {"pthread_create@@GLIBC_2.34", "pthread_create", "pthread_create"},
         {"main.partial", "main.partial", "main.partial"},
         {"ns::f(int, void (*)(char)) const &&", "ns::f", "ns::f"},
         {"f(int) [clone .cold]", "f", "f"},
