@@ -1,0 +1,25 @@
+/* Writes records to a thread's ring, as wire/records.h describes them. A full ring makes the thread
+ * wait. All of these are for use between ht_enter() and ht_leave(). */
+#pragma once
+
+#include "preload/thread.h"
+#include "preload/wire/records.h"
+
+/* `frame` is the hook's: the stack begins with its caller. */
+void ht_emit_allocation(HtThread *thread, HtEntry entry, const void *block, size_t size,
+                        void *const *frame);
+
+/* HT_RECORD_FREE or HT_RECORD_MOVE, before the allocator is called. */
+void ht_emit_release(HtThread *thread, HtRecordKind kind, const void *block);
+
+void ht_emit_note(HtThread *thread, HtNote note, const uint64_t *numbers, size_t count,
+                  const void *text, size_t length);
+#define HT_EMIT_NUMBERS(thread, note, ...)                                                         \
+    ht_emit_note(thread, note, (uint64_t[]){__VA_ARGS__},                                          \
+                 sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t), "", 0)
+
+/* Takes the time now, whether or not that is due. */
+void ht_emit_time(HtThread *thread);
+
+/* Waits until the recorder has dealt with all that the thread has written. */
+void ht_emit_flush(HtThread *thread);

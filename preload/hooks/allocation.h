@@ -1,0 +1,76 @@
+/* What all allocating hooks share. These are inlined by force, because a stack begins at the caller
+ * of the function that they are in. */
+#pragma once
+
+#include "preload/emit.h"
+
+#define HT_HOOK_INLINE static inline __attribute__((always_inline))
+
+/* Zeroes a block from `offset` to its usable end, so that its last owner's pointers are gone. */
+void ht_clear_block(void *block, size_t offset);
+
+/* For a block that needs no clearing. */
+#define HT_IS_ZEROED SIZE_MAX
+
+/* Ends a hook: records the block, if there is one, and leaves. `thread` may be NULL. */
+HT_HOOK_INLINE void *ht_acquired(HtThread *thread, HtEntry entry, void *block, size_t size,
+                                 size_t stale_from)
+{
+    if (HT_UNLIKELY(!thread))
+        return block;
+    if (HT_LIKELY(block)) {
+        if (HT_UNLIKELY(ht_option(HT_OPTION_CLEAR)) && stale_from != HT_IS_ZEROED)
+            ht_clear_block(block, stale_from);
+        ht_emit_allocation(thread, entry, block, size, __builtin_frame_address(0));
+    }
+    ht_leave();
+    return block;
+}
+
+/* The body of a hook that allocates with `call`. */
+#define HT_ALLOCATE(entry, size, call)                                                             \
+    ({                                                                                             \
+        HtThread *entered = ht_enter();                                                            \
+        ht_acquired(entered, entry, call, size, 0);                                                \
+    })
+
+/* The body of a hook that releases with `call`. */
+#define HT_RELEASE(block, call)                                                                    \
+    do {                                                                                           \
+        HtThread *entered = ht_enter();                                                            \
+        if (HT_LIKELY(entered && (block)))                                                         \
+            ht_emit_release(entered, HT_RECORD_FREE, block);                                       \
+        call;                                                                                      \
+        if (HT_LIKELY(entered))                                                                    \
+            ht_leave();                                                                            \
+    } while (0)
+
+/* A resize is two records, since the allocator may give the old address to another thread before it
+ * returns. This is the first; it returns where the new block's stale bytes will begin. */
+static inline size_t ht_begin_resize(HtThread *thread, void *block)
+{
+    if (!thread || !block)
+        return 0;
+    ht_emit_release(thread, HT_RECORD_MOVE, block);
+    return ht_option(HT_OPTION_CLEAR) ? ht_real.malloc_usable_size(block) : 0;
+}
+
+/* Ends the hook. `block` is NULL if the resize failed. */
+HT_HOOK_INLINE void *ht_end_resize(HtThread *thread, HtEntry entry, void *block, size_t size,
+                                   size_t stale_from)
+{
+    if (HT_UNLIKELY(thread && !block))
+        ht_emit_note(thread, HT_NOTE_STAYED, NULL, 0, "", 0);
+    return ht_acquired(thread, entry, block, size, stale_from);
+}
+
+/* Ends a hook that tells the program how much of a block it may use, which the scan then reads. */
+static inline size_t ht_told_usable_size(HtThread *thread, const void *block, size_t size)
+{
+    if (thread) {
+        if (block && ht_option(HT_OPTION_SCAN))
+            HT_EMIT_NUMBERS(thread, HT_NOTE_USABLE, (uintptr_t)block, size);
+        ht_leave();
+    }
+    return size;
+}

@@ -1,0 +1,292 @@
+/* Carries the recording across exec and posix_spawn: puts the two variables back if the program has
+ * dropped them, takes them away from a program that they would disturb, and tells the recorder what
+ * to expect. All of it may run in a vfork child, so nothing is changed but the stack. */
+#include "preload/messages.h"
+#include "preload/thread.h"
+#include "preload/wire/environment.h"
+#include "preload/wire/executable.h"
+#include "preload/wire/system.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* One call of any of these functions. */
+typedef struct Launch {
+    int (*call)(const struct Launch *launch, char *const *environment);
+    int folder;
+    const char *path;
+    bool searches; /* in PATH, if the path has no slash */
+    char *const *arguments;
+    char *const *environment;
+    int flags;
+    pid_t *child; /* NULL for an exec */
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+} Launch;
+
+typedef enum {
+    AS_IT_IS,
+    WITH_VARIABLES,
+    WITHOUT_VARIABLES,
+} Treatment;
+
+static const char *library(void)
+{
+    return ht_cast.own->l_name;
+}
+
+static bool follows(bool is_child)
+{
+    return ht_session.welcome.image && !ht_recorder_is_gone() &&
+           (!is_child || ht_option(HT_OPTION_CHILDREN));
+}
+
+static bool library_is_readable(void)
+{
+    return HT_SYSTEM(faccessat, AT_FDCWD, library(), R_OK) == 0;
+}
+
+static bool has_variables(char *const *environment)
+{
+    return ht_environment_get(environment, HT_VARIABLE) &&
+           ht_environment_preloads(environment, library());
+}
+
+static bool is_for_another_recorder(char *const *environment)
+{
+    const char *value = ht_environment_get(environment, HT_VARIABLE);
+    return value && strlen(value) == HT_VALUE_LENGTH && strcmp(value, ht_session_value()) != 0;
+}
+
+static Treatment choose_treatment(const Launch *launch, const char *path, bool followed,
+                                  uint32_t *obstacle)
+{
+    if (is_for_another_recorder(launch->environment)) {
+        *obstacle = HT_OBSTACLE_OTHER_RECORDER;
+        return AS_IT_IS;
+    }
+    if (!followed)
+        return WITHOUT_VARIABLES;
+    *obstacle = ht_executable_inspect(launch->folder, path);
+    if (*obstacle == HT_RECORDABLE && !library_is_readable())
+        *obstacle = HT_OBSTACLE_LIBRARY_UNREADABLE;
+    /* A static program ignores the variables, and passes them on to its children. */
+    if (*obstacle != HT_RECORDABLE && *obstacle != HT_OBSTACLE_STATIC)
+        return WITHOUT_VARIABLES;
+    return has_variables(launch->environment) ? AS_IT_IS : WITH_VARIABLES;
+}
+
+static int call_treated(const Launch *launch, Treatment treatment)
+{
+    if (treatment == AS_IT_IS)
+        return launch->call(launch, launch->environment);
+    char *room[ht_environment_room(launch->environment, library())];
+    const char *setting = treatment == WITH_VARIABLES ? ht_session.setting : NULL;
+    return launch->call(launch,
+                        ht_environment_rewrite(launch->environment, library(), setting, room));
+}
+
+/* Returns the connection, once the recorder has taken note, or -1. */
+static int tell_recorder(HtRequest *request, const char *path, char *const *arguments)
+{
+    int connection = ht_message_connect();
+    if (connection >= 0 && ht_message_send_command(connection, request, path, arguments))
+        ht_message_receive(connection, &(HtWelcome){0}, (int[2]){0});
+    return connection;
+}
+
+static int launch_found(const Launch *launch, const char *path)
+{
+    bool spawns = launch->child;
+    bool followed = follows(spawns || HT_SYSTEM(getpid) != ht_image.pid);
+    HtRequest request = {.kind = spawns ? HT_REQUEST_SPAWNED : HT_REQUEST_EXEC,
+                         .spawned.clock = ht_clock()};
+    Treatment treatment = choose_treatment(launch, path, followed, &request.obstacle);
+    if (!followed)
+        return call_treated(launch, treatment);
+
+    int connection = spawns ? -1 : tell_recorder(&request, path, launch->arguments);
+    int result = call_treated(launch, treatment);
+    if (spawns && result == 0) {
+        request.spawned.child = *launch->child;
+        connection = tell_recorder(&request, path, launch->arguments);
+    } else if (connection >= 0) {
+        HT_SYSTEM(sendto, connection, "", 1, MSG_NOSIGNAL); /* it has failed */
+    }
+    if (connection >= 0)
+        HT_SYSTEM(close, connection);
+    return result;
+}
+
+static __attribute__((noinline)) int launch_searched(const Launch *launch)
+{
+    char buffer[PATH_MAX];
+    const char *path =
+        ht_executable_search(launch->path, ht_environment_get(environ, "PATH"), buffer);
+    return launch_found(launch, path ?: launch->path);
+}
+
+static int launch_program(const Launch *launch)
+{
+    ht_session_ensure();
+    /* Shells try one folder after another, which is not worth the recorder's time. */
+    bool missing = !launch->child && !launch->searches &&
+                   HT_SYSTEM(faccessat, launch->folder, launch->path, F_OK) < 0 &&
+                   !(launch->flags & AT_EMPTY_PATH);
+    if (!ht_session.in_run || missing)
+        return launch->call(launch, launch->environment);
+    return launch->searches ? launch_searched(launch) : launch_found(launch, launch->path);
+}
+
+static int call_exec(const Launch *launch, char *const *environment)
+{
+    return (launch->searches ? ht_real.execvpe : ht_real.execve)(launch->path, launch->arguments,
+                                                                 environment);
+}
+
+static int exec(const char *path, bool searches, char *const *arguments, char *const *environment)
+{
+    return launch_program(&(Launch){call_exec, AT_FDCWD, path, searches, arguments, environment});
+}
+
+HT_EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    return exec(path, false, arguments, environment);
+}
+
+HT_EXPORT int execv(const char *path, char *const arguments[])
+{
+    return exec(path, false, arguments, environ);
+}
+
+HT_EXPORT int execvpe(const char *name, char *const arguments[], char *const environment[])
+{
+    return exec(name, true, arguments, environment);
+}
+
+HT_EXPORT int execvp(const char *name, char *const arguments[])
+{
+    return exec(name, true, arguments, environ);
+}
+
+static int exec_list(const char *path, bool searches, bool has_environment, const char *first,
+                     va_list rest)
+{
+    size_t count = 1;
+    va_list counting;
+    va_copy(counting, rest);
+    for (const char *argument = first; argument; argument = va_arg(counting, const char *))
+        count++;
+    va_end(counting);
+
+    char *arguments[count];
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i < count; i++)
+        arguments[i] = va_arg(rest, char *);
+    return exec(path, searches, arguments, has_environment ? va_arg(rest, char **) : environ);
+}
+
+#define DEFINE_EXEC_LIST(name, searches, has_environment)                                          \
+    HT_EXPORT int name(const char *path, const char *first, ...)                                   \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, first);                                                                     \
+        int result = exec_list(path, searches, has_environment, first, rest);                      \
+        va_end(rest);                                                                              \
+        return result;                                                                             \
+    }
+DEFINE_EXEC_LIST(execl, false, false)
+DEFINE_EXEC_LIST(execlp, true, false)
+DEFINE_EXEC_LIST(execle, false, true)
+
+static int call_exec_at(const Launch *launch, char *const *environment)
+{
+    return ht_real.execveat(launch->folder, launch->path, launch->arguments, environment,
+                            launch->flags);
+}
+
+HT_EXPORT int execveat(int folder, const char *path, char *const arguments[],
+                       char *const environment[], int flags)
+{
+    return launch_program(
+        &(Launch){call_exec_at, folder, path, false, arguments, environment, flags});
+}
+
+HT_EXPORT int fexecve(int file, char *const arguments[], char *const environment[])
+{
+    return launch_program(
+        &(Launch){call_exec_at, file, "", false, arguments, environment, AT_EMPTY_PATH});
+}
+
+static int call_spawn(const Launch *launch, char *const *environment)
+{
+    return (launch->searches ? ht_real.posix_spawnp : ht_real.posix_spawn)(
+        launch->child, launch->path, launch->actions, launch->attributes, launch->arguments,
+        environment);
+}
+
+#define DEFINE_SPAWN(name, searches)                                                               \
+    HT_EXPORT int name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,  \
+                       const posix_spawnattr_t *attributes, char *const arguments[],               \
+                       char *const environment[])                                                  \
+    {                                                                                              \
+        return launch_program(&(Launch){call_spawn, AT_FDCWD, path, searches, arguments,           \
+                                        environment, 0, child ?: &(pid_t){0}, actions,             \
+                                        attributes});                                              \
+    }
+DEFINE_SPAWN(posix_spawn, false)
+DEFINE_SPAWN(posix_spawnp, true)
+
+/* system and popen start their shell from inside libc, with `environ`, which other threads may be
+ * reading. So if the variables are gone from there, the command itself sets them for a new shell.
+ */
+
+static char *put_quoted(char *out, const char *text)
+{
+    *out++ = '\'';
+    for (; *text; text++)
+        out = *text == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, text, 1);
+    return stpcpy(out, "'");
+}
+
+#define RESTART_BEFORE " LD_PRELOAD="
+#define RESTART_AFTER "${LD_PRELOAD:+:$LD_PRELOAD} exec /bin/sh -c "
+
+/* The size of the new command, or 1 if it needs no change. */
+static size_t restart_size(const char *command)
+{
+    ht_session_ensure();
+    if (!command || !follows(true) || has_variables(environ) || is_for_another_recorder(environ) ||
+        !library_is_readable())
+        return 1;
+    size_t size = sizeof ht_session.setting + sizeof RESTART_BEFORE RESTART_AFTER "'''' sh";
+    const char *const texts[] = {library(), command};
+    for (size_t i = 0; i < 2; i++) {
+        for (const char *letter = texts[i]; *letter; letter++)
+            size += *letter == '\'' ? 4 : 1;
+    }
+    return size;
+}
+
+static const char *restart_shell(const char *command, char *room, size_t size)
+{
+    if (size == 1)
+        return command;
+    char *out = put_quoted(stpcpy(stpcpy(room, ht_session.setting), RESTART_BEFORE), library());
+    stpcpy(put_quoted(stpcpy(out, RESTART_AFTER), command), " sh");
+    return room;
+}
+
+HT_EXPORT int system(const char *command)
+{
+    char room[restart_size(command)];
+    return ht_real.system(restart_shell(command, room, sizeof room));
+}
+
+HT_EXPORT FILE *popen(const char *command, const char *mode)
+{
+    char room[restart_size(command)];
+    return ht_real.popen(restart_shell(command, room, sizeof room), mode);
+}

@@ -1,0 +1,127 @@
+/* The allocator of the C library, whoever provides it. */
+#include "preload/hooks/allocation.h"
+
+#include "preload/modules.h"
+#include "preload/wire/system.h"
+
+#include <sys/auxv.h>
+
+enum {
+    LARGE_BLOCK = 128 << 10
+};
+
+void ht_clear_block(void *block, size_t offset)
+{
+    size_t usable = ht_real.malloc_usable_size(block);
+    if (offset >= usable)
+        return;
+    char *start = (char *)block + offset, *end = (char *)block + usable;
+    if (usable - offset >= LARGE_BLOCK) {
+        /* Dropping whole pages zeroes the used ones, and leaves the fresh ones untouched. */
+        uintptr_t page = getauxval(AT_PAGESZ);
+        char *first = start + (-(uintptr_t)start & (page - 1));
+        char *last = end - ((uintptr_t)end & (page - 1));
+        if (HT_SYSTEM(madvise, first, last - first, MADV_DONTNEED) == 0) {
+            memset(last, 0, (size_t)(end - last));
+            end = first;
+        }
+    }
+    memset(start, 0, (size_t)(end - start));
+}
+
+HT_EXPORT void *malloc(size_t size)
+{
+    return HT_ALLOCATE(HT_ENTRY_malloc, size, ht_real.malloc(size));
+}
+
+HT_EXPORT void *calloc(size_t count, size_t size)
+{
+    HtThread *thread = ht_enter();
+    return ht_acquired(thread, HT_ENTRY_calloc, ht_real.calloc(count, size), count * size,
+                       HT_IS_ZEROED);
+}
+
+HT_HOOK_INLINE void *resize(HtEntry entry, void *block, size_t size)
+{
+    HtThread *thread = ht_enter();
+    if (HT_UNLIKELY(block && size == 0)) {
+        /* It frees; an allocator that returns a new, empty block all the same has allocated. */
+        if (thread)
+            ht_emit_release(thread, HT_RECORD_FREE, block);
+        return ht_acquired(thread, entry, ht_real.realloc(block, 0), 0, 0);
+    }
+    size_t stale_from = ht_begin_resize(thread, block);
+    return ht_end_resize(thread, entry, ht_real.realloc(block, size), size, stale_from);
+}
+
+HT_EXPORT void *realloc(void *block, size_t size)
+{
+    return resize(HT_ENTRY_realloc, block, size);
+}
+
+/* Built on realloc here, as it is in glibc: not every allocator has one of its own. */
+HT_EXPORT void *reallocarray(void *block, size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total)) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    return resize(HT_ENTRY_reallocarray, block, total);
+}
+
+static __attribute__((noinline)) void loader_frees(const void *block)
+{
+    HtThread *thread = ht_enter();
+    if (thread) {
+        ht_modules_loader_frees(thread, block);
+        ht_leave();
+    }
+}
+
+HT_EXPORT void free(void *block)
+{
+    if (!block)
+        return;
+    if (HT_UNLIKELY(ht_span_holds(ht_cast.loader_span, __builtin_return_address(0))))
+        loader_frees(block);
+    HT_RELEASE(block, ht_real.free(block));
+}
+
+HT_EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    HtThread *thread = ht_enter();
+    int error = ht_real.posix_memalign(result, alignment, size);
+    ht_acquired(thread, HT_ENTRY_posix_memalign, error ? NULL : *result, size, 0);
+    return error;
+}
+
+HT_EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    return HT_ALLOCATE(HT_ENTRY_aligned_alloc, size, ht_real.aligned_alloc(alignment, size));
+}
+
+HT_EXPORT void *memalign(size_t alignment, size_t size)
+{
+    return HT_ALLOCATE(HT_ENTRY_memalign, size, ht_real.memalign(alignment, size));
+}
+
+HT_EXPORT void *valloc(size_t size)
+{
+    return HT_ALLOCATE(HT_ENTRY_valloc, size, ht_real.valloc(size));
+}
+
+HT_EXPORT void *pvalloc(size_t size)
+{
+    /* jemalloc has none, so the block is glibc's, and jemalloc must not be asked for its size. */
+    HtThread *thread = ht_enter();
+    bool foreign = !ht_span_holds(ht_cast.allocator_span, ht_real.pvalloc);
+    return ht_acquired(thread, HT_ENTRY_pvalloc, ht_real.pvalloc(size), size,
+                       foreign ? HT_IS_ZEROED : 0);
+}
+
+HT_EXPORT size_t malloc_usable_size(void *block)
+{
+    HtThread *thread = ht_enter();
+    return ht_told_usable_size(thread, block, ht_real.malloc_usable_size(block));
+}

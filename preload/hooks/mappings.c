@@ -1,0 +1,79 @@
+/* The memory that the program maps for itself, which the scan takes for roots. The kernel's list
+ * of mappings could not tell that from an allocator's heaps. */
+#include "preload/hooks/allocation.h"
+
+#include <stdarg.h>
+
+/* An allocator maps from inside a hook, or else from its constructor or a thread of its own. */
+HT_HOOK_INLINE HtThread *enter_for_program(void)
+{
+    ht_session_ensure();
+    if (ht_span_holds(ht_cast.allocator_span, __builtin_return_address(0)))
+        return NULL;
+    return ht_enter();
+}
+
+/* The hook is left before the real call: tcmalloc's mmap allocates, and mapping can be slow. */
+HT_HOOK_INLINE void note_range(HtNote note, const void *start, size_t length)
+{
+    HtThread *thread = enter_for_program();
+    if (thread) {
+        HT_EMIT_NUMBERS(thread, note, (uintptr_t)start, length);
+        ht_leave();
+    }
+}
+
+/* The kernel would refuse anything else, and the range would stay. */
+static bool can_unmap(const void *start, size_t length)
+{
+    return (uintptr_t)start % (size_t)getpagesize() == 0 && length >> HT_SIZE_BITS == 0;
+}
+
+HT_EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int file, off_t offset)
+{
+    ht_session_ensure();
+    void *start = ht_real.mmap(hint, length, protection, flags, file, offset);
+    /* A shared file is no place for pointers, and may be huge. */
+    bool private = flags & MAP_ANONYMOUS || (flags & MAP_TYPE) == MAP_PRIVATE;
+    if (start != MAP_FAILED && (private || flags & MAP_FIXED))
+        note_range(private ? HT_NOTE_MAP : HT_NOTE_UNMAP, start, length);
+    return start;
+}
+
+HT_EXPORT __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
+
+HT_EXPORT int munmap(void *start, size_t length)
+{
+    ht_session_ensure();
+    if (can_unmap(start, length))
+        note_range(HT_NOTE_UNMAP, start, length);
+    return ht_real.munmap(start, length);
+}
+
+HT_EXPORT void *mremap(void *start, size_t length, size_t new_length, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+
+    ht_session_ensure();
+    if (!can_unmap(start, length))
+        return ht_real.mremap(start, length, new_length, flags, wanted);
+    note_range(HT_NOTE_UNMAP, start, length);
+    void *moved = ht_real.mremap(start, length, new_length, flags, wanted);
+    if (moved == MAP_FAILED || flags & MREMAP_DONTUNMAP)
+        note_range(HT_NOTE_REMAP, start, length);
+    if (moved != MAP_FAILED)
+        note_range(HT_NOTE_REMAP, moved, new_length);
+    return moved;
+}
+
+HT_EXPORT void *sbrk(intptr_t change)
+{
+    ht_session_ensure();
+    char *old_end = ht_real.sbrk(change);
+    if (old_end != (void *)-1 && change > 0)
+        note_range(HT_NOTE_MAP, old_end, (size_t)change);
+    return old_end;
+}

@@ -1,0 +1,59 @@
+/* Thread names, and the plugins that would otherwise come and go unseen. */
+#include "preload/emit.h"
+#include "preload/modules.h"
+#include "preload/wire/system.h"
+
+#include <stdarg.h>
+
+enum {
+    NAME_LENGTH = 15
+};
+
+static void note_name(pid_t tid, const char *name)
+{
+    HtThread *thread = ht_enter();
+    if (thread) {
+        ht_emit_note(thread, HT_NOTE_NAME, &(uint64_t){(uint64_t)tid}, 1, name,
+                     strnlen(name, NAME_LENGTH));
+        ht_leave();
+    }
+}
+
+HT_EXPORT int pthread_setname_np(pthread_t target, const char *name)
+{
+    ht_session_ensure();
+    int error = ht_real.pthread_setname_np(target, name);
+    /* The kernel's id for a thread's clock is the one public way from a pthread_t to its tid. */
+    clockid_t clock;
+    if (!error && pthread_getcpuclockid(target, &clock) == 0)
+        note_name(~(clock >> 3), name);
+    return error;
+}
+
+HT_EXPORT int prctl(int option, ...)
+{
+    unsigned long arguments[4];
+    va_list rest;
+    va_start(rest, option);
+    for (size_t i = 0; i < 4; i++)
+        arguments[i] = va_arg(rest, unsigned long);
+    va_end(rest);
+
+    ht_session_ensure();
+    int result = ht_real.prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+    if (option == PR_SET_NAME && result == 0)
+        note_name((pid_t)HT_SYSTEM(gettid), (const char *)arguments[0]);
+    return result;
+}
+
+/* A plugin that never allocates is in no stack, yet it decides whether `check` judges the process.
+ */
+HT_EXPORT int dlclose(void *handle)
+{
+    HtThread *thread = ht_enter();
+    if (thread) {
+        ht_modules_announce(thread, handle); /* a handle is a link map */
+        ht_leave();
+    }
+    return ht_real.dlclose(handle);
+}

@@ -1,0 +1,123 @@
+/* C++'s new and delete, in all their forms.
+ *
+ * Where the next operator is the standard library's or the allocator's, it is malloc and free by
+ * another name, and the hook does that itself: one record, with the size that was asked for. But a
+ * program may replace some of the operators, and the standard library's other forms must then reach
+ * those. There the hook only forwards, and the malloc at the bottom is what gets recorded. */
+#include "preload/hooks/allocation.h"
+
+/* A mangled name, its parameters, and its arguments; for new, its alignment too. */
+#define NEW_FORMS(X)                                                                               \
+    X(_Znwm, (size_t size), (size), 0)                                                             \
+    X(_Znam, (size_t size), (size), 0)                                                             \
+    X(_ZnwmRKSt9nothrow_t, (size_t size, void *tag), (size, tag), 0)                               \
+    X(_ZnamRKSt9nothrow_t, (size_t size, void *tag), (size, tag), 0)                               \
+    X(_ZnwmSt11align_val_t, (size_t size, size_t align), (size, align), align)                     \
+    X(_ZnamSt11align_val_t, (size_t size, size_t align), (size, align), align)                     \
+    X(_ZnwmSt11align_val_tRKSt9nothrow_t, (size_t size, size_t align, void *tag),                  \
+      (size, align, tag), align)                                                                   \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t, (size_t size, size_t align, void *tag),                  \
+      (size, align, tag), align)
+
+#define DELETE_FORMS(X)                                                                            \
+    X(_ZdlPv, (void *block), (block))                                                              \
+    X(_ZdaPv, (void *block), (block))                                                              \
+    X(_ZdlPvm, (void *block, size_t size), (block, size))                                          \
+    X(_ZdaPvm, (void *block, size_t size), (block, size))                                          \
+    X(_ZdlPvRKSt9nothrow_t, (void *block, void *tag), (block, tag))                                \
+    X(_ZdaPvRKSt9nothrow_t, (void *block, void *tag), (block, tag))                                \
+    X(_ZdlPvSt11align_val_t, (void *block, size_t align), (block, align))                          \
+    X(_ZdaPvSt11align_val_t, (void *block, size_t align), (block, align))                          \
+    X(_ZdlPvmSt11align_val_t, (void *block, size_t size, size_t align), (block, size, align))      \
+    X(_ZdaPvmSt11align_val_t, (void *block, size_t size, size_t align), (block, size, align))      \
+    X(_ZdlPvSt11align_val_tRKSt9nothrow_t, (void *block, size_t align, void *tag),                 \
+      (block, align, tag))                                                                         \
+    X(_ZdaPvSt11align_val_tRKSt9nothrow_t, (void *block, size_t align, void *tag),                 \
+      (block, align, tag))
+
+#define FORM_CONSTANT(name, ...) FORM##name,
+#define FORM_NAME(name, ...) #name,
+typedef enum {
+    NEW_FORMS(FORM_CONSTANT) DELETE_FORMS(FORM_CONSTANT) FORM_COUNT
+} Form;
+static const char *const form_names[] = {NEW_FORMS(FORM_NAME) DELETE_FORMS(FORM_NAME)};
+
+/* Racing threads store the same values. */
+static struct {
+    void *_Atomic forward_to[FORM_COUNT]; /* NULL where the hook does the work */
+    _Atomic bool resolved;
+} operators;
+
+static void *next_operator(Form form)
+{
+    return ht_linkage_search(ht_cast.own->l_next, form_names[form]);
+}
+
+static bool is_replacement(const void *function)
+{
+    const HtLinkMap *module = ht_linkage_module_of(function);
+    return module && module != ht_cast.own && module != ht_cast.allocator &&
+           !strstr(module->l_name, "libstdc++") && !strstr(module->l_name, "libc++");
+}
+
+/* At the first call rather than at the start, because a C program may load C++ plugins. The first
+ * of those decides, as it does for the standard library's own calls. */
+static __attribute__((noinline)) void resolve(void)
+{
+    ht_session_ensure();
+    bool replaced = false;
+    for (Form form = 0; form < FORM_COUNT; form++) {
+        replaced |= is_replacement(ht_linkage_search(_r_debug.r_map, form_names[form])) ||
+                    is_replacement(next_operator(form));
+    }
+    for (Form form = 0; form < FORM_COUNT; form++) {
+        void *next = replaced ? next_operator(form) : NULL;
+        operators.forward_to[form] = ht_span_holds(ht_cast.allocator_span, next) ? NULL : next;
+    }
+    operators.resolved = true;
+}
+
+static inline void *forwarding_target(Form form)
+{
+    void *target = operators.forward_to[form];
+    if (HT_LIKELY(operators.resolved) && (HT_LIKELY(!target) || ht_linkage_module_of(target)))
+        return target;
+    resolve(); /* again, if the target was a plugin's and has been unloaded */
+    return operators.forward_to[form];
+}
+
+/* When memory is out, the real operator takes over, outside the hook: it runs the new-handler,
+ * which may allocate, and it throws. If it then succeeds through malloc, that has been recorded. */
+#define DEFINE_NEW(name, parameters, arguments, alignment)                                         \
+    HT_EXPORT void *name parameters;                                                               \
+    void *name parameters                                                                          \
+    {                                                                                              \
+        __typeof__(name) *next = forwarding_target(FORM##name);                                    \
+        if (HT_UNLIKELY(next))                                                                     \
+            return next arguments;                                                                 \
+        void *block =                                                                              \
+            HT_ALLOCATE(HT_ENTRY_##name, size,                                                     \
+                        alignment ? ht_real.memalign(alignment, size) : ht_real.malloc(size));     \
+        if (HT_LIKELY(block))                                                                      \
+            return block;                                                                          \
+        next = next_operator(FORM##name);                                                          \
+        if (!next)                                                                                 \
+            abort();                                                                               \
+        block = next arguments;                                                                    \
+        return ht_span_holds(ht_cast.allocator_span, next)                                         \
+                   ? HT_ALLOCATE(HT_ENTRY_##name, size, block)                                     \
+                   : block;                                                                        \
+    }
+NEW_FORMS(DEFINE_NEW)
+
+#define DEFINE_DELETE(name, parameters, arguments)                                                 \
+    HT_EXPORT void name parameters;                                                                \
+    void name parameters                                                                           \
+    {                                                                                              \
+        __typeof__(name) *next = forwarding_target(FORM##name);                                    \
+        if (HT_UNLIKELY(next))                                                                     \
+            next arguments;                                                                        \
+        else                                                                                       \
+            HT_RELEASE(block, ht_real.free(block));                                                \
+    }
+DELETE_FORMS(DEFINE_DELETE)

@@ -1,0 +1,28 @@
+/* Reads and patches the dynamic linking tables of loaded modules. dlsym would do for the reading,
+ * but it takes the loader's lock, may allocate, and changes what dlerror() tells the program. */
+#pragma once
+
+#include <link.h>
+#include <stddef.h>
+
+typedef struct link_map HtLinkMap;
+
+/* The default version of a symbol that this very module defines, or NULL. */
+void *ht_linkage_find(const HtLinkMap *module, const char *name);
+
+/* The first definition from `module` on, in load order. */
+void *ht_linkage_search(const HtLinkMap *module, const char *name);
+
+/* The module that holds an address, or NULL. */
+HtLinkMap *ht_linkage_module_of(const void *address);
+
+/* The program headers of a loaded module. Returns their count, 0 if they cannot be found. */
+size_t ht_linkage_segments(const HtLinkMap *module, const ElfW(Phdr) **segments);
+
+typedef struct {
+    const char *name;
+    void *replacement;
+} HtPatch;
+
+/* Points the module's imports of these names at their replacements. */
+void ht_linkage_patch(const HtLinkMap *module, const HtPatch *patches, size_t count);

@@ -1,0 +1,114 @@
+#include "preload/messages.h"
+
+#include "preload/session.h"
+#include "preload/wire/system.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+enum {
+    MAX_ARGUMENTS = 48,
+    WELCOME_FILES = 2,
+};
+
+typedef union {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(HT_FILE_COUNT * sizeof(int))];
+} Control;
+
+/* Once the recorder is dead, another user could take over the socket's name. */
+static bool is_recorder(int connection)
+{
+    struct ucred peer = {0};
+    socklen_t size = sizeof peer;
+    if (HT_SYSTEM(getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
+        return false;
+    uid_t user = 0;
+    for (const char *digit = ht_session_value() + HT_NAME_DIGITS + HT_SECRET_DIGITS; *digit;
+         digit++)
+        user = user * 16 + (uid_t)(*digit <= '9' ? *digit - '0' : *digit - 'a' + 10);
+    /* In a user namespace, the recorder's user has our own number. */
+    return peer.uid == user || peer.uid == HT_SYSTEM(geteuid);
+}
+
+int ht_message_connect(void)
+{
+    if (ht_recorder_is_gone())
+        return -1;
+    int connection = (int)HT_SYSTEM(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC);
+    if (connection < 0)
+        return -1;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    char *end =
+        mempcpy(stpcpy(address.sun_path + 1, HT_SOCKET_PREFIX), ht_session_value(), HT_NAME_DIGITS);
+    long result;
+    do
+        result = HT_SYSTEM(connect, connection, &address, end - (char *)&address);
+    while (result == -EINTR);
+    if (result == 0 && is_recorder(connection))
+        return connection;
+    HT_SYSTEM(close, connection);
+    return -1;
+}
+
+/* The request goes in the message's first piece. */
+static bool send_request(int connection, HtRequest *request, struct msghdr *message)
+{
+    memcpy(request->secret, ht_session_value() + HT_NAME_DIGITS, HT_SECRET_DIGITS);
+    request->own_pid = (int32_t)HT_SYSTEM(getpid);
+    request->image = ht_session.welcome.image;
+    message->msg_iov[0] = (struct iovec){request, sizeof *request};
+    long result;
+    do
+        result = HT_SYSTEM(sendmsg, connection, message, MSG_NOSIGNAL);
+    while (result == -EINTR);
+    return result > 0;
+}
+
+bool ht_message_send(int connection, HtRequest *request, const int *files, size_t file_count)
+{
+    size_t size = file_count * sizeof *files;
+    Control control = {.header = {CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.header), files, size);
+    struct iovec piece;
+    struct msghdr message = {.msg_iov = &piece,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = size ? CMSG_SPACE(size) : 0};
+    return send_request(connection, request, &message);
+}
+
+bool ht_message_send_command(int connection, HtRequest *request, const char *path,
+                             char *const *arguments)
+{
+    struct iovec pieces[2 + MAX_ARGUMENTS];
+    struct msghdr message = {.msg_iov = pieces, .msg_iovlen = 1};
+    size_t total = 0;
+    for (const char *text = path; text && message.msg_iovlen < 2 + MAX_ARGUMENTS;
+         text = arguments ? *arguments++ : NULL) {
+        size_t size = strlen(text) + 1;
+        if ((total += size) > HT_REQUEST_TEXT_MAX)
+            break;
+        pieces[message.msg_iovlen++] = (struct iovec){(char *)text, size};
+    }
+    return send_request(connection, request, &message);
+}
+
+size_t ht_message_receive(int connection, HtWelcome *welcome, int *files)
+{
+    Control control = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){welcome, sizeof *welcome},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = CMSG_SPACE(WELCOME_FILES * sizeof *files)};
+    long result;
+    do
+        result = HT_SYSTEM(recvmsg, connection, &message, MSG_CMSG_CLOEXEC);
+    while (result == -EINTR);
+    if (result <= 0 || control.header.cmsg_type != SCM_RIGHTS)
+        return 0;
+    size_t size = control.header.cmsg_len - CMSG_LEN(0);
+    memcpy(files, CMSG_DATA(&control.header), size);
+    return size / sizeof *files;
+}

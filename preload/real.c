@@ -1,0 +1,41 @@
+#include "preload/real.h"
+
+#include <sys/auxv.h>
+#include <time.h>
+
+HtReal ht_real;
+HtCast ht_cast;
+
+static HtLinkMap *locate(const void *address, HtSpan *span)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return NULL;
+    span->start = (uintptr_t)found.dlfo_map_start;
+    span->size = (uintptr_t)found.dlfo_map_end - span->start;
+    return found.dlfo_link_map;
+}
+
+static void *find_clock(void)
+{
+    HtLinkMap *kernel = ht_linkage_module_of((void *)getauxval(AT_SYSINFO_EHDR));
+    void *clock = kernel ? ht_linkage_find(kernel, "__vdso_clock_gettime")
+                               ?: ht_linkage_find(kernel, "__kernel_clock_gettime")
+                         : NULL;
+    return clock ?: ht_linkage_find(ht_cast.libc, "clock_gettime");
+}
+
+void ht_real_resolve(void)
+{
+    ht_cast.own = ht_linkage_module_of(&ht_real);
+    HtLinkMap *next = ht_cast.own->l_next;
+#define RESOLVE(name) ht_real.name = ht_linkage_search(next, #name);
+    HT_REAL_FUNCTIONS(RESOLVE)
+    RESOLVE(exit);
+    RESOLVE(quick_exit);
+    RESOLVE(_exit);
+    ht_cast.libc = locate(ht_linkage_search(next, "gnu_get_libc_version"), &ht_cast.libc_span);
+    ht_cast.loader = locate(ht_linkage_search(next, "__tls_get_addr"), &ht_cast.loader_span);
+    ht_cast.allocator = locate(ht_real.malloc, &ht_cast.allocator_span);
+    ht_real.clock = find_clock();
+}

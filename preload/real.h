@@ -1,0 +1,83 @@
+/* The functions that the hooks stand in front of: the next definitions in load order. */
+#pragma once
+
+#include "preload/linkage.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <pty.h>
+#include <spawn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define HT_EXPORT __attribute__((visibility("default")))
+
+int __cxa_atexit(void (*handler)(void *), void *argument, void *module);
+int __cxa_at_quick_exit(void (*handler)(void *), void *module);
+
+/* Those that every process has. The operators of C++ and jemalloc's entries may come and go with
+ * plugins, so their hooks look them up themselves. */
+#define HT_REAL_FUNCTIONS(X)                                                                       \
+    X(malloc)                                                                                      \
+    X(calloc)                                                                                      \
+    X(realloc)                                                                                     \
+    X(free)                                                                                        \
+    X(posix_memalign)                                                                              \
+    X(aligned_alloc)                                                                               \
+    X(memalign)                                                                                    \
+    X(valloc)                                                                                      \
+    X(pvalloc)                                                                                     \
+    X(malloc_usable_size)                                                                          \
+    X(mmap)                                                                                        \
+    X(munmap)                                                                                      \
+    X(mremap)                                                                                      \
+    X(sbrk)                                                                                        \
+    X(dlclose)                                                                                     \
+    X(pthread_setname_np)                                                                          \
+    X(prctl)                                                                                       \
+    X(fork)                                                                                        \
+    X(_Fork)                                                                                       \
+    X(forkpty)                                                                                     \
+    X(execve)                                                                                      \
+    X(execveat)                                                                                    \
+    X(execvpe)                                                                                     \
+    X(posix_spawn)                                                                                 \
+    X(posix_spawnp)                                                                                \
+    X(system)                                                                                      \
+    X(popen)                                                                                       \
+    X(on_exit)                                                                                     \
+    X(__cxa_atexit)                                                                                \
+    X(__cxa_at_quick_exit)
+
+#define HT_REAL_FIELD(name) __typeof__(name) *name;
+typedef struct {
+    HT_REAL_FUNCTIONS(HT_REAL_FIELD)
+    void (*exit)(int), (*quick_exit)(int), (*_exit)(int); /* not marked as never returning */
+    int (*clock)(clockid_t, struct timespec *); /* the kernel's own, which nothing can fake */
+} HtReal;
+
+typedef struct {
+    uintptr_t start, size;
+} HtSpan;
+
+static inline _Bool ht_span_holds(HtSpan span, const void *address)
+{
+    return (uintptr_t)address - span.start < span.size;
+}
+
+/* The modules that play a part. */
+typedef struct {
+    HtLinkMap *own, *libc, *allocator, *loader;
+    HtSpan libc_span, allocator_span, loader_span;
+} HtCast;
+
+extern HtReal ht_real;
+extern HtCast ht_cast;
+
+/* Fills in both. Allocates nothing, so no hook is called before it is done. */
+void ht_real_resolve(void);

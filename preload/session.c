@@ -1,0 +1,163 @@
+#include "preload/session.h"
+
+#include "preload/messages.h"
+#include "preload/modules.h"
+#include "preload/unwind/rule_cache.h"
+#include "preload/wire/environment.h"
+#include "preload/wire/system.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <string.h>
+
+enum {
+    PATIENCE_MICROSECONDS = 20000
+}; /* between two looks at whether the recorder lives */
+
+HtImage ht_image;
+HtSession ht_session;
+
+extern void *__libc_stack_end;
+
+bool ht_wipe_on_fork(void *pages, size_t size)
+{
+    return HT_SYSTEM(madvise, pages, size, MADV_WIPEONFORK) == 0;
+}
+
+void *ht_map_private(size_t size)
+{
+    return ht_mapped(HT_SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1));
+}
+
+uint64_t ht_clock(void)
+{
+    struct timespec now;
+    ht_real.clock(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+/* `environ` is not set yet when the first hook runs before libc's constructor. */
+static char *const *initial_environment(void)
+{
+    const long *argument_count = __libc_stack_end;
+    return environ ?: (char *const *)(argument_count + 1 + *argument_count + 1);
+}
+
+void ht_session_start(void)
+{
+    int saved_errno = errno;
+    ht_real_resolve();
+    const char *value = ht_environment_get(initial_environment(), HT_VARIABLE);
+    ht_session.in_run = value && strlen(value) == HT_VALUE_LENGTH;
+    if (ht_session.in_run)
+        memcpy(stpcpy(ht_session.setting, HT_VARIABLE "="), value, HT_VALUE_LENGTH);
+    ht_session.first_thread_pointer = (uintptr_t)__builtin_thread_pointer();
+    ht_session.started = true;
+    errno = saved_errno;
+}
+
+/* What keeps a new program from being recorded. A forked child has its parent's answer. */
+static HtObstacle prepare_image(void)
+{
+    if (ht_linkage_module_of(ht_linkage_search(_r_debug.r_map, "malloc")) != ht_cast.own)
+        return HT_OBSTACLE_OWN_MALLOC;
+    bool wiped = ht_wipe_on_fork(&ht_image, sizeof ht_image) && ht_modules_wipe_on_fork() &&
+                 ht_rule_cache_wipe_on_fork();
+    return wiped ? HT_RECORDABLE : HT_OBSTACLE_KERNEL;
+}
+
+static size_t open_proc_files(int files[HT_FILE_COUNT], uint32_t *mask)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < HT_FILE_COUNT; i++) {
+        char path[32];
+        stpcpy(stpcpy(path, "/proc/self/"), ht_proc_file_name(i));
+        files[count] = (int)HT_SYSTEM(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+        if (files[count] >= 0) {
+            count++;
+            *mask |= 1u << i;
+        }
+    }
+    return count;
+}
+
+static void close_all(const int *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        HT_SYSTEM(close, files[i]);
+}
+
+static void *map_shared(int file, size_t size)
+{
+    return ht_mapped(HT_SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file));
+}
+
+static bool accept_welcome(const HtWelcome *welcome, int stream_file, int run_file)
+{
+    if (!ht_session.run && (ht_session.run = map_shared(run_file, sizeof(HtRunPage))))
+        HT_SYSTEM(mprotect, ht_session.run, HT_PAGE, PROT_READ);
+    ht_image.stream = map_shared(stream_file, HT_PAGE);
+    if (!ht_session.run || !ht_image.stream)
+        return false;
+    HT_SYSTEM(madvise, ht_image.stream, HT_PAGE, MADV_DONTFORK); /* the rings inherit this */
+    ht_session.welcome = *welcome;
+    ht_image.image = welcome->image;
+    return true;
+}
+
+bool ht_session_join(uint32_t fork_number)
+{
+    ht_image.greeted = true;
+    ht_image.pid = (pid_t)HT_SYSTEM(getpid);
+    uint32_t parent = ht_session.welcome.image;
+    if (!ht_session.in_run || (parent && !ht_option(HT_OPTION_CHILDREN)))
+        return false;
+    HtRequest hello = {
+        .kind = HT_REQUEST_HELLO,
+        .obstacle = parent ? HT_RECORDABLE : prepare_image(),
+        .hello.fork_number = fork_number,
+    };
+    int connection = ht_message_connect();
+    if (connection < 0)
+        return false;
+
+    int files[HT_FILE_COUNT];
+    size_t count = open_proc_files(files, &hello.hello.files);
+    bool joined = ht_message_send(connection, &hello, files, count);
+    close_all(files, count);
+
+    HtWelcome welcome = {0};
+    count = joined ? ht_message_receive(connection, &welcome, files) : 0;
+    if (!parent)
+        ht_session.welcome.options = welcome.options;
+    joined = welcome.image && count == 2 && accept_welcome(&welcome, files[0], files[1]);
+    close_all(files, count);
+    HT_SYSTEM(close, connection);
+    return joined;
+}
+
+void ht_session_stop(HtStop reason)
+{
+    if (atomic_exchange(&ht_image.image, 0))
+        ht_image.stream->stop = reason;
+}
+
+bool ht_recorder_is_gone(void)
+{
+    const HtRunPage *run = ht_session.run;
+    return run && (run->closed || !(run->owner & FUTEX_TID_MASK));
+}
+
+bool ht_session_wait(_Atomic uint32_t *word, uint32_t value)
+{
+    if (!ht_image.image)
+        return false;
+    if (ht_image.stream->magic != HT_STREAM_MAGIC)
+        ht_session_stop(HT_STOP_OVERWRITTEN);
+    else if (ht_image.stream->abandoned || ht_recorder_is_gone())
+        ht_session_stop(HT_STOP_RECORDER_GONE);
+    else
+        ht_futex_wait(word, value, PATIENCE_MICROSECONDS);
+    return ht_image.image;
+}

@@ -1,0 +1,75 @@
+/* This process's part in the recording: joining it, waiting for the recorder, and leaving it. */
+#pragma once
+
+#include "preload/real.h"
+#include "preload/wire/protocol.h"
+#include "preload/wire/shared.h"
+
+#define HT_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define HT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* For a structure that fills whole pages, so that ht_wipe_on_fork() can have it zeroed in every
+ * child, however that was made. */
+#define HT_WHOLE_PAGES __attribute__((aligned(HT_PAGE)))
+bool ht_wipe_on_fork(void *pages, size_t size);
+
+/* What belongs to one process image. A forked child finds it zeroed. */
+typedef struct HT_WHOLE_PAGES {
+    _Atomic uint32_t image; /* 0 unless recording */
+    bool greeted;           /* it has tried to join */
+    pid_t pid;
+    HtStreamHeader *stream;
+    struct HtThread *_Atomic threads, *_Atomic next_to_probe;
+    _Atomic uint32_t forks;
+    _Atomic uint32_t unloads; /* a thread that sees this move forgets its last stack */
+    _Atomic pid_t exiting_thread;
+    _Atomic uint32_t exit_reported;
+} HtImage;
+
+/* What a forked child keeps. */
+typedef struct {
+    bool started, in_run;
+    char setting[sizeof HT_VARIABLE "=" + HT_VALUE_LENGTH];
+    HtWelcome welcome; /* in a child that has not joined yet, its parent's */
+    HtRunPage *run;
+    uintptr_t first_thread_pointer;
+} HtSession;
+
+extern HtImage ht_image;
+extern HtSession ht_session;
+
+static inline const char *ht_session_value(void)
+{
+    return ht_session.setting + sizeof HT_VARIABLE;
+}
+
+static inline bool ht_option(uint32_t option)
+{
+    return ht_session.welcome.options & option;
+}
+
+/* Makes `ht_real` usable. Any hook may be the first thing that runs in the library. */
+void ht_session_start(void);
+static inline void ht_session_ensure(void)
+{
+    if (HT_UNLIKELY(!ht_session.started))
+        ht_session_start();
+}
+
+/* Asks the recorder for a stream. Returns whether this image is recorded. */
+bool ht_session_join(uint32_t fork_number);
+
+/* The one way in which recording ends from inside: from here on, calls pass straight through. */
+void ht_session_stop(HtStop reason);
+
+bool ht_recorder_is_gone(void);
+
+/* Sleeps a while, if `word` holds `value`, until the recorder changes it. Returns false, having
+ * stopped the recording, if the recorder will never do that. */
+bool ht_session_wait(_Atomic uint32_t *word, uint32_t value);
+
+/* Private memory, outside the allocator and unseen by the mapping hooks. NULL on failure. */
+void *ht_map_private(size_t size);
+
+/* CLOCK_MONOTONIC in microseconds. */
+uint64_t ht_clock(void);

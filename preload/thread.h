@@ -1,0 +1,61 @@
+/* A thread's ring and state, and the way into and out of a hook.
+ *
+ * A hook calls ht_enter(). If that returns a thread, the hook records, and calls ht_leave(); if
+ * not, it only forwards the call. Calls that the allocator or the unwinder make from inside a hook
+ * are thus not counted. */
+#pragma once
+
+#include "preload/session.h"
+#include "preload/unwind/stack.h"
+
+typedef struct HtThread {
+    uint32_t image; /* tells a forked child that this belongs to its parent */
+    HtStreamHeader *stream;
+    HtRing *ring;
+    uint32_t ring_size;
+    uint32_t head;
+    uint32_t next_look;          /* when `head` gets here, see to the ring's room */
+    uint32_t records_until_time; /* before the clock is read anyway */
+    uint64_t coarse_time;        /* changes when the time should be taken */
+    uint64_t sequence, address;  /* of the last record */
+    uint32_t fork_number;        /* of the fork that is under way */
+    bool in_libunwind;
+    _Atomic pid_t tid;
+    struct HtThread *next;
+    HtStack stack;
+} HtThread;
+
+typedef struct {
+    HtThread *thread;
+    void *busy; /* the frame of the hook that the thread is in, or NULL */
+} HtLocal;
+
+extern _Thread_local HtLocal ht_local __attribute__((tls_model("initial-exec")));
+
+HtThread *ht_enter_slowly(void *frame);
+
+/* Must be inlined, so that the frame is the hook's. */
+static inline __attribute__((always_inline)) HtThread *ht_enter(void)
+{
+    HtThread *thread = ht_local.thread;
+    if (HT_UNLIKELY(!thread || ht_local.busy ||
+                    thread->image != atomic_load_explicit(&ht_image.image, memory_order_relaxed) ||
+                    atomic_load_explicit(&thread->stream->parking, memory_order_relaxed)))
+        return ht_enter_slowly(__builtin_frame_address(0));
+    ht_local.busy = __builtin_frame_address(0);
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread;
+}
+
+static inline void ht_leave(void)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    ht_local.busy = NULL;
+}
+
+/* For a thread that is in a hook that it will never return to, because a signal handler exits or
+ * jumps away. Its next hooks record again. */
+void ht_thread_abandon_hook(void);
+
+/* Makes a forked child join now, so that it is listed even if it never allocates. */
+void ht_thread_join_after_fork(void);

@@ -1,0 +1,182 @@
+/* libunwind is loaded locally, because its _Unwind_* functions would otherwise take over the
+ * program's C++ exceptions. Some of its imports are redirected, and behave differently while, and
+ * only while, we are the caller: the program may use the same library. */
+#include "preload/unwind/fallback.h"
+
+#include "preload/modules.h"
+
+#define UNW_LOCAL_ONLY
+#include <errno.h>
+#include <libunwind.h>
+#include <signal.h>
+#include <ucontext.h>
+
+#define QUOTE(text) #text
+#define SYMBOL(macro) QUOTE(macro)
+
+enum {
+    MAX_OWN_FRAMES = 8
+};
+
+static struct {
+    __typeof__(unw_init_local) *init;
+    __typeof__(unw_step) *step;
+    __typeof__(unw_get_reg) *get_register;
+    __typeof__(unw_flush_cache) *flush_cache;
+    __typeof__(unw_set_caching_policy) *set_caching_policy;
+    unw_addr_space_t space;
+    int (*access_memory)(unw_addr_space_t, unw_word_t, unw_word_t *, int, void *);
+    _Atomic bool loaded;
+    _Atomic uint32_t users;
+} library;
+
+static bool called_by_us(void)
+{
+    return ht_local.thread && ht_local.thread->in_libunwind;
+}
+
+/* It tests addresses by writing them to a pipe, whose number the program may since have reused
+ * for a file. It gets no pipe, and another way to test. */
+static int refuse_pipe(int ends[2], int flags)
+{
+    if (!called_by_us())
+        return pipe2(ends, flags);
+    errno = EMFILE;
+    return -1;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *argument)
+{
+    if (!called_by_us())
+        return library.access_memory(space, address, value, write, argument);
+    HtStack *stack = &ht_local.thread->stack;
+    if (write || !ht_stack_can_read(stack, address) ||
+        !ht_stack_can_read(stack, address + sizeof *value - 1))
+        return -UNW_EINVAL;
+    __builtin_memcpy(value, (const void *)address, sizeof *value);
+    return 0;
+}
+
+/* It blocks signals twice a frame, so that no handler unwinds while it holds a lock. Hooks do not
+ * nest, so ours cannot. */
+static int skip_signal_mask(int how, const sigset_t *set, sigset_t *old)
+{
+    return called_by_us() ? 0 : sigprocmask(how, set, old);
+}
+
+/* dl_iterate_phdr takes a lock that a fork can leave held. What libunwind looks for is the module
+ * of one address, the first field of its data, and that can be found without. */
+static int iterate_modules(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
+{
+    if (!called_by_us())
+        return dl_iterate_phdr(visit, data);
+    const HtLinkMap *module = ht_linkage_module_of(*(void **)data);
+    if (!module)
+        return 0;
+    struct dl_phdr_info info = {.dlpi_addr = module->l_addr, .dlpi_name = module->l_name};
+    info.dlpi_phnum = (ElfW(Half))ht_linkage_segments(module, &info.dlpi_phdr);
+    return visit(&info, sizeof info, data);
+}
+
+void ht_fallback_load(void)
+{
+    const HtLinkMap *module = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!module) {
+        dlerror(); /* not for the program to find */
+        return;
+    }
+    library.init = ht_linkage_find(module, SYMBOL(unw_init_local));
+    library.step = ht_linkage_find(module, SYMBOL(unw_step));
+    library.get_register = ht_linkage_find(module, SYMBOL(unw_get_reg));
+    library.flush_cache = ht_linkage_find(module, SYMBOL(unw_flush_cache));
+    library.set_caching_policy = ht_linkage_find(module, SYMBOL(unw_set_caching_policy));
+    unw_addr_space_t *space = ht_linkage_find(module, SYMBOL(unw_local_addr_space));
+    __typeof__(unw_get_accessors) *get_accessors =
+        ht_linkage_find(module, SYMBOL(unw_get_accessors));
+    if (!library.init || !library.step || !library.get_register || !library.flush_cache ||
+        !library.set_caching_policy || !space || !get_accessors)
+        return;
+
+    const HtPatch patches[] = {
+        {"pipe2", refuse_pipe},
+        {"sigprocmask", skip_signal_mask},
+        {"dl_iterate_phdr", iterate_modules},
+    };
+    ht_linkage_patch(module, patches, sizeof patches / sizeof *patches);
+    library.space = *space;
+    ht_local.thread->in_libunwind = true;
+    unw_accessors_t *accessors = get_accessors(library.space); /* this initialises it */
+    ht_local.thread->in_libunwind = false;
+    library.access_memory = accessors->access_mem;
+    accessors->access_mem = access_memory;
+    library.loaded = true;
+}
+
+bool ht_fallback_is_loaded(void)
+{
+    return library.loaded;
+}
+
+static uint32_t walk(HtStack *stack, uintptr_t first_ip, bool *whole)
+{
+    unw_context_t context;
+    unw_cursor_t cursor;
+    getcontext((ucontext_t *)&context);
+    int more = library.init(&cursor, &context) == 0;
+    uint32_t count = 0;
+    for (int own = 0; more > 0 && count < stack->capacity - 1 && own < MAX_OWN_FRAMES;) {
+        unw_word_t ip = 0;
+        library.get_register(&cursor, UNW_REG_IP, &ip);
+        if (ip < HT_PAGE) {
+            more = 0;
+            break;
+        }
+        if (count || ip == first_ip)
+            stack->steps[count++].ip = ip;
+        else
+            own++;
+        more = library.step(&cursor);
+    }
+    *whole = count && more == 0;
+    return count;
+}
+
+uint32_t ht_fallback_unwind(HtThread *thread, uintptr_t first_ip, bool *whole)
+{
+    HtStep *steps = thread->stack.steps;
+    uint32_t count = 0;
+    *whole = false;
+    if (library.loaded) {
+        int saved_errno = errno;
+        library.users++;
+        thread->in_libunwind = true;
+        count = walk(&thread->stack, first_ip, whole);
+        thread->in_libunwind = false;
+        library.users--;
+        errno = saved_errno;
+    }
+    if (!count)
+        steps[count++].ip = first_ip;
+
+    const HtLinkMap *last = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const HtLinkMap *module = ht_linkage_module_of((void *)(steps[i].ip - 1));
+        if (module && module != last)
+            ht_modules_announce(thread, last = module);
+    }
+    return count;
+}
+
+void ht_fallback_forget(void)
+{
+    if (library.loaded)
+        library.flush_cache(library.space, 0, 0);
+}
+
+void ht_fallback_after_fork(void)
+{
+    /* A thread that is not here may have held the lock of its cache. */
+    if (atomic_exchange(&library.users, 0))
+        library.set_caching_policy(library.space, UNW_CACHE_NONE);
+}

@@ -1,0 +1,52 @@
+/* The rules of the return addresses seen so far, shared by all threads without a lock.
+ *
+ * An entry is one word, the address and a packed rule, so it is never seen half written. Nearly
+ * all rules are plain, and fit in the word: whether the CFA hangs on bp, its offset in words, and
+ * in which word below the return address bp is saved (0 for none). The odd ones are numbered. */
+#pragma once
+
+#include "preload/thread.h"
+#include "preload/unwind/rule.h"
+
+enum {
+    HT_PACKED_ODD = 1 << 0, /* the other bits are then its number */
+    HT_PACKED_ON_BP = 1 << 1,
+    HT_PACKED_SLOT_SHIFT = 2,
+    HT_PACKED_SLOT_MASK = 7,
+    HT_PACKED_OFFSET_SHIFT = 5,
+    HT_PACKED_BITS = 17, /* which leaves the 47 of an address */
+    HT_PACKED_MASK = (1 << HT_PACKED_BITS) - 1,
+
+    HT_RULE_CACHE_ENTRIES = 1 << 16,
+    HT_MAX_ODD_RULES = 2048,
+};
+
+typedef struct HT_WHOLE_PAGES {
+    _Atomic uint64_t entries[HT_RULE_CACHE_ENTRIES];
+    _Atomic uint32_t odd_count;
+    HtRule odd_rules[HT_MAX_ODD_RULES]; /* the first stays zero: HT_RULE_FALLBACK */
+} HtRuleCache;
+
+extern HtRuleCache ht_rule_cache;
+
+bool ht_rule_cache_wipe_on_fork(void);
+
+/* Neighbouring calls get neighbouring entries, so the cache is as local as the code. */
+static inline size_t ht_rule_cache_index(uintptr_t return_address)
+{
+    return ((return_address >> 3) ^ (return_address >> 19)) % HT_RULE_CACHE_ENTRIES;
+}
+
+uint32_t ht_rule_cache_search(HtThread *thread, uintptr_t return_address);
+
+/* Returns the packed rule. The address's module has been announced by then. */
+static inline uint32_t ht_rule_cache_get(HtThread *thread, uintptr_t return_address)
+{
+    uint64_t entry = atomic_load_explicit(
+        &ht_rule_cache.entries[ht_rule_cache_index(return_address)], memory_order_acquire);
+    if (HT_LIKELY(entry >> HT_PACKED_BITS == return_address))
+        return entry & HT_PACKED_MASK;
+    return ht_rule_cache_search(thread, return_address);
+}
+
+void ht_rule_cache_forget(HtSpan code);

@@ -1,0 +1,97 @@
+/* How a process joins a recording. Both sides come from one build, so nothing here is versioned.
+ *
+ * The recorder listens on an abstract Unix socket, named in HT_VARIABLE. Every user can see that
+ * name, so a message must carry the secret from the same variable, and a process checks who it
+ * has reached before it sends one. Each connection serves one request and is then closed: the
+ * program never has a descriptor of ours. */
+#pragma once
+
+#include <stdint.h>
+
+#define HT_VARIABLE "HEAPTRACK_C_RUN"
+#define HT_LIBRARY_NAME "libheaptrack-c-preload.so"
+
+/* The variable's value is three fields of hexadecimal digits, with nothing between them. */
+enum {
+    HT_NAME_DIGITS = 16,
+    HT_SECRET_DIGITS = 32,
+    HT_USER_DIGITS = 8, /* the recorder's user id */
+    HT_VALUE_LENGTH = HT_NAME_DIGITS + HT_SECRET_DIGITS + HT_USER_DIGITS,
+};
+#define HT_SOCKET_PREFIX "heaptrack-c/"
+
+/* Why a process image has no events. */
+typedef enum {
+    HT_RECORDABLE,
+    HT_OBSTACLE_STATIC,
+    HT_OBSTACLE_SETUID,
+    HT_OBSTACLE_ARCHITECTURE,
+    HT_OBSTACLE_OTHER_LIBC,
+    HT_OBSTACLE_SANITIZER,
+    HT_OBSTACLE_OWN_MALLOC,
+    HT_OBSTACLE_LIBRARY_UNREADABLE,
+    HT_OBSTACLE_OTHER_RECORDER,
+    HT_OBSTACLE_KERNEL,
+    HT_OBSTACLE_NO_RESOURCES,
+    HT_OBSTACLE_NEVER_CONNECTED,
+    HT_OBSTACLE_COUNT,
+} HtObstacle;
+
+typedef enum {
+    HT_REQUEST_HELLO = 1, /* a new process image; answered by an HtWelcome */
+    HT_REQUEST_EXEC,      /* the sender is about to exec; it sends one more byte if that fails, so
+                           * a connection that just closes means that it worked */
+    HT_REQUEST_SPAWNED,   /* the sender has started a child with posix_spawn */
+} HtRequestKind;
+
+/* The descriptors that a hello may bring. They go on working where the recorder could not open
+ * them itself, or no longer could. */
+typedef enum {
+    HT_FILE_EXE,
+    HT_FILE_MEM,
+    HT_FILE_MAPS,
+    HT_FILE_PAGEMAP,
+    HT_FILE_COUNT,
+} HtProcFile;
+
+static inline const char *ht_proc_file_name(HtProcFile file)
+{
+    static const char *const names[] = {"exe", "mem", "maps", "pagemap"};
+    return names[file];
+}
+
+/* An exec or a spawn is followed by the path and the arguments, each ended by a zero byte. */
+#define HT_REQUEST_TEXT_MAX 32768
+
+typedef struct {
+    char secret[HT_SECRET_DIGITS];
+    uint32_t kind;
+    uint32_t obstacle;
+    int32_t own_pid; /* as the sender sees it, which differs inside a PID namespace */
+    uint32_t image;  /* whose memory the sender has or has inherited; 0 in a new program */
+    union {
+        struct {
+            uint32_t fork_number; /* 0 if the fork did not pass through the hooks */
+            uint32_t files;       /* a bit for each HtProcFile that is attached */
+        } hello;
+        struct {
+            int32_t child;
+            uint64_t clock; /* from before the spawn */
+        } spawned;
+    };
+} HtRequest;
+
+enum {
+    HT_OPTION_CHILDREN = 1 << 0,
+    HT_OPTION_SCAN = 1 << 1,
+    HT_OPTION_CLEAR = 1 << 2,
+    HT_OPTION_VERIFY = 1 << 3,
+};
+
+/* Comes with two descriptors, the stream's and the run's, unless `image` is 0: not recorded. */
+typedef struct {
+    uint32_t image;
+    uint32_t options;
+    uint32_t large_rings, ring_limit;
+    uint64_t suppressions_function; /* its address in the executable's file, or 0 */
+} HtWelcome;
