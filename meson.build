@@ -21,12 +21,18 @@ sqlite = dependency('sqlite3', version: '>= 3.40')
 zstd = dependency('libzstd')
 libm = cc.find_library('m')
 
+preload_folder = get_option('libdir') / 'heaptrack-c'
+
 subdir('data')
+subdir('preload')
 subdir('profile')
+subdir('recorder')
 subdir('cli')
 
 # Defined here so that it lands at the top of the build folder.
-cli = executable('heaptrack-c', cli_sources, dependencies: [profile, json_glib], install: true)
+cli = executable('heaptrack-c', cli_sources, dependencies: [recorder, json_glib], install: true)
+executable('demo', 'data/demo/demo.c', c_args: ['-fno-builtin', '-fno-optimize-sibling-calls'],
+  override_options: 'b_sanitize=none')
 
 if get_option('tests')
   subdir('tests/unit')

@@ -17,7 +17,7 @@ static int run_help(int argc, char **argv);
 
 /* The first is the default. */
 static const Command commands[] = {
-    {"record", NULL, "run a program and record its heap (the default)", true},
+    {"record", ht_command_record, "run a program and record its heap (the default)", true},
 
     {"report", ht_command_report, "say where the memory went"},
 

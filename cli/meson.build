@@ -7,6 +7,8 @@ cli_sources = files(
   'json.c',
   'main.c',
   'options.c',
+  'record.c',
+  'recording.c',
   'output.c',
   'report.c',
   'report/calls.c',

@@ -43,7 +43,7 @@ uint32_t ht_ledger_add_origin(HtLedger *ledger, uint32_t thread, uint32_t stack,
     return id;
 }
 
-static bool must_save(const HtWatch *watch, uint32_t origin, const HtAccount *account)
+static bool must_save(const HtSince *watch, uint32_t origin, const HtAccount *account)
 {
     return origin <= watch->origin_count && account->changed <= watch->position;
 }
@@ -116,7 +116,7 @@ static int compare_saved(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static void restart_watch(HtLedger *ledger, HtWatch *watch, uint64_t position)
+static void restart_watch(HtLedger *ledger, HtSince *watch, uint64_t position)
 {
     watch->position = ledger->watched = position;
     watch->origin_count = ledger->count;
@@ -156,7 +156,7 @@ static void add_to_checkpoint(Checkpoint *checkpoint, const HtAccount *now,
 
 void ht_ledger_write_checkpoint_if_due(HtLedger *ledger, HtStore *store, uint64_t position)
 {
-    HtWatch *watch = &ledger->checkpoint;
+    HtSince *watch = &ledger->checkpoint;
     uint64_t listed = (uint64_t)watch->saved->len + ledger->count - watch->origin_count;
     if (position - watch->position <
         MAX(CHECKPOINT_MIN_EVENTS, CHECKPOINT_EVENTS_PER_ORIGIN * listed))
@@ -195,7 +195,7 @@ static void add_to_slice(const HtLedger *ledger, SavedLevel then, OriginList *or
 
 void ht_ledger_write_slice(HtLedger *ledger, HtStore *store, uint64_t position, uint64_t time)
 {
-    HtWatch *watch = &ledger->slice;
+    HtSince *watch = &ledger->slice;
     if (position == watch->position)
         return;
 

@@ -27,7 +27,7 @@ typedef struct {
     uint64_t position;
     uint32_t origin_count; /* newer origins are not listed: they began at zero */
     GArray *saved;
-} HtWatch;
+} HtSince;
 
 typedef struct {
     HtAccount *accounts; /* by origin */
@@ -36,7 +36,7 @@ typedef struct {
     uint32_t count, written;
     uint64_t peak_position; /* the caller's to set */
     uint64_t watched;       /* the later of the two watches' positions */
-    HtWatch checkpoint, slice;
+    HtSince checkpoint, slice;
 } HtLedger;
 
 void ht_ledger_init(HtLedger *ledger);

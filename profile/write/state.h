@@ -39,6 +39,7 @@ struct HtWriter {
     size_t process_capacity;
     GArray *thread_processes; /* by thread */
     uint32_t process_count, running_count, module_count, location_count, cut_location;
+    uint32_t not_recorded, unscanned;
     char *problem; /* of the first process that had one */
 };
 

@@ -67,7 +67,7 @@ uint32_t ht_writer_add_process(HtWriter *writer, const HtProcessStart *start)
     uint32_t id = ++writer->process_count;
     HT_PAGES_RESERVE(writer->processes, writer->process_capacity, id);
     writer->processes[id].recorded = !start->not_recorded;
-    writer->running_count += !start->not_recorded;
+    *(start->not_recorded ? &writer->not_recorded : &writer->running_count) += 1;
     HT_STORE_PUT(writer->store, HT_ROW_PROCESS, ht_number(id), ht_number(start->pid),
                  ht_id(start->parent), ht_text(start->began), ht_text(start->executable),
                  ht_text(start->command), ht_number(start->start_time),
@@ -102,6 +102,7 @@ void ht_writer_end_process(HtWriter *writer, uint32_t id, const HtProcessEnd *en
                  ht_number_if(end->status >= 0, end->status), ht_text(end->problem),
                  ht_text(end->not_scanned), ht_text(end->suppressions),
                  ht_number_if(process->recorded, writer->position), ht_number(id));
+    writer->unscanned += end->not_scanned && g_strcmp0(end->ended, "exec") != 0;
     if (!writer->problem)
         writer->problem = g_strdup(end->problem);
 }
@@ -173,6 +174,13 @@ uint32_t ht_writer_add_origin(HtWriter *writer, uint32_t thread, uint32_t stack)
     return process->last_origin;
 }
 
+void ht_writer_get_origin(const HtWriter *writer, uint32_t origin, uint32_t *thread,
+                          uint32_t *stack)
+{
+    *thread = writer->ledger.origins[origin].thread;
+    *stack = writer->ledger.origins[origin].stack;
+}
+
 void ht_writer_add_scan(HtWriter *writer, const HtScanResult *scan)
 {
     ht_leak_rows_write(&writer->leak_rows, writer->store, &writer->ledger, &writer->stacks, scan);
@@ -200,6 +208,9 @@ HtWriterTotals ht_writer_totals(const HtWriter *writer)
         .unfreed = writer->totals.tally.level + writer->ended_bytes,
         .lost = writer->leak_rows.lost,
         .processes = writer->process_count,
+        .not_recorded = writer->not_recorded,
+        .unscanned = writer->unscanned,
+        .problem = writer->problem,
         .scans = writer->leak_rows.scans,
     };
 }

@@ -90,6 +90,8 @@ uint32_t ht_writer_intern_stack(HtWriter *writer, uint32_t parent, uint32_t loca
 
 /* An origin is a thread and a stack (0 for none). The caller keeps from adding a pair twice. */
 uint32_t ht_writer_add_origin(HtWriter *writer, uint32_t thread, uint32_t stack);
+void ht_writer_get_origin(const HtWriter *writer, uint32_t origin, uint32_t *thread,
+                          uint32_t *stack);
 
 /* Sets the time of what follows, in microseconds. A step back is ignored. */
 void ht_writer_set_time(HtWriter *writer, uint64_t time);
@@ -123,7 +125,9 @@ bool ht_writer_finish(HtWriter *writer, const char *problem, GError **error);
 
 typedef struct {
     uint64_t allocations, allocated, temporary, peak, unfreed, lost;
-    uint32_t processes, scans;
+    uint32_t processes, not_recorded, scans;
+    uint32_t unscanned;  /* ended processes without a scan, other than those that called exec */
+    const char *problem; /* of the first process that had one */
 } HtWriterTotals;
 
 HtWriterTotals ht_writer_totals(const HtWriter *writer);

@@ -1,0 +1,119 @@
+/* heaptrack-c [record]: runs a program, and sums its recording up in a few lines. */
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/recording.h"
+#include "cli/terminal.h"
+#include "profile/units.h"
+#include "recorder/procfs.h"
+
+#include <sys/wait.h>
+
+static const HtUsage usage = {
+    .arguments = "[--] PROGRAM [ARG...]",
+    .summary = "Runs a program, and records every allocation of it and its descendants.\n"
+               "The exit status is the program's.",
+    .examples = "Examples:\n"
+                "  heaptrack-c ./server --port 80\n"
+                "  heaptrack-c -o build.db --linger 5s make -j4\n"
+                "  heaptrack-c -q -o run-%p.db -- ./tests",
+    .runs_program = true,
+};
+
+static void print_figure(const char *label, const char *figure, const char *remark)
+{
+    const HtColours *colours = ht_terminal_colours(stderr);
+    fprintf(stderr, "  %-12s %s%10s%s%s%s\n", label, colours->bold, figure, colours->reset,
+            *remark ? "  " : "", remark);
+}
+
+static void print_lost(const HtWriterTotals *totals)
+{
+    if (!totals->scans) {
+        print_figure("lost", "unknown", "(no process was scanned)");
+        return;
+    }
+    g_autofree char *remark =
+        totals->unscanned ? g_strdup_printf("(in %u of %u processes; the others were not scanned)",
+                                            totals->scans, totals->scans + totals->unscanned)
+                          : NULL;
+    print_figure("lost", ht_format_size(totals->lost).text, remark ?: "");
+}
+
+static void print_summary(const HtRecordResult *result)
+{
+    const HtWriterTotals *totals = &result->totals;
+    g_autoptr(GString) heading = g_string_new(NULL);
+    if (WIFSIGNALED(result->wait_status))
+        g_string_printf(heading, "the program was killed by SIG%s; ",
+                        sigabbrev_np(WTERMSIG(result->wait_status)) ?: "RT");
+    g_string_append_printf(heading, "wrote %s", result->path);
+    if (totals->processes > 1)
+        g_string_append_printf(heading, " (%s processes)", ht_format_count(totals->processes).text);
+    ht_print_note("%s", heading->str);
+
+    g_autofree char *allocated = g_strdup_printf(
+        "(%s in all, %s temporary)", ht_format_size(totals->allocated).text,
+        ht_format_share((double)totals->temporary, (double)totals->allocations).text);
+    print_figure("allocations", ht_format_count(totals->allocations).text,
+                 totals->allocations ? allocated : "");
+    print_figure("peak", ht_format_size(totals->peak).text, "");
+    print_figure("unfreed", ht_format_size(totals->unfreed).text, "");
+    print_lost(totals);
+
+    g_autofree char *word = ht_join_arguments(result->path, strlen(result->path));
+    g_autofree char *printable = ht_text_printable(word);
+    fprintf(stderr, "  next: heaptrack-c %s %s\n", totals->lost ? "check" : "report", printable);
+}
+
+static void print_warnings(const HtRecordFlags *flags, const HtRecordResult *result)
+{
+    if (result->problem)
+        ht_print_warning("the recording is incomplete: %s", result->problem);
+    if (result->stacks_differing)
+        ht_print_warning("%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
+                         " stacks differ from libunwind's",
+                         result->stacks_differing, result->stacks_verified);
+    else if (flags->verify_stacks)
+        ht_print_note("%" G_GUINT64_FORMAT " stacks verified: none differs from libunwind's",
+                      result->stacks_verified);
+    if (result->totals.not_recorded && !flags->quiet)
+        ht_print_note("%u of the processes could not be recorded; the report says why",
+                      result->totals.not_recorded);
+    if (result->still_running && !flags->quiet)
+        ht_print_note("%u of the processes were still running, and go on unrecorded",
+                      result->still_running);
+}
+
+int ht_command_record(int argc, char **argv)
+{
+    g_auto(HtRecordFlags) flags = {0};
+    gboolean ignored;
+    const GOptionEntry entries[] = {
+        {"clear", 0, 0, G_OPTION_ARG_NONE, &flags.clear,
+         "Zero recycled blocks, so that stale pointers cannot hide a leak"},
+        {"verify-stacks", 0, 0, G_OPTION_ARG_NONE, &flags.verify_stacks,
+         "Compare every stack with libunwind's (slow)"},
+        /* heaptrack's flag for not opening its viewer afterwards, which we never do. */
+        {"record-only", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &ignored},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context =
+        ht_options_new(&usage, (GOptionEntry[]){G_OPTION_ENTRY_NULL});
+    ht_record_flags_add(context, &flags);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!ht_options_parse(context, &argc, &argv, &error) || argc < 2) {
+        ht_print_error("%s",
+                       error ? error->message : "name a program to record: heaptrack-c ./program");
+        return HT_EXIT_TOOL_FAILED;
+    }
+
+    g_auto(HtRecordResult) result = {0};
+    int status;
+    if (ht_run_recording(&flags, argv + 1, HT_LINGER_FOR_EVER, &result, &status) && result.path) {
+        if (!flags.quiet)
+            print_summary(&result);
+        print_warnings(&flags, &result);
+    }
+    return status;
+}

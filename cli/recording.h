@@ -1,0 +1,20 @@
+/* Running a program under the recorder, for the commands that do: their shared flags, and what they
+ * say meanwhile. */
+#pragma once
+
+#include "recorder/recorder.h"
+
+typedef struct {
+    char *output, *linger;
+    gboolean quiet, no_children, no_scan, clear, verify_stacks;
+} HtRecordFlags;
+
+/* Adds --output, --quiet, --no-children, --linger and --no-scan. */
+void ht_record_flags_add(GOptionContext *context, HtRecordFlags *flags);
+void ht_record_flags_clear(HtRecordFlags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtRecordFlags, ht_record_flags_clear)
+
+/* Records `arguments`, and prints any failure. Without --linger it waits `usual_linger`. Returns
+ * false if heaptrack-c has failed. `status` is then 125, 126 or 127, and else the program's. */
+bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64_t usual_linger,
+                      HtRecordResult *result, int *status);

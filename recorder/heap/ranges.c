@@ -1,0 +1,93 @@
+#include "recorder/heap/ranges.h"
+
+#define AT(ranges, index) (&g_array_index(ranges, HtRange, index))
+
+GArray *ht_ranges_new(void)
+{
+    return g_array_new(false, false, sizeof(HtRange));
+}
+
+void ht_ranges_append(GArray *ranges, uint64_t start, uint64_t end)
+{
+    if (start < end)
+        g_array_append_vals(ranges, &(HtRange){start, end}, 1);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    const HtRange *left = a, *right = b;
+    return (left->start > right->start) - (left->start < right->start);
+}
+
+void ht_ranges_tidy(GArray *ranges)
+{
+    g_array_sort(ranges, compare_starts);
+    unsigned count = 0;
+    for (size_t i = 0; i < ranges->len; i++) {
+        if (count && AT(ranges, i)->start <= AT(ranges, count - 1)->end)
+            AT(ranges, count - 1)->end = MAX(AT(ranges, count - 1)->end, AT(ranges, i)->end);
+        else
+            *AT(ranges, count++) = *AT(ranges, i);
+    }
+    g_array_set_size(ranges, count);
+}
+
+size_t ht_ranges_seek(const GArray *ranges, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = ranges->len; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (AT(ranges, middle)->end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const HtRange *ht_ranges_find(const GArray *ranges, uint64_t address)
+{
+    size_t index = ht_ranges_seek(ranges, address);
+    return index < ranges->len && AT(ranges, index)->start <= address ? AT(ranges, index) : NULL;
+}
+
+/* Takes out the ranges that overlap [start, end). Returns their hull, empty if there are none, and
+ * sets `index` to where they were. */
+static HtRange take_overlapping(GArray *ranges, uint64_t start, uint64_t end, unsigned *index)
+{
+    unsigned first = (unsigned)ht_ranges_seek(ranges, start), after = first;
+    while (after < ranges->len && AT(ranges, after)->start < end)
+        after++;
+    *index = first;
+    if (first == after)
+        return (HtRange){0};
+    HtRange hull = {AT(ranges, first)->start, AT(ranges, after - 1)->end};
+    g_array_remove_range(ranges, first, after - first);
+    return hull;
+}
+
+static void insert(GArray *ranges, unsigned index, uint64_t start, uint64_t end)
+{
+    if (start < end)
+        g_array_insert_vals(ranges, index, &(HtRange){start, end}, 1);
+}
+
+void ht_ranges_add(GArray *ranges, uint64_t start, uint64_t end)
+{
+    if (start >= end)
+        return;
+    unsigned index;
+    HtRange hull = take_overlapping(ranges, start ? start - 1 : 0, end + 1, &index);
+    insert(ranges, index, hull.end ? MIN(hull.start, start) : start, MAX(hull.end, end));
+}
+
+bool ht_ranges_remove(GArray *ranges, uint64_t start, uint64_t end)
+{
+    unsigned index;
+    HtRange hull = start < end ? take_overlapping(ranges, start, end, &index) : (HtRange){0};
+    if (!hull.end)
+        return false;
+    insert(ranges, index, end, hull.end);
+    insert(ranges, index, hull.start, start);
+    return true;
+}

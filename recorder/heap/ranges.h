@@ -1,0 +1,30 @@
+/* Sets of addresses, as arrays of HtRange. A set is *tidy* when its ranges ascend and neither
+ * overlap nor touch. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t start, end;
+} HtRange;
+
+GArray *ht_ranges_new(void);
+
+/* Adds a range at the end, unless it is empty. The set may no longer be tidy. */
+void ht_ranges_append(GArray *ranges, uint64_t start, uint64_t end);
+void ht_ranges_tidy(GArray *ranges);
+
+/* The rest need tidy sets, and keep them so. */
+void ht_ranges_add(GArray *ranges, uint64_t start, uint64_t end);
+
+/* Returns whether any of it was in the set. */
+bool ht_ranges_remove(GArray *ranges, uint64_t start, uint64_t end);
+
+/* The index of the first range that ends after `address`; the length if there is none. It also
+ * works where ranges touch. */
+size_t ht_ranges_seek(const GArray *ranges, uint64_t address);
+
+/* The range that holds `address`, or NULL. */
+const HtRange *ht_ranges_find(const GArray *ranges, uint64_t address);

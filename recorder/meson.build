@@ -1,0 +1,47 @@
+# From the installed program to its library, so that a prefix can be moved.
+way_to_preload = preload_folder
+if not preload_folder.startswith('/')
+  foreach part : get_option('bindir').split('/')
+    way_to_preload = '..' / way_to_preload
+  endforeach
+endif
+
+recorder_sources = files(
+  'births.c',
+  'code_map.c',
+  'door.c',
+  'drain.c',
+  'family.c',
+  'heap/heap.c',
+  'heap/live_table.c',
+  'heap/ranges.c',
+  'launch.c',
+  'modules.c',
+  'notes.c',
+  'obstacles.c',
+  'origins.c',
+  'output_name.c',
+  'poller.c',
+  'process.c',
+  'procfs.c',
+  'recorder.c',
+  'rounds.c',
+  'scan/freeze.c',
+  'scan/marker.c',
+  'scan/memory.c',
+  'scan/roots.c',
+  'scan/scan.c',
+  'shared_memory.c',
+  'signals.c',
+  'symbols/demangle.c',
+  'symbols/dwarf.c',
+  'symbols/elf_file.c',
+  'symbols/functions.c',
+  'symbols/symbols.c',
+  'symbols/worker.c',
+)
+
+recorder_library = static_library('recorder', recorder_sources,
+  c_args: '-DHT_PRELOAD_FOLDER="@0@"'.format(way_to_preload),
+  dependencies: [profile, wire, dependency('libdw'), dependency('threads'), cc.find_library('iberty')])
+recorder = declare_dependency(link_with: recorder_library, dependencies: [profile, wire])

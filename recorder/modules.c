@@ -1,0 +1,191 @@
+#include "recorder/modules.h"
+
+#include "preload/wire/records.h"
+#include "recorder/procfs.h"
+#include "recorder/symbols/elf_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    ENTRY_SHIFT = 58
+}; /* above every address */
+
+struct HtModule {
+    HtModuleFile file;
+    GHashTable *locations; /* by address and entry */
+};
+
+struct HtModules {
+    HtWriter *writer;
+    HtSymbolWorker *worker;
+    GHashTable *by_version; /* owns them */
+    GHashTable *by_name;    /* the loader's absolute name and the build id, which spares all I/O */
+    GHashTable *generated_locations;
+    GHashTable *suppression_functions; /* by the executable's version */
+};
+
+static void free_module(void *data)
+{
+    HtModule *module = data;
+    if (module->file.file >= 0)
+        close(module->file.file);
+    g_free(module->file.path);
+    g_hash_table_unref(module->locations);
+    g_free(module);
+}
+
+HtModules *ht_modules_new(HtWriter *writer, HtSymbolWorker *worker)
+{
+    HtModules *modules = g_new(HtModules, 1);
+    *modules = (HtModules){
+        .writer = writer,
+        .worker = worker,
+        .by_version = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module),
+        .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .generated_locations = g_hash_table_new(NULL, NULL),
+        .suppression_functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    return modules;
+}
+
+void ht_modules_free(HtModules *modules)
+{
+    g_hash_table_unref(modules->by_name);
+    g_hash_table_unref(modules->by_version);
+    g_hash_table_unref(modules->generated_locations);
+    g_hash_table_unref(modules->suppression_functions);
+    g_free(modules);
+}
+
+const HtModuleFile *ht_module_file(const HtModule *module)
+{
+    return &module->file;
+}
+
+/* Returns the file if it is the one that was mapped; else closes it and returns -1. */
+static int accept_file(int file, const char *build_id, uint64_t inode)
+{
+    struct stat status;
+    bool regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+    g_autofree char *own_id = regular ? ht_elf_build_id(file) : NULL;
+    if (regular && g_strcmp0(own_id, build_id) == 0 &&
+        (build_id || !inode || status.st_ino == inode))
+        return file;
+    if (file >= 0)
+        close(file);
+    return -1;
+}
+
+static int open_quietly(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+/* For a name that is relative, or that is not the same file here and now. */
+static int open_by_mapping(const HtSighting *sighting, char **path)
+{
+    g_autoptr(GArray) mappings = ht_proc_mappings(sighting->files[HT_FILE_MAPS]);
+    for (size_t i = 0; i < mappings->len; i++) {
+        const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
+        if (sighting->start < mapping->start || sighting->start >= mapping->end || !mapping->inode)
+            continue;
+        *path = g_strdup(mapping->path);
+        g_autofree char *rooted = g_strdup_printf("/proc/%d/root%s", sighting->pid, *path);
+        g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
+                                                  sighting->pid, mapping->start, mapping->end);
+        const char *const candidates[] = {*path, rooted, mapped};
+        int file = -1;
+        for (size_t k = 0; k < G_N_ELEMENTS(candidates) && file < 0; k++)
+            file = accept_file(open_quietly(candidates[k]), sighting->build_id, mapping->inode);
+        return file;
+    }
+    return -1;
+}
+
+static HtModuleFile open_module(const HtSighting *sighting)
+{
+    HtModuleFile module = {.file = -1};
+    if (!*sighting->name)
+        module.file = fcntl(sighting->files[HT_FILE_EXE], F_DUPFD_CLOEXEC, 0);
+    else if (g_path_is_absolute(sighting->name))
+        module.file = open_quietly(sighting->name);
+    module.file = accept_file(module.file, sighting->build_id, 0);
+    if (module.file >= 0)
+        module.path = ht_proc_path_of(module.file);
+    else
+        module.file = open_by_mapping(sighting, &module.path);
+    module.path = module.path ?: g_strdup(sighting->name);
+    fstat(module.file, &module.status);
+    return module;
+}
+
+static char *version_of(const struct stat *status)
+{
+    return g_strdup_printf("%ju %ju %jd.%ld", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
+                           (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
+}
+
+static HtModule *intern(HtModules *modules, const HtSighting *sighting)
+{
+    HtModule *module = g_new(HtModule, 1);
+    *module = (HtModule){open_module(sighting), g_hash_table_new(NULL, NULL)};
+    g_autofree char *version = version_of(&module->file.status);
+    g_autofree char *key = g_strjoin(" ", sighting->build_id ?: version, module->file.path, NULL);
+    HtModule *known = g_hash_table_lookup(modules->by_version, key);
+    if (known) {
+        free_module(module);
+        return known;
+    }
+    module->file.id = ht_writer_add_module(modules->writer, module->file.path, sighting->build_id);
+    g_hash_table_insert(modules->by_version, g_steal_pointer(&key), module);
+    return module;
+}
+
+HtModule *ht_modules_find(HtModules *modules, const HtSighting *sighting)
+{
+    /* The kernel's own module has a bare name, and no file. */
+    bool name_tells =
+        g_path_is_absolute(sighting->name) || g_str_has_prefix(sighting->name, "linux-");
+    if (!sighting->build_id || !name_tells)
+        return intern(modules, sighting);
+    g_autofree char *key = g_strjoin(" ", sighting->build_id, sighting->name, NULL);
+    HtModule *module = g_hash_table_lookup(modules->by_name, key);
+    if (!module) {
+        module = intern(modules, sighting);
+        g_hash_table_insert(modules->by_name, g_steal_pointer(&key), module);
+    }
+    return module;
+}
+
+uint32_t ht_modules_locate(HtModules *modules, HtModule *module, uint64_t address, unsigned entry)
+{
+#define ENTRY_SYMBOL(symbol) #symbol,
+    static const char *const allocators[] = {NULL, HT_ENTRIES(ENTRY_SYMBOL)};
+    GHashTable *locations = module ? module->locations : modules->generated_locations;
+    void *key = GSIZE_TO_POINTER(address ^ (uint64_t)entry << ENTRY_SHIFT);
+    uint32_t location = GPOINTER_TO_UINT(g_hash_table_lookup(locations, key));
+    if (!location) {
+        location = ht_writer_add_location(modules->writer, module ? module->file.id : 0, address,
+                                          allocators[entry]);
+        g_hash_table_insert(locations, key, GUINT_TO_POINTER(location));
+        ht_symbol_worker_add(modules->worker, location, module ? &module->file : NULL, address);
+    }
+    return location;
+}
+
+uint64_t ht_modules_suppressions_function(HtModules *modules, int executable)
+{
+    struct stat status;
+    if (fstat(executable, &status) < 0)
+        return 0;
+    g_autofree char *version = version_of(&status);
+    void *address;
+    if (!g_hash_table_lookup_extended(modules->suppression_functions, version, NULL, &address)) {
+        address = GSIZE_TO_POINTER(
+            ht_elf_find_function(executable, "__lsan_default_suppressions", false));
+        g_hash_table_insert(modules->suppression_functions, g_steal_pointer(&version), address);
+    }
+    return GPOINTER_TO_SIZE(address);
+}

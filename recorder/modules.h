@@ -1,0 +1,31 @@
+/* The modules of a whole run, and the locations in them. A module is one version of one file, and
+ * is opened when it is first seen, so that it may then be rebuilt or deleted. */
+#pragma once
+
+#include "preload/wire/protocol.h"
+#include "recorder/symbols/worker.h"
+
+typedef struct HtModules HtModules;
+typedef struct HtModule HtModule;
+
+HtModules *ht_modules_new(HtWriter *writer, HtSymbolWorker *worker);
+void ht_modules_free(HtModules *modules);
+
+/* A module as a process has described it. */
+typedef struct {
+    int pid;
+    const int *files;     /* by HtProcFile */
+    const char *name;     /* the loader's; empty for the executable */
+    const char *build_id; /* NULL for none */
+    uint64_t start;
+} HtSighting;
+
+HtModule *ht_modules_find(HtModules *modules, const HtSighting *sighting);
+const HtModuleFile *ht_module_file(const HtModule *module);
+
+/* The location of a call. `module` is NULL for generated code. `entry` is the HtEntry plus 1 for a
+ * stack's innermost location, and otherwise 0. */
+uint32_t ht_modules_locate(HtModules *modules, HtModule *module, uint64_t address, unsigned entry);
+
+/* Where an executable has its __lsan_default_suppressions, or 0. */
+uint64_t ht_modules_suppressions_function(HtModules *modules, int executable);

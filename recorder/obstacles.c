@@ -1,0 +1,34 @@
+#include "recorder/obstacles.h"
+
+#include <stddef.h>
+
+static const struct {
+    const char *reason, *remedy;
+} obstacles[HT_OBSTACLE_COUNT] = {
+    [HT_OBSTACLE_STATIC] = {"it is statically linked", "link it without -static"},
+    [HT_OBSTACLE_SETUID] = {"it is setuid, setgid or has file capabilities",
+                            "record a copy of it without them"},
+    [HT_OBSTACLE_ARCHITECTURE] = {"it is a 32-bit program, or one for another processor",
+                                  "build it for this machine's 64-bit processor"},
+    [HT_OBSTACLE_OTHER_LIBC] = {"it does not use glibc", "build it against glibc"},
+    [HT_OBSTACLE_SANITIZER] = {"it is built with a sanitizer, such as ASan, that replaces malloc",
+                               "build it without -fsanitize"},
+    [HT_OBSTACLE_OWN_MALLOC] = {"it defines its own malloc, which bypasses the hooks",
+                                "link its allocator as a shared library, or leave it out"},
+    [HT_OBSTACLE_LIBRARY_UNREADABLE] = {"its user may not read heaptrack-c's library",
+                                        "install heaptrack-c where every user can read it"},
+    [HT_OBSTACLE_OTHER_RECORDER] = {"another heaptrack-c records it"},
+    [HT_OBSTACLE_KERNEL] = {"the kernel lacks MADV_WIPEONFORK"},
+    [HT_OBSTACLE_NO_RESOURCES] = {"the recorder ran out of descriptors or memory"},
+    [HT_OBSTACLE_NEVER_CONNECTED] = {"it never reached the recorder"},
+};
+
+const char *ht_obstacle_reason(HtObstacle obstacle)
+{
+    return obstacles[obstacle].reason;
+}
+
+const char *ht_obstacle_remedy(HtObstacle obstacle)
+{
+    return obstacles[obstacle].remedy;
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "preload/wire/protocol.h"
+
+/* Why a program is not recorded, as a clause: "it is statically linked". */
+const char *ht_obstacle_reason(HtObstacle obstacle);
+
+/* What the user can do about it, or NULL. */
+const char *ht_obstacle_remedy(HtObstacle obstacle);

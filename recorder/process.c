@@ -1,0 +1,148 @@
+#include "recorder/process.h"
+
+#include "recorder/procfs.h"
+#include "recorder/scan/scan.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void free_lane(void *data)
+{
+    HtLane *lane = data;
+    munmap(lane->decoder.ring, lane->decoder.size + HT_RING_OVERHEAD);
+    free(lane->decoder.stack);
+    ht_stack_trail_clear(&lane->trail);
+    g_free(lane);
+}
+
+HtProcess *ht_process_new(HtRun *run, const HtProcessStart *start, HtStreamHeader *stream,
+                          const HtWelcome *welcome, int files[HT_FILE_COUNT], HtBirth *birth)
+{
+    HtProcess *process = g_new(HtProcess, 1);
+    *process = (HtProcess){
+        .run = run,
+        .id = ht_writer_add_process(run->writer, start),
+        .pid = start->pid,
+        .executable = g_strdup(start->executable),
+        .command = g_strdup(start->command),
+        .statm = ht_proc_open(start->pid, "statm"),
+        .stream = stream,
+        .welcome = *welcome,
+        .lanes = g_ptr_array_new_with_free_func(free_lane),
+        .waiting = g_ptr_array_new(),
+        .time = start->start_time,
+        .heap = ht_heap_new(birth ? g_steal_pointer(&birth->fork) : NULL),
+    };
+    for (size_t i = 0; i < HT_FILE_COUNT; i++) {
+        /* A process that has changed its user cannot open these, where the recorder still may. */
+        process->files[i] =
+            files[i] >= 0 ? files[i] : ht_proc_open(start->pid, ht_proc_file_name(i));
+        files[i] = -1;
+    }
+    ht_code_map_init(&process->code, run->modules, birth ? birth->loaded : NULL);
+    ht_origins_init(&process->origins, run->writer, &process->code);
+    for (size_t i = 0; i < process->code.loaded->len; i++) {
+        const HtLoaded *loaded = &g_array_index(process->code.loaded, HtLoaded, i);
+        if (loaded->module)
+            ht_writer_map_module(run->writer, process->id, ht_module_file(loaded->module)->id,
+                                 loaded->base);
+    }
+    return process;
+}
+
+void ht_process_add_resident(HtProcess *process, uint64_t *rss, uint64_t *file_backed)
+{
+    char text[128] = "", *next = text;
+    if (pread(process->statm, text, sizeof text - 1, 0) <= 0)
+        return;
+    strtoull(next, &next, 10); /* the virtual size */
+    *rss += strtoull(next, &next, 10) * (uint64_t)getpagesize();
+    *file_backed += strtoull(next, &next, 10) * (uint64_t)getpagesize();
+}
+
+static void release_threads(HtProcess *process)
+{
+    process->stream->parking = 0;
+    ht_futex_wake(&process->stream->parking);
+}
+
+void ht_process_abandon(HtProcess *process, const char *problem)
+{
+    process->problem = process->problem ?: problem;
+    process->abandoned = true;
+    process->stream->abandoned = 1;
+    g_ptr_array_set_size(process->waiting, 0);
+    release_threads(process);
+}
+
+void ht_process_serve_exit(HtProcess *process)
+{
+    if (!process->awaits_scan)
+        return;
+    g_autoptr(GError) error = NULL;
+    process->scan = ht_scan_process(process, &error);
+    process->not_scanned = error ? g_strdup(error->message) : NULL;
+    process->awaits_scan = false;
+    release_threads(process);
+}
+
+static char *why_not_scanned(const HtProcess *process, const char *ended, int status)
+{
+    if (process->abandoned)
+        return g_strdup("some of its events are missing");
+    if (process->not_scanned)
+        return g_strdup(process->not_scanned);
+    if (g_str_equal(ended, "exec"))
+        return g_strdup("it called exec");
+    if (!(process->run->options & HT_OPTION_SCAN))
+        return g_strdup("it was recorded with --no-scan");
+    if (g_str_equal(ended, "running"))
+        return g_strdup("it was still running");
+    if (g_str_equal(ended, "signal"))
+        return g_strdup_printf("it was killed by SIG%s", sigabbrev_np(status) ?: "RT");
+    return g_strdup("it ended without calling exit");
+}
+
+static void free_process(HtProcess *process)
+{
+    for (size_t i = 0; i < HT_FILE_COUNT; i++) {
+        if (process->files[i] >= 0)
+            close(process->files[i]);
+    }
+    close(process->statm);
+    g_ptr_array_unref(process->lanes);
+    g_ptr_array_unref(process->waiting);
+    munmap(process->stream, HT_PAGE);
+    g_clear_pointer(&process->scan, ht_scan_free);
+    ht_heap_unref(process->heap);
+    ht_origins_clear(&process->origins);
+    ht_code_map_clear(&process->code);
+    if (process->suppressions)
+        g_string_free(process->suppressions, true);
+    g_free(process->not_scanned);
+    g_free(process->executable);
+    g_free(process->command);
+    g_free(process);
+}
+
+void ht_process_end(HtProcess *process, const char *ended, int status)
+{
+    HtRun *run = process->run;
+    ht_process_drain_all(process);
+    for (size_t i = 0; i < process->lanes->len; i++)
+        ht_process_undo_move(process, process->lanes->pdata[i]);
+    bool scanned = process->scan && !process->abandoned;
+    if (scanned)
+        ht_scan_write(process->scan, process);
+    g_autofree char *not_scanned = scanned ? NULL : why_not_scanned(process, ended, status);
+    ht_writer_end_process(
+        run->writer, process->id,
+        &(HtProcessEnd){ended, status, process->problem, not_scanned,
+                        process->suppressions ? process->suppressions->str : NULL});
+    if (!process->abandoned) {
+        run->stacks_verified += process->stream->stacks_verified;
+        run->stacks_differing += process->stream->stacks_differing;
+    }
+    ht_process_abandon(process, NULL); /* if it still runs, it must not wait for us */
+    free_process(process);
+}

@@ -1,0 +1,83 @@
+/* One recorded process image: its stream, and what the stream has said so far.
+ *
+ * Order: new; then ht_process_look() and ht_process_drain() in turn; end. process.c has its start
+ * and end, drain.c merges its rings and applies allocations and frees, and notes.c all else. */
+#pragma once
+
+#include "preload/wire/decoder.h"
+#include "recorder/births.h"
+#include "recorder/origins.h"
+
+/* A ring, and the thread that writes to it. */
+typedef struct {
+    HtDecoder decoder;
+    HtStackTrail trail; /* its `thread` is 0 until the thread allocates or frees */
+    int tid;
+    char name[16];
+    uint64_t last_number;    /* of its latest allocation, plus 1 */
+    uint64_t moving_address; /* of the block that it is reallocating, or 0 */
+    HtBlock moving;          /* its origin is 0 if the block is not the process's own */
+    bool unmapped_own;
+    uint64_t fork_serial;
+} HtLane;
+
+typedef struct {
+    HtRun *run;
+    uint32_t id;
+    int pid;
+    char *executable, *command;
+    int files[HT_FILE_COUNT]; /* -1 where there is none */
+    int statm;
+
+    HtStreamHeader *stream;
+    HtWelcome welcome;
+    GPtrArray *lanes;
+    GPtrArray *waiting;  /* the lanes that have records, as a heap by sequence number */
+    uint64_t watermark;  /* the last sequence number that may be taken */
+    uint64_t time;       /* of its latest record */
+    const char *problem; /* why events are missing */
+    bool abandoned;      /* the stream is read no more */
+
+    HtHeap *heap;
+    HtCodeMap code;
+    HtOrigins origins;
+    bool inheritance_unknown;
+
+    GString *suppressions;
+    bool exited, awaits_scan;
+    uint64_t exit[HT_EXIT_FIELDS];
+    struct HtScan *scan;
+    char *not_scanned;
+} HtProcess;
+
+/* Takes over the stream, the files and what it needs of `birth`, which is NULL unless it was
+ * forked through the hooks. */
+HtProcess *ht_process_new(HtRun *run, const HtProcessStart *start, HtStreamHeader *stream,
+                          const HtWelcome *welcome, int files[HT_FILE_COUNT], HtBirth *birth);
+
+/* Looks what the threads have written. Returns the fullest ring's unread share, from 0 to 1. */
+double ht_process_look(HtProcess *process);
+
+/* Applies what the last look found, up to the first record that is later than `until`. Returns
+ * whether there is more. */
+bool ht_process_drain(HtProcess *process, uint64_t until);
+void ht_process_drain_all(HtProcess *process);
+
+/* Adds its resident memory to two sums, in bytes. */
+void ht_process_add_resident(HtProcess *process, uint64_t *rss, uint64_t *file_backed);
+
+/* Scans it if it is waiting for that, and lets it go on. */
+void ht_process_serve_exit(HtProcess *process);
+
+/* Drains it, writes its end and frees it. `ended` and `status` are as in the table. */
+void ht_process_end(HtProcess *process, const char *ended, int status);
+
+/* Between the files of the module. */
+void ht_process_abandon(HtProcess *process, const char *problem);
+void ht_process_apply_note(HtProcess *process, HtLane *lane, const HtRecord *note);
+void ht_process_undo_move(HtProcess *process, HtLane *lane);
+
+/* For a module that never announced itself. `mappings` are HtMappings. */
+void ht_process_add_mapped_module(HtProcess *process, HtLoaded *loaded, const GArray *mappings);
+
+#define HT_OVERWRITTEN "a program overwrote the memory that holds its events"

@@ -1,0 +1,47 @@
+/* What /proc says of a process. Anything here may fail, as the process can end at any time. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Opens /proc/PID/`name` for reading, or returns -1. */
+int ht_proc_open(int pid, const char *name);
+
+/* All of an open file from its start, with a zero byte added; empty on failure. */
+GString *ht_proc_read_file(int file);
+GString *ht_proc_read(int pid, const char *name);
+
+/* The path that an open file had, also if it has been deleted since. NULL on failure. */
+char *ht_proc_path_of(int file);
+
+/* Arguments that each end with a zero byte, as one line quoted for a shell. */
+char *ht_join_arguments(const char *arguments, size_t length);
+
+typedef struct {
+    char state;
+    int parent;
+    int wait_status; /* of a zombie */
+} HtProcStatus;
+
+/* `pid` may be a thread's id. */
+bool ht_proc_status(int pid, HtProcStatus *status);
+
+/* How a process has ended, as waitpid would say, without being its parent; or -1. */
+int ht_proc_wait_status(int pid, int pidfd);
+
+/* The real path of a file that a process names, or else a copy of the name. */
+char *ht_proc_resolve_path(int pid, const char *path);
+
+/* An array of int. */
+GArray *ht_proc_threads(int pid);
+GArray *ht_proc_own_children(void);
+
+typedef struct {
+    uint64_t start, end, offset, inode;
+    bool readable, executable;
+    char *path; /* empty for anonymous memory */
+} HtMapping;
+
+/* An array of HtMapping, from an open /proc/PID/maps. */
+GArray *ht_proc_mappings(int file);

@@ -1,0 +1,36 @@
+/* Runs a program and records it, with all its descendants, into one file. */
+#pragma once
+
+#include "profile/write/writer.h"
+
+#define HT_LINGER_FOR_EVER UINT64_MAX
+
+typedef struct {
+    char *const *arguments;
+    const char *output; /* with %p, %h and %%; NULL for the default name */
+    bool children, scan, clear, verify_stacks;
+    uint64_t linger; /* microseconds to wait for descendants once the program has ended */
+
+    /* The program has ended, and the recorder waits for these: "PID COMMAND" each. */
+    void (*on_linger)(const GPtrArray *processes, void *data);
+    /* Finishing has taken over a second. Called now and then, and last with nothing `left`.
+     * May be NULL. */
+    void (*on_progress)(size_t left, size_t total, void *data);
+    void *data;
+} HtRecordOptions;
+
+typedef struct {
+    char *path;      /* NULL if no file was written */
+    int wait_status; /* the program's; -1 if it never ran */
+    HtWriterTotals totals;
+    char *problem; /* why the recording is incomplete, or NULL */
+    uint32_t still_running;
+    uint64_t stacks_verified, stacks_differing;
+} HtRecordResult;
+
+/* Must be called from the main thread while it is the only one. If the recorder fails in mid-run,
+ * the program runs on, and this returns false when that has ended. The result is always set. */
+bool ht_record(const HtRecordOptions *options, HtRecordResult *result, GError **error);
+
+void ht_record_result_clear(HtRecordResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtRecordResult, ht_record_result_clear)

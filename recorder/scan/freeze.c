@@ -1,0 +1,148 @@
+#include "recorder/scan/freeze.h"
+
+#include "profile/error.h"
+#include "recorder/procfs.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+enum {
+    PATIENCE_MICROSECONDS = 5000000,
+    POLL_MICROSECONDS = 50,
+    RESTART_UNLESS_HANDLED = 514, /* the kernel's ERESTARTNOHAND */
+};
+
+static bool has_ended(int tid)
+{
+    HtProcStatus status;
+    return !ht_proc_status(tid, &status) || status.state == 'Z' || status.state == 'X';
+}
+
+static size_t get_registers(int tid, int set, void *buffer, size_t size)
+{
+    struct iovec room = {buffer, size};
+    return ptrace(PTRACE_GETREGSET, tid, set, &room) == 0 ? room.iov_len : 0;
+}
+
+static void read_registers(HtFrozenThread *thread)
+{
+    struct user_regs_struct general = {0};
+    get_registers(thread->tid, NT_PRSTATUS, &general, sizeof general);
+    memcpy(thread->registers, &general, sizeof general);
+    get_registers(thread->tid, NT_PRFPREG, (char *)thread->registers + sizeof general,
+                  sizeof thread->registers - sizeof general);
+#if defined(__x86_64__)
+    thread->stack_pointer = general.rsp;
+    thread->thread_pointer = general.fs_base;
+    /* A few calls, epoll_wait among them, fail with EINTR after any stop. Alone they would not. */
+    if ((int64_t)general.orig_rax >= 0 && general.orig_rax != SYS_close &&
+        (int64_t)general.rax == -EINTR)
+        ptrace(PTRACE_POKEUSER, thread->tid, offsetof(struct user_regs_struct, rax),
+               (long)-RESTART_UNLESS_HANDLED);
+#elif defined(__aarch64__)
+    thread->stack_pointer = general.sp;
+    get_registers(thread->tid, NT_ARM_TLS, &thread->thread_pointer, sizeof thread->thread_pointer);
+#else
+#error "Say where this processor keeps its stack pointer and its thread pointer."
+#endif
+}
+
+static int pending_signal(int stop)
+{
+    return stop >> 8 == PTRACE_EVENT_STOP ? 0 : stop & 0xff;
+}
+
+static void release(void *data)
+{
+    const HtFrozenThread *thread = data;
+    ptrace(PTRACE_DETACH, thread->tid, NULL, (long)thread->signal);
+}
+
+bool ht_freeze_release_latecomer(int tid, int wait_status)
+{
+    return ptrace(PTRACE_DETACH, tid, NULL, (long)pending_signal(wait_status >> 8)) == 0;
+}
+
+/* Returns false at the deadline. A thread that has ended meanwhile is left out of `frozen`. */
+static bool await_stop(int tid, int64_t deadline, GArray *frozen)
+{
+    for (;; g_usleep(POLL_MICROSECONDS)) {
+        /* Nothing is consumed here: an exit status is for whoever reaps. */
+        siginfo_t event = {0};
+        if (waitid(P_PID, (id_t)tid, &event, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) < 0)
+            return true;
+        if (event.si_pid && event.si_code == CLD_TRAPPED) {
+            HtFrozenThread thread = {tid, pending_signal(event.si_status)};
+            read_registers(&thread);
+            g_array_append_val(frozen, thread);
+            return true;
+        }
+        if (has_ended(tid))
+            return true;
+        if (g_get_monotonic_time() > deadline)
+            return false;
+    }
+}
+
+/* Stops the threads that are not in `seen`. Returns how many, or -1. */
+static int freeze_new(const GArray *threads, GHashTable *seen, GArray *frozen, GError **error)
+{
+    g_autoptr(GArray) seized = g_array_new(false, false, sizeof(int));
+    int refusal = 0;
+    for (size_t i = 0; i < threads->len && !refusal; i++) {
+        int tid = g_array_index(threads, int, i);
+        if (!g_hash_table_add(seen, GINT_TO_POINTER(tid)))
+            continue;
+        if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) {
+            ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+            g_array_append_val(seized, tid);
+        } else {
+            int cause = errno;
+            refusal = has_ended(tid) ? 0 : cause;
+        }
+    }
+    int64_t deadline = g_get_monotonic_time() + PATIENCE_MICROSECONDS;
+    bool in_time = true;
+    for (size_t i = 0; i < seized->len; i++)
+        in_time &= await_stop(g_array_index(seized, int, i), deadline, frozen);
+    if (refusal)
+        g_set_error(error, HT_ERROR, HT_ERROR_FAILED,
+                    "it still had threads, and ptrace may not stop them (%s)", g_strerror(refusal));
+    else if (!in_time)
+        g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "one of its threads did not stop");
+    return refusal || !in_time ? -1 : (int)seized->len;
+}
+
+static bool is_alone(const GArray *threads)
+{
+    size_t running = 0;
+    for (size_t i = 0; i < threads->len && running < 2 && threads->len > 1; i++)
+        running += !has_ended(g_array_index(threads, int, i));
+    return running < 2;
+}
+
+GArray *ht_freeze(int pid, GError **error)
+{
+    g_autoptr(GArray) frozen = g_array_new(false, false, sizeof(HtFrozenThread));
+    g_array_set_clear_func(frozen, release);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    /* Until a look finds no thread that was started during the one before. */
+    for (int found = 1; found;) {
+        g_autoptr(GArray) threads = ht_proc_threads(pid);
+        if (threads->len == 0) {
+            g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "its threads could not be listed");
+            return NULL;
+        }
+        if (frozen->len == 0 && is_alone(threads))
+            break;
+        found = freeze_new(threads, seen, frozen, error);
+        if (found < 0)
+            return NULL;
+    }
+    return g_steal_pointer(&frozen);
+}

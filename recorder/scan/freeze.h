@@ -1,0 +1,25 @@
+/* Stops all threads of a process with ptrace, so that the program cannot tell afterwards. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    HT_REGISTER_WORDS = 160
+};
+
+typedef struct {
+    int tid;
+    int signal; /* that it was about to get */
+    uint64_t stack_pointer, thread_pointer;
+    uint64_t registers[HT_REGISTER_WORDS];
+} HtFrozenThread;
+
+/* Returns an array of HtFrozenThread, whose release lets them run on. A process with a single
+ * thread is not stopped, and gives an empty one: that thread is the one that waits for the scan. */
+GArray *ht_freeze(int pid, GError **error);
+
+/* For a stop that waitpid has reported. Returns whether it was that of a thread which did not stop
+ * in time for ht_freeze(), and lets that go. */
+bool ht_freeze_release_latecomer(int tid, int wait_status);

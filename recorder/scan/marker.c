@@ -1,0 +1,270 @@
+#include "recorder/scan/marker.h"
+
+#include "profile/pages.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    READ_GAP = 4096,      /* ranges that lie closer than this are read in one go */
+    REGION_GAP = 1 << 24, /* blocks that lie further apart than this are indexed apart */
+    INTERIOR = 1,
+};
+
+#define NOT_FOUND UINT32_MAX
+
+/* Neighbouring blocks, with the first block that reaches into each of its equal parts. */
+typedef struct {
+    uint32_t *firsts;
+    unsigned shift;
+} Region;
+
+typedef struct {
+    const HtRange *blocks;
+    size_t count;
+    GArray *region_ranges, *regions;
+    HtGraph *graph;
+    uint64_t edge_count;
+    uint8_t *rooted; /* by block: 0, or 1 plus whether only by an interior pointer */
+    /* What is being read. */
+    const HtRange *ranges;
+    size_t next_range, range_count;
+    bool in_libc;
+    size_t next_source; /* the first block that has no `first_edge` yet */
+} Marker;
+
+static void add_region(Marker *marker, size_t first, size_t after)
+{
+    HtRange range = {marker->blocks[first].start, marker->blocks[after - 1].end};
+    Region region = {.shift = g_bit_storage((range.end - range.start) / (after - first))};
+    size_t parts = ((range.end - range.start) >> region.shift) + 2;
+    region.firsts = g_new(uint32_t, parts);
+    for (size_t part = 0, block = first; part < parts; part++) {
+        while (block + 1 < after &&
+               marker->blocks[block].end <= range.start + (part << region.shift))
+            block++;
+        region.firsts[part] = (uint32_t)block;
+    }
+    g_array_append_val(marker->region_ranges, range);
+    g_array_append_val(marker->regions, region);
+}
+
+static void clear_region(void *region)
+{
+    g_free(((Region *)region)->firsts);
+}
+
+static void index_blocks(Marker *marker)
+{
+    for (size_t first = 0, after = 1; first < marker->count; after++) {
+        if (after == marker->count ||
+            marker->blocks[after].start - marker->blocks[after - 1].end > REGION_GAP) {
+            add_region(marker, first, after);
+            first = after;
+        }
+    }
+}
+
+/* Returns the edge that a value stands for, or NOT_FOUND. */
+static inline uint32_t find_target(const Marker *marker, uint64_t value)
+{
+    if (value < marker->blocks[0].start || value >= marker->blocks[marker->count - 1].end)
+        return NOT_FOUND;
+    const HtRange *range = ht_ranges_find(marker->region_ranges, value);
+    if (!range)
+        return NOT_FOUND;
+    const Region *region =
+        &g_array_index(marker->regions, Region, range - (HtRange *)marker->region_ranges->data);
+    const uint32_t *firsts = &region->firsts[(value - range->start) >> region->shift];
+    uint32_t low = firsts[0];
+    for (uint32_t high = firsts[1]; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (marker->blocks[middle].end <= value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (value < marker->blocks[low].start)
+        return NOT_FOUND;
+    return 2 * low + (value != marker->blocks[low].start);
+}
+
+/* glibc points at a free chunk's header, 16 bytes before its memory. The first half of that header
+ * is the last word of the block in front, if that block's size reaches into it. */
+static bool is_next_chunk(const HtRange *block, uint64_t value)
+{
+    return value != block->start && (value - block->start) % 16 == 0 && block->end - value <= WORD;
+}
+
+static void add_root(Marker *marker, uint64_t value)
+{
+    uint32_t edge = find_target(marker, value);
+    if (edge == NOT_FOUND || (marker->in_libc && is_next_chunk(&marker->blocks[edge / 2], value)))
+        return;
+    uint8_t *rooted = &marker->rooted[edge / 2];
+    *rooted = *rooted == 1 ? 1 : 1 + (edge & INTERIOR);
+}
+
+static inline void add_edge(Marker *marker, size_t source, uint64_t value)
+{
+    uint32_t edge = find_target(marker, value);
+    if (edge == NOT_FOUND || edge / 2 == source)
+        return;
+    HtGraph *graph = marker->graph;
+    while (marker->next_source <= source)
+        graph->first_edge[marker->next_source++] = marker->edge_count;
+    if (marker->edge_count > graph->first_edge[source] &&
+        graph->edges[marker->edge_count - 1] == edge)
+        return;
+    HT_PAGES_RESERVE(graph->edges, graph->edge_capacity, marker->edge_count);
+    graph->edges[marker->edge_count++] = edge;
+}
+
+static uint64_t round_up(uint64_t address)
+{
+    return (address + WORD - 1) & -(uint64_t)WORD;
+}
+
+static void visit_words(uint64_t address, const uint64_t *words, size_t count, void *data)
+{
+    Marker *marker = data;
+    uint64_t end = address + count * WORD;
+    for (; marker->next_range < marker->range_count; marker->next_range++) {
+        const HtRange *range = &marker->ranges[marker->next_range];
+        uint64_t stop = MIN(range->end, end);
+        for (uint64_t at = round_up(MAX(range->start, address)); at + WORD <= stop; at += WORD) {
+            if (marker->ranges == marker->blocks)
+                add_edge(marker, marker->next_range, words[(at - address) / WORD]);
+            else
+                add_root(marker, words[(at - address) / WORD]);
+        }
+        if (range->end > end)
+            return;
+    }
+}
+
+static void read_ranges(Marker *marker, const GArray *array, HtMemoryReader *read, void *memory)
+{
+    const HtRange *ranges = marker->ranges = (const HtRange *)array->data;
+    for (size_t first = 0, after = 1; first < array->len; after++) {
+        if (after < array->len && ranges[after].start - ranges[after - 1].end < READ_GAP)
+            continue;
+        marker->next_range = first;
+        marker->range_count = after;
+        read(memory, ranges[first].start & -(uint64_t)WORD, round_up(ranges[after - 1].end),
+             visit_words, marker);
+        first = after;
+    }
+}
+
+static void read_roots(Marker *marker, const GArray *roots, const GArray *blocks,
+                       HtMemoryReader *read, void *memory)
+{
+    g_autoptr(GArray) outside = ht_ranges_new();
+    size_t next = 0;
+    for (size_t i = 0; i < roots->len; i++) {
+        HtRange root = g_array_index(roots, HtRange, i);
+        if (next < marker->count && marker->blocks[next].end <= root.start)
+            next = ht_ranges_seek(blocks, root.start);
+        for (size_t block = next; block < marker->count && marker->blocks[block].start < root.end;
+             block++) {
+            ht_ranges_append(outside, root.start, marker->blocks[block].start);
+            root.start = marker->blocks[block].end;
+        }
+        ht_ranges_append(outside, root.start, root.end);
+    }
+    read_ranges(marker, outside, read, memory);
+}
+
+/* Gives `kind` to all that `start` leads to and that is still taken for a direct leak. */
+static void spread(HtGraph *graph, uint32_t *pending, uint32_t start, HtLeakKind kind)
+{
+    uint32_t ignored = kind == HT_LEAK_REACHABLE ? INTERIOR : 0;
+    size_t count = 0;
+    for (pending[count++] = start; count;) {
+        uint32_t block = pending[--count];
+        for (uint64_t i = graph->first_edge[block]; i < graph->first_edge[block + 1]; i++) {
+            uint32_t edge = graph->edges[i], target = edge / 2;
+            if (edge & ignored || target == start || graph->kinds[target] != HT_LEAK_DIRECT)
+                continue;
+            graph->kinds[target] = kind;
+            pending[count++] = target;
+        }
+    }
+}
+
+/* Of each cycle that nothing else holds, exactly one member stays direct. A first pass finds starts
+ * from which all lost blocks are reached. None of those leads to a later one, but one may lead into
+ * the cycle of an earlier one, which a second pass in reverse order finds. */
+static void find_direct_leaks(HtGraph *graph, uint32_t *pending)
+{
+    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t block = 0; block < graph->count; block++) {
+        if (graph->kinds[block] == HT_LEAK_DIRECT) {
+            g_array_append_val(starts, block);
+            spread(graph, pending, block, HT_LEAK_INDIRECT);
+        }
+    }
+    for (size_t block = 0; block < graph->count; block++) {
+        if (graph->kinds[block] == HT_LEAK_INDIRECT)
+            graph->kinds[block] = HT_LEAK_DIRECT;
+    }
+    for (size_t i = starts->len; i--;) {
+        uint32_t block = g_array_index(starts, uint32_t, i);
+        if (graph->kinds[block] == HT_LEAK_DIRECT)
+            spread(graph, pending, block, HT_LEAK_INDIRECT);
+    }
+}
+
+static void classify(HtGraph *graph, const uint8_t *rooted)
+{
+    g_autofree uint32_t *pending = g_new(uint32_t, graph->count);
+    for (uint32_t block = 0; block < graph->count; block++) {
+        if (rooted[block] == 1 && graph->kinds[block] == HT_LEAK_DIRECT)
+            spread(graph, pending, block, graph->kinds[block] = HT_LEAK_REACHABLE);
+    }
+    for (uint32_t block = 0; block < graph->count; block++) {
+        if (rooted[block] && graph->kinds[block] == HT_LEAK_DIRECT)
+            graph->kinds[block] = HT_LEAK_POSSIBLE;
+        else if (graph->kinds[block] != HT_LEAK_REACHABLE)
+            continue;
+        spread(graph, pending, block, HT_LEAK_POSSIBLE);
+    }
+    find_direct_leaks(graph, pending);
+}
+
+void ht_mark(const HtMarkerInput *input, HtMemoryReader *read, void *memory, HtGraph *graph)
+{
+    G_STATIC_ASSERT(HT_LEAK_DIRECT == 0);
+    size_t count = input->blocks->len;
+    *graph = (HtGraph){count, g_new0(uint8_t, count), g_new0(uint64_t, count + 1)};
+    if (count == 0)
+        return;
+    g_autoptr(GArray) region_ranges = ht_ranges_new();
+    g_autoptr(GArray) regions = g_array_new(false, false, sizeof(Region));
+    g_array_set_clear_func(regions, clear_region);
+    g_autofree uint8_t *rooted = g_new0(uint8_t, count);
+    Marker marker = {(const HtRange *)input->blocks->data,
+                     count,
+                     region_ranges,
+                     regions,
+                     graph,
+                     .rooted = rooted};
+    index_blocks(&marker);
+
+    read_ranges(&marker, input->blocks, read, memory);
+    while (marker.next_source <= count)
+        graph->first_edge[marker.next_source++] = marker.edge_count;
+    for (size_t i = 0; i < input->values->len; i++)
+        add_root(&marker, g_array_index(input->values, uint64_t, i));
+    read_roots(&marker, input->roots, input->blocks, read, memory);
+    marker.in_libc = true;
+    read_roots(&marker, input->libc_roots, input->blocks, read, memory);
+    classify(graph, rooted);
+}
+
+void ht_graph_clear(HtGraph *graph)
+{
+    g_free(graph->kinds);
+    g_free(graph->first_edge);
+    ht_pages_free(graph->edges, graph->edge_capacity * sizeof *graph->edges);
+    *graph = (HtGraph){0};
+}

@@ -1,0 +1,160 @@
+#include "recorder/scan/roots.h"
+
+#include "preload/wire/records.h"
+#include "profile/text.h"
+#include "recorder/procfs.h"
+#include "recorder/scan/freeze.h"
+
+#include <link.h>
+#include <unistd.h>
+
+enum {
+    RED_ZONE = 128
+};
+
+/* Their data is full of pointers to blocks that they once handed out. Any other library that
+ * defines malloc may well be the program's own, and is scanned. */
+static bool is_known_allocator(const HtLoaded *loaded)
+{
+    if (!(loaded->roles & HT_ROLE_ALLOCATOR) || !loaded->module)
+        return false;
+    const char *name = ht_text_base_name(ht_module_file(loaded->module)->path);
+    return strstr(name, "jemalloc") || strstr(name, "tcmalloc") || strstr(name, "mimalloc");
+}
+
+bool ht_module_hides_pointers(const HtLoaded *loaded)
+{
+    return loaded->roles & HT_ROLE_LOADER || is_known_allocator(loaded);
+}
+
+/* A module begins with its file's first page, and has code. */
+static bool begins_module(const GArray *mappings, size_t index)
+{
+    const HtMapping *first = &g_array_index(mappings, HtMapping, index);
+    if (!first->inode || first->offset || !first->readable)
+        return false;
+    for (size_t i = index; i < mappings->len; i++) {
+        const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
+        if (mapping->inode && mapping->inode != first->inode)
+            break;
+        if (mapping->inode && mapping->executable)
+            return true;
+    }
+    return false;
+}
+
+/* Returns an array of program headers; an empty one if there is no module at that address. */
+static GArray *read_segments(HtMemory *memory, uint64_t address)
+{
+    GArray *segments = g_array_new(false, false, sizeof(ElfW(Phdr)));
+    ElfW(Ehdr) header;
+    if (!ht_memory_read(memory, address, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || !header.e_phnum)
+        return segments;
+    g_array_set_size(segments, header.e_phnum);
+    bool read = ht_memory_read(memory, address + header.e_phoff, segments->data,
+                               segments->len * sizeof(ElfW(Phdr)));
+    return read ? segments : g_array_set_size(segments, 0);
+}
+
+static void add_module(const HtRootSources *sources, uint64_t start, HtMarkerInput *input,
+                       GArray *unannounced)
+{
+    const HtLoaded *known = ht_code_map_find(sources->code, start);
+    if (known && (!known->module || is_known_allocator(known)))
+        return;
+    bool has_bins = known && known->roles & HT_ROLE_LIBC && known->roles & HT_ROLE_ALLOCATOR;
+    g_autoptr(GArray) segments = read_segments(sources->memory, start);
+    HtLoaded found = {.start = start};
+    for (size_t i = 0; i < segments->len; i++) {
+        const ElfW(Phdr) *segment = &g_array_index(segments, ElfW(Phdr), i);
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (!found.end)
+            found.base = known ? known->base : start - (segment->p_vaddr - segment->p_offset);
+        found.end = found.base + segment->p_vaddr + segment->p_memsz;
+        if (segment->p_flags & PF_W)
+            ht_ranges_append(has_bins ? input->libc_roots : input->roots,
+                             found.base + segment->p_vaddr, found.end);
+    }
+    if (!known && found.end > start)
+        g_array_append_val(unannounced, found);
+}
+
+static void add_tls(const HtRootSources *sources, uint64_t thread_pointer, GArray *roots)
+{
+    ht_ranges_append(roots, thread_pointer - sources->exit[HT_EXIT_TLS_BELOW],
+                     thread_pointer + sources->exit[HT_EXIT_TLS_ABOVE]);
+}
+
+/* `areas` are the kernel's mappings, not merged. A thread's own stack ends at its descriptor, or
+ * for the first thread at the arguments. */
+static void add_stack(const HtRootSources *sources, const GArray *areas, uint64_t lowest,
+                      uint64_t thread_pointer, HtMarkerInput *input)
+{
+    add_tls(sources, thread_pointer, input->roots);
+    bool is_first = thread_pointer == sources->exit[HT_EXIT_FIRST_THREAD_POINTER];
+    uint64_t top = is_first ? sources->exit[HT_EXIT_INITIAL_STACK] : thread_pointer;
+    const HtRange *block = ht_ranges_find(input->blocks, lowest);
+    const HtRange *own = ht_ranges_find(areas, top), *area = ht_ranges_find(areas, lowest);
+    if (block)
+        g_array_append_val(input->values, block->start); /* a stack that was allocated */
+    if (!lowest || (block && top >= block->start && top < block->end))
+        return;
+    if (!block && area == own && lowest < top) {
+        ht_ranges_append(input->roots, lowest, top);
+        return;
+    }
+    /* It runs on a signal stack or in a coroutine, and how much of its own is in use is unknown. */
+    if (own && !ht_ranges_find(input->blocks, top))
+        ht_ranges_append(input->roots, own->start, top);
+}
+
+static void add_threads(const HtRootSources *sources, const GArray *areas, HtMarkerInput *input)
+{
+    const uint64_t *exit = sources->exit;
+    add_stack(sources, areas, exit[HT_EXIT_STACK], exit[HT_EXIT_THREAD_POINTER], input);
+    for (size_t i = 0; i < sources->threads->len; i++) {
+        const HtFrozenThread *thread = &g_array_index(sources->threads, HtFrozenThread, i);
+        if (thread->thread_pointer == exit[HT_EXIT_THREAD_POINTER])
+            continue;
+        g_array_append_vals(input->values, thread->registers, HT_REGISTER_WORDS);
+        add_stack(sources, areas, thread->stack_pointer - RED_ZONE, thread->thread_pointer, input);
+    }
+    /* These two outlive the first thread. putenv stores pointers in the environment's array. */
+    add_tls(sources, exit[HT_EXIT_FIRST_THREAD_POINTER], input->roots);
+    const HtRange *initial = ht_ranges_find(areas, exit[HT_EXIT_INITIAL_STACK]);
+    if (initial)
+        ht_ranges_append(input->roots, exit[HT_EXIT_INITIAL_STACK], initial->end);
+}
+
+/* Runtimes reserve terabytes without access, which are not even worth asking pagemap about. */
+static void add_own_mappings(const GArray *own, const GArray *areas, GArray *roots)
+{
+    for (size_t i = 0; i < own->len; i++) {
+        const HtRange *range = &g_array_index(own, HtRange, i);
+        for (size_t k = ht_ranges_seek(areas, range->start); k < areas->len; k++) {
+            const HtRange *area = &g_array_index(areas, HtRange, k);
+            if (area->start >= range->end)
+                break;
+            ht_ranges_append(roots, MAX(area->start, range->start), MIN(area->end, range->end));
+        }
+    }
+}
+
+void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input, GArray *unannounced)
+{
+    g_autoptr(GArray) areas = ht_ranges_new();
+    for (size_t i = 0; i < sources->mappings->len; i++) {
+        const HtMapping *mapping = &g_array_index(sources->mappings, HtMapping, i);
+        if (mapping->readable)
+            ht_ranges_append(areas, mapping->start, mapping->end);
+        if (begins_module(sources->mappings, i))
+            add_module(sources, mapping->start, input, unannounced);
+    }
+    add_threads(sources, areas, input);
+    add_own_mappings(sources->heap->mappings, areas, input->roots);
+    ht_heap_list_inherited(sources->heap, input->roots);
+    ht_ranges_tidy(input->roots);
+    ht_ranges_tidy(input->libc_roots);
+}

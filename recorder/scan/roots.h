@@ -1,0 +1,25 @@
+/* Where the pointers are that keep blocks alive: modules' data, threads' registers, stacks and TLS,
+ * the program's own mappings, and inherited blocks. Not the allocator's heaps, dead stacks, or any
+ * memory of ours. */
+#pragma once
+
+#include "recorder/code_map.h"
+#include "recorder/heap/heap.h"
+#include "recorder/scan/memory.h"
+
+typedef struct {
+    HtMemory *memory;
+    const GArray *mappings; /* HtMapping */
+    const HtCodeMap *code;
+    const HtHeap *heap;
+    const uint64_t *exit;  /* by HtExitField */
+    const GArray *threads; /* HtFrozenThread */
+} HtRootSources;
+
+/* Fills in all of the input but `blocks`, which it needs. Appends to `unannounced` the HtLoaded
+ * (without `module`) of the modules that it finds and the code map lacks. */
+void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input, GArray *unannounced);
+
+/* Whether the blocks that a module allocates are roots themselves: the loader keeps its pointers
+ * in memory that no list shows, and an allocator's data is not scanned. */
+bool ht_module_hides_pointers(const HtLoaded *loaded);

@@ -1,0 +1,138 @@
+#include "recorder/signals.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+                                SIGALRM, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+
+static bool take_pending(int signal)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, signal);
+    return sigtimedwait(&one, NULL, &(struct timespec){0}) == signal;
+}
+
+static G_NORETURN void be_witness(int channel)
+{
+    prctl(PR_SET_NAME, "signal-witness"); /* so that `pkill heaptrack-c` passes it by */
+    for (int file = 0; file < channel; file++)
+        close(file);
+    closefrom(channel + 1);
+    for (int signal; read(channel, &signal, sizeof signal) == sizeof signal;)
+        send(channel, &(bool){take_pending(signal)}, 1, MSG_NOSIGNAL);
+    for (;;)
+        syscall(SYS_exit, 0);
+}
+
+static void start_witness(HtSignals *signals)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return;
+    /* With no signal at its death, it does not count among the children that waitpid waits for. */
+    signals->witness = (int)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
+    if (signals->witness == 0)
+        be_witness(ends[1]);
+    close(ends[1]);
+    signals->witness_channel = ends[0];
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},
+               sizeof(struct timeval));
+}
+
+void ht_signals_init(HtSignals *signals, int program)
+{
+    *signals = (HtSignals){.program = program, .witness_channel = -1};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
+        sigaddset(&set, passed_on[i]);
+    sigaddset(&set, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &set, &signals->old_mask);
+    signals->file = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, the program's status would be thrown away */
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    start_witness(signals);
+}
+
+void ht_signals_clear(HtSignals *signals)
+{
+    signals->program = 0;
+    ht_signals_receive(signals);
+    close(signals->file);
+    close(signals->witness_channel);
+    if (signals->witness > 0) {
+        kill(signals->witness, SIGKILL);
+        waitpid(signals->witness, NULL, __WALL);
+    }
+    signal(SIGPIPE, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &signals->old_mask, NULL);
+}
+
+/* The kernel signals a group's newest members first, so the witness has it by the time we do. */
+static bool was_for_the_group(const HtSignals *signals, int signal)
+{
+    bool witnessed = false;
+    return send(signals->witness_channel, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
+           recv(signals->witness_channel, &witnessed, 1, 0) == 1 && witnessed;
+}
+
+static void pass_on(const HtSignals *signals, int signal)
+{
+    bool for_group = was_for_the_group(signals, signal);
+    int group = getpgid(signals->program);
+    if (!for_group)
+        kill(signals->program, signal);
+    else if (group == signals->program) /* alone, it would have led our group and not left it */
+        killpg(group, signal);
+}
+
+void ht_signals_receive(HtSignals *signals)
+{
+    struct signalfd_siginfo info;
+    while (read(signals->file, &info, sizeof info) == sizeof info) {
+        int signal = (int)info.ssi_signo;
+        if (signal == SIGCHLD)
+            continue;
+        if (signals->program)
+            pass_on(signals, signal);
+        struct sigaction action;
+        bool ignored = sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+        if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
+            signals->told_to_stop = signal != SIGCONT;
+        else if (!ignored &&
+                 (signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM))
+            signals->told_to_end = true;
+    }
+}
+
+bool ht_signals_should_follow_stop(const HtSignals *signals, int program_signal)
+{
+    if (signals->told_to_stop || program_signal != SIGTSTP)
+        return signals->told_to_stop;
+    /* An editor reads Ctrl-Z as a key, and stops itself. In any other case whoever has stopped the
+     * program will continue only the program, and the recorder must then be there. */
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    bool in_foreground = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+    if (terminal >= 0)
+        close(terminal);
+    return in_foreground;
+}
+
+void ht_signals_stop_self(HtSignals *signals, int signal)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, signal);
+    raise(signal);
+    pthread_sigmask(SIG_UNBLOCK, &one, NULL);
+    pthread_sigmask(SIG_BLOCK, &one, NULL);
+    signals->told_to_stop = false;
+}

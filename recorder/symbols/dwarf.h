@@ -1,0 +1,23 @@
+/* Finds the chain of inlined calls at an address. libdw's own look-ups search a whole compilation
+ * unit each time, and miss units without .debug_aranges; this indexes each unit once, when an
+ * address first falls in it. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct HtDwarf HtDwarf;
+
+typedef struct {
+    const char *symbol; /* mangled where DWARF has that; NULL if it has no name at all */
+    const char *file;
+    uint32_t line;
+} HtSourceFrame;
+
+/* `dwarf` must outlive the result. */
+HtDwarf *ht_dwarf_new(Dwarf *dwarf);
+void ht_dwarf_free(HtDwarf *index);
+
+/* Appends HtSourceFrames, innermost first, or none. Their text lives as long as the index. */
+void ht_dwarf_find(HtDwarf *index, uint64_t address, GArray *frames);

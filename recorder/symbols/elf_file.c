@@ -1,0 +1,54 @@
+#include "recorder/symbols/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+#include <glib.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+
+static Elf *open_elf(int file)
+{
+    elf_version(EV_CURRENT);
+    return file < 0 ? NULL : elf_begin(file, ELF_C_READ, NULL);
+}
+
+char *ht_build_id_text(const void *bytes, size_t length)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < length; i++)
+        g_string_append_printf(text, "%02x", ((const uint8_t *)bytes)[i]);
+    return g_string_free(text, false);
+}
+
+char *ht_elf_build_id(int file)
+{
+    g_autoptr(Elf) elf = open_elf(file);
+    const void *bytes;
+    ssize_t length = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+    return length > 0 ? ht_build_id_text(bytes, (size_t)length) : NULL;
+}
+
+static uint64_t find_in_table(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, const char *name)
+{
+    Elf_Data *table = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; table && gelf_getsym(table, i, &symbol); i++) {
+        if (symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+            g_strcmp0(elf_strptr(elf, header->sh_link, symbol.st_name), name) == 0)
+            return symbol.st_value;
+    }
+    return 0;
+}
+
+uint64_t ht_elf_find_function(int file, const char *name, bool exported_only)
+{
+    g_autoptr(Elf) elf = open_elf(file);
+    uint64_t address = 0;
+    for (Elf_Scn *section = NULL; elf && !address && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) &&
+            (header.sh_type == SHT_DYNSYM || (header.sh_type == SHT_SYMTAB && !exported_only)))
+            address = find_in_table(elf, section, &header, name);
+    }
+    return address;
+}

@@ -1,0 +1,15 @@
+/* Single facts from an ELF file, for which no debug information need be loaded. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* In lower-case hexadecimal; the caller frees it. */
+char *ht_build_id_text(const void *bytes, size_t length);
+
+/* NULL if the file has none. */
+char *ht_elf_build_id(int file);
+
+/* The address of a function that the file defines, or 0. */
+uint64_t ht_elf_find_function(int file, const char *name, bool exported_only);

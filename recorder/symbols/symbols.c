@@ -1,0 +1,156 @@
+#include "recorder/symbols/symbols.h"
+
+#include "profile/text.h"
+#include "recorder/symbols/demangle.h"
+#include "recorder/symbols/dwarf.h"
+#include "recorder/symbols/functions.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+/* A file is read, not mapped, because a build may overwrite it at any time and a mapping would then
+ * fault. Only files too large to hold in memory are mapped. */
+enum {
+    LARGEST_FILE_READ = 512 << 20
+};
+
+typedef struct {
+    char *name, *mangled;
+} Name;
+
+struct HtSymbols {
+    int file;
+    char *path;
+    Dwfl *session;
+    HtFunctions *functions;
+    HtDwarf *dwarf;
+    uint64_t dwarf_shift; /* from the file's addresses to the debug file's */
+    GHashTable *names;    /* by the address of the symbol's text */
+    GArray *source_frames, *frames;
+    char *offset_name;
+};
+
+static int provide_elf(G_GNUC_UNUSED Dwfl_Module *module, void **data, const char *name,
+                       G_GNUC_UNUSED Dwarf_Addr base, char **path, Elf **elf)
+{
+    const HtSymbols *symbols = *data;
+    struct stat status;
+    int file = fcntl(symbols->file, F_DUPFD_CLOEXEC, 0);
+    if (file < 0 || fstat(file, &status) < 0)
+        return file;
+    *path = strdup(name);
+    *elf = elf_begin(
+        file, status.st_size > LARGEST_FILE_READ ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ, NULL);
+    return file;
+}
+
+static void load(HtSymbols *symbols)
+{
+    static const Dwfl_Callbacks callbacks = {provide_elf, dwfl_standard_find_debuginfo};
+    symbols->session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = dwfl_report_module(symbols->session, symbols->path, 0, INT64_MAX);
+    dwfl_report_end(symbols->session, NULL, NULL);
+    void **data;
+    if (!dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL))
+        return;
+    *data = symbols;
+
+    Dwarf_Addr bias, dwarf_bias;
+    if (!dwfl_module_getelf(module, &bias))
+        return;
+    symbols->functions = ht_functions_new(module);
+    Dwarf *dwarf = dwfl_module_getdwarf(module, &dwarf_bias);
+    if (dwarf) {
+        symbols->dwarf = ht_dwarf_new(dwarf);
+        symbols->dwarf_shift = bias - dwarf_bias;
+    }
+}
+
+static void free_name(void *data)
+{
+    Name *name = data;
+    g_free(name->name);
+    g_free(name->mangled);
+    g_free(name);
+}
+
+HtSymbols *ht_symbols_open(int file, const char *path)
+{
+    HtSymbols *symbols = g_new0(HtSymbols, 1);
+    symbols->file = file;
+    symbols->path = g_strdup(path);
+    symbols->names = g_hash_table_new_full(NULL, NULL, NULL, free_name);
+    symbols->source_frames = g_array_new(false, false, sizeof(HtSourceFrame));
+    symbols->frames = g_array_new(false, false, sizeof(HtFrameText));
+    if (file >= 0)
+        load(symbols);
+    return symbols;
+}
+
+void ht_symbols_close(HtSymbols *symbols)
+{
+    g_clear_pointer(&symbols->functions, ht_functions_free);
+    g_clear_pointer(&symbols->dwarf, ht_dwarf_free);
+    dwfl_end(symbols->session);
+    g_hash_table_unref(symbols->names);
+    g_array_unref(symbols->source_frames);
+    g_array_unref(symbols->frames);
+    g_free(symbols->offset_name);
+    g_free(symbols->path);
+    g_free(symbols);
+}
+
+static const Name *name_of(HtSymbols *symbols, const char *symbol)
+{
+    Name *name = g_hash_table_lookup(symbols->names, symbol);
+    if (!name) {
+        char *stem = ht_symbol_stem(symbol), *demangled = ht_demangle(stem);
+        name = g_new(Name, 1);
+        *name = demangled ? (Name){demangled, stem} : (Name){stem};
+        g_hash_table_insert(symbols->names, (char *)symbol, name);
+    }
+    return name;
+}
+
+/* The symbol table has the public name of a library's function, and the mangled name where DWARF
+ * has none. DWARF knows which of several identical, folded functions this was written as. */
+static const char *choose_symbol(const char *from_dwarf, const char *from_table)
+{
+    if (!from_dwarf || !from_table)
+        return from_dwarf ?: from_table;
+    return from_dwarf[0] == '_' || ht_is_mangled(from_table) ? from_table : from_dwarf;
+}
+
+const HtFrameText *ht_symbols_resolve(HtSymbols *symbols, uint64_t address, size_t *count)
+{
+    GArray *found = g_array_set_size(symbols->source_frames, 0);
+    if (symbols->dwarf)
+        ht_dwarf_find(symbols->dwarf, address + symbols->dwarf_shift, found);
+    if (found->len == 0)
+        g_array_append_vals(found, &(HtSourceFrame){0}, 1);
+    uint64_t start = address;
+    HtSourceFrame *outermost = &g_array_index(found, HtSourceFrame, found->len - 1);
+    if (symbols->functions)
+        outermost->symbol = choose_symbol(outermost->symbol,
+                                          ht_functions_find(symbols->functions, address, &start));
+
+    g_clear_pointer(&symbols->offset_name, g_free);
+    g_array_set_size(symbols->frames, 0);
+    for (size_t i = 0; i < found->len; i++) {
+        const HtSourceFrame *source = &g_array_index(found, HtSourceFrame, i);
+        HtFrameText frame = {.named = source->symbol, .file = source->file, .line = source->line};
+        if (source->symbol) {
+            const Name *name = name_of(symbols, source->symbol);
+            frame.name = name->name;
+            frame.mangled = name->mangled;
+        } else {
+            frame.name = symbols->offset_name =
+                symbols->offset_name
+                    ?: g_strdup_printf("%s+0x%" PRIx64, ht_text_base_name(symbols->path), start);
+        }
+        g_array_append_val(symbols->frames, frame);
+    }
+    *count = found->len;
+    return (const HtFrameText *)symbols->frames->data;
+}

@@ -1,0 +1,17 @@
+/* Turns the addresses of one module into frames: from DWARF, with inlined calls; else from the
+ * symbol tables; else as module+offset of the enclosing function. Separate debug files are found by
+ * build id and debuglink, and by debuginfod if DEBUGINFOD_URLS is set. Not thread-safe. */
+#pragma once
+
+#include "profile/write/writer.h"
+
+typedef struct HtSymbols HtSymbols;
+
+/* `file` stays the caller's. If it is -1, or no ELF file, every address is module+offset. */
+HtSymbols *ht_symbols_open(int file, const char *path);
+void ht_symbols_close(HtSymbols *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtSymbols, ht_symbols_close)
+
+/* `address` is one in the file, inside the call instruction. Returns at least one frame, innermost
+ * first. They are valid until the next call. */
+const HtFrameText *ht_symbols_resolve(HtSymbols *symbols, uint64_t address, size_t *count);

@@ -1,0 +1,31 @@
+/* Names locations on a thread of its own, while the program still runs. */
+#pragma once
+
+#include "profile/write/writer.h"
+
+#include <sys/stat.h>
+
+/* A module's file, opened when the module was first seen. It must not change afterwards. */
+typedef struct {
+    uint32_t id;
+    char *path;
+    int file; /* -1 if what was mapped could not be found */
+    struct stat status;
+} HtModuleFile;
+
+typedef struct HtSymbolWorker HtSymbolWorker;
+
+HtSymbolWorker *ht_symbol_worker_new(HtWriter *writer);
+
+/* `module` is NULL for generated code; otherwise it must outlive the worker. */
+void ht_symbol_worker_add(HtSymbolWorker *worker, uint32_t location, const HtModuleFile *module,
+                          uint64_t address);
+
+/* Starts work on what has been added. */
+void ht_symbol_worker_flush(HtSymbolWorker *worker);
+
+/* Waits until all is done or the time is up. Returns how many locations are left, of `total`. */
+size_t ht_symbol_worker_wait(HtSymbolWorker *worker, uint64_t microseconds, size_t *total);
+
+/* What is left gets module+offset. */
+void ht_symbol_worker_free(HtSymbolWorker *worker);
