@@ -99,13 +99,14 @@ uint32_t ht_lsan_matcher_find(HtLsanMatcher *matcher, uint32_t stack)
         return HT_NO_RULE;
     const HtRecording *recording = matcher->recording;
     g_autoptr(GArray) untested = g_array_new(false, false, sizeof(uint32_t));
-    void *known = GUINT_TO_POINTER(HT_NO_RULE);
-    for (uint32_t node = stack; node && !g_hash_table_lookup_extended(
-                                            matcher->stacks, GUINT_TO_POINTER(node), NULL, &known);
-         node = recording->stacks[node].parent)
-        g_array_append_val(untested, node);
+    void *known = NULL;
+    uint32_t tested = stack;
+    for (; tested &&
+           !g_hash_table_lookup_extended(matcher->stacks, GUINT_TO_POINTER(tested), NULL, &known);
+         tested = recording->stacks[tested].parent)
+        g_array_append_val(untested, tested);
 
-    uint32_t first = GPOINTER_TO_UINT(known);
+    uint32_t first = tested ? GPOINTER_TO_UINT(known) : HT_NO_RULE;
     for (unsigned i = untested->len; i--;) {
         uint32_t node = g_array_index(untested, uint32_t, i);
         first = earlier(first, match_location(matcher, recording->stacks[node].location));

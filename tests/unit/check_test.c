@@ -1,0 +1,376 @@
+/* The leak list against a naive model, and the syntax and matching of suppressions. */
+#include "profile/check/generate.h"
+#include "profile/check/judged.h"
+#include "profile/check/lsan_rules.h"
+#include "profile/check/verdict.h"
+#include "profile/write/writer.h"
+
+#include <glib/gstdio.h>
+
+/* A made-up recording of one process. */
+typedef struct {
+    char *folder, *path;
+    HtWriter *writer;
+    uint32_t process, thread;
+    GArray *blocks, *edges;
+    GHashTable *modules;
+    HtRecording *recording;
+} Run;
+
+static Run run_begin(void)
+{
+    Run run = {g_dir_make_tmp("check-test-XXXXXX", NULL)};
+    run.path = g_build_filename(run.folder, "run.db", NULL);
+    run.writer = ht_writer_create(
+        run.path, &(HtRunRow){"app", .source = "launch", .known_costs = HT_ALL_COSTS}, NULL);
+    run.process = ht_writer_add_process(
+        run.writer, &(HtProcessStart){7, 0, "launch", .executable = "/src/app", .command = "app"});
+    run.thread = ht_writer_add_thread(run.writer, run.process, 7, "app");
+    run.blocks = g_array_new(false, false, sizeof(HtScannedBlock));
+    run.edges = g_array_new(false, false, sizeof(uint32_t));
+    run.modules = g_hash_table_new(g_str_hash, g_str_equal);
+    return run;
+}
+
+typedef struct {
+    const char *module;
+    HtFrameText frames[2]; /* the first is inlined, if there is a second */
+} Call;
+
+/* `calls` runs from the innermost outward. */
+static uint32_t run_add_origin(Run *run, const char *allocator, const Call *calls, size_t count)
+{
+    uint32_t stack = 0;
+    while (count--) {
+        const Call *call = &calls[count];
+        uint32_t module = GPOINTER_TO_UINT(g_hash_table_lookup(run->modules, call->module))
+                              ?: ht_writer_add_module(run->writer, call->module, NULL);
+        g_hash_table_insert(run->modules, (void *)call->module, GUINT_TO_POINTER(module));
+        uint32_t location =
+            ht_writer_add_location(run->writer, module, count, count ? NULL : allocator);
+        ht_writer_set_frames(run->writer, location, module, call->frames,
+                             call->frames[1].name ? 2 : 1);
+        stack = ht_writer_intern_stack(run->writer, stack, location);
+    }
+    return ht_writer_add_origin(run->writer, run->thread, stack);
+}
+
+static void run_add_block(Run *run, HtScannedBlock block)
+{
+    ht_writer_allocate(run->writer, run->process, block.origin, block.size);
+    if (block.kind != HT_LEAK_REACHABLE)
+        g_array_append_val(run->blocks, block);
+}
+
+static void run_finish(Run *run)
+{
+    ht_writer_add_scan(run->writer, &(HtScanResult){run->process, .final = true,
+                                                    .blocks = (HtScannedBlock *)run->blocks->data,
+                                                    .block_count = run->blocks->len,
+                                                    .edges = (uint32_t *)run->edges->data});
+    ht_writer_end_process(run->writer, run->process, &(HtProcessEnd){"exit"});
+    g_autoptr(GError) error = NULL;
+    if (ht_writer_finish(run->writer, NULL, &error))
+        run->recording = ht_recording_open(run->path, NULL, &error);
+    g_assert_no_error(error);
+}
+
+static void run_clear(Run *run)
+{
+    ht_recording_unref(run->recording);
+    ht_writer_free(run->writer);
+    g_array_unref(run->blocks);
+    g_array_unref(run->edges);
+    g_hash_table_unref(run->modules);
+    g_unlink(run->path);
+    g_rmdir(run->folder);
+    g_free(run->path);
+    g_free(run->folder);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+
+static HtLeakList *list_with(const Run *run, const char *rules)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HtSuppressions) suppressions = ht_suppressions_new();
+    ht_suppressions_add_text(suppressions, rules, "test", HT_RULE_GIVEN, &error);
+    g_assert_no_error(error);
+    HtLeakList *list = ht_leak_list_query(
+        run->recording, &(HtLeakOptions){.suppressions = suppressions, .all_unfreed = true}, NULL,
+        &error);
+    g_assert_no_error(error);
+    return list;
+}
+
+enum {
+    BLOCKS = 40,
+    SITES = 8,
+    GRAPHS = 60
+};
+
+typedef struct {
+    bool leads[BLOCKS][BLOCKS]; /* by one edge or more */
+    HtScannedBlock blocks[BLOCKS];
+} Graph;
+
+static void make_graph(Run *run, Graph *graph, GRand *random)
+{
+    for (int site = 0; site < SITES; site++) {
+        char name[] = {'f', (char)('1' + site), '\0'};
+        run_add_origin(run, "malloc", &(Call){"/src/app", {{name, NULL, true}}}, 1);
+    }
+    for (int from = 0; from < BLOCKS; from++) {
+        HtScannedBlock *block = &graph->blocks[from];
+        *block = (HtScannedBlock){g_rand_int_range(random, 0, 1000),
+                                  g_rand_int_range(random, 1, SITES + 1),
+                                  g_rand_int_range(random, 0, 3)};
+        for (uint32_t i = 0; i < block->edge_count; i++) {
+            uint32_t to = g_rand_int_range(random, 0, BLOCKS);
+            g_array_append_val(run->edges, to);
+            graph->leads[from][to] = true;
+        }
+    }
+    for (int via = 0; via < BLOCKS; via++) {
+        for (int pair = 0; pair < BLOCKS * BLOCKS; pair++)
+            graph->leads[pair / BLOCKS][pair % BLOCKS] |=
+                graph->leads[pair / BLOCKS][via] && graph->leads[via][pair % BLOCKS];
+    }
+    /* A cycle that nothing else holds has its first member as the direct one. */
+    for (int to = 0; to < BLOCKS; to++) {
+        for (int from = 0; from < BLOCKS; from++) {
+            if (from != to && graph->leads[from][to] && (from < to || !graph->leads[to][from]))
+                graph->blocks[to].kind = HT_LEAK_INDIRECT;
+        }
+        run_add_block(run, graph->blocks[to]);
+    }
+}
+
+typedef struct {
+    HtAmount own[SITES + 1][2][2], owned[SITES + 1][2]; /* by origin, kind, whether suppressed */
+} Sums;
+
+static Sums naive_sums(const Graph *graph, uint32_t suppressed_origin)
+{
+    bool suppressed[BLOCKS] = {0};
+    for (int from = 0; from < BLOCKS; from++) {
+        for (int to = 0; to < BLOCKS && graph->blocks[from].origin == suppressed_origin; to++)
+            suppressed[to] |= from == to || graph->leads[from][to];
+    }
+    Sums sums = {0};
+    for (int to = 0; to < BLOCKS; to++) {
+        const HtScannedBlock *block = &graph->blocks[to];
+        ht_amount_add(&sums.own[block->origin][block->kind][suppressed[to]],
+                      (HtAmount){block->size, 1});
+        for (int from = 0; from < BLOCKS && block->kind == HT_LEAK_INDIRECT; from++) {
+            if (graph->blocks[from].kind == HT_LEAK_DIRECT && graph->leads[from][to] &&
+                suppressed[from] == suppressed[to]) {
+                ht_amount_add(&sums.owned[graph->blocks[from].origin][suppressed[to]],
+                              (HtAmount){block->size, 1});
+                break;
+            }
+        }
+    }
+    return sums;
+}
+
+static void test_random_graphs(void)
+{
+    for (uint32_t seed = 0; seed < GRAPHS; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_auto(Run) run = run_begin();
+        Graph graph = {0};
+        make_graph(&run, &graph, random);
+        run_finish(&run);
+        for (uint32_t origin = 0; origin <= SITES; origin++) {
+            g_autofree char *rule = g_strdup_printf("leak:^f%u$", origin);
+            g_autoptr(HtLeakList) list = list_with(&run, rule);
+            Sums wanted = naive_sums(&graph, origin), got = {0};
+            for (const HtLeakRow *row = list->rows; row < list->rows + list->row_count; row++) {
+                ht_amount_add(&got.own[row->origin][row->kind][row->rule != NULL], row->own);
+                ht_amount_add(&got.owned[row->origin][row->rule != NULL], row->owned);
+                g_assert_cmpint(row->covered, ==, row->rule && row->origin != origin);
+                g_assert_true(row == list->rows || row[-1].kind < row->kind ||
+                              row[-1].own.bytes + row[-1].owned.bytes >=
+                                  row->own.bytes + row->owned.bytes);
+            }
+            g_assert_cmpmem(&got, sizeof got, &wanted, sizeof wanted);
+        }
+    }
+}
+
+static void test_lsan_patterns(void)
+{
+    static const struct {
+        const char *pattern, *text;
+        bool matches;
+    } cases[] = {
+        {"oo", "foo", true},       {"Foo", "foo", false},     {"^oo", "foo", false},
+        {"^fo", "foo", true},      {"fo$", "foo", false},     {"^foo$", "foo", true},
+        {"f*r", "foobar", true},   {"^*bar", "foobar", true}, {"f?o", "foo", false},
+        {"f?o", "f?o", true},      {"ab$", "ab_ab", false},   {"^ab*ab$", "ab_ab", true},
+        {"foo*$", "foobar", true}, {"foo$bar", "foo", true},  {"", "foo", true},
+        {"", "", false},           {"*", "", false},          {"^foo*o", "foo", false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        if (ht_lsan_pattern_matches(cases[i].pattern, cases[i].text) != cases[i].matches)
+            g_test_fail_printf("'%s' against '%s'", cases[i].pattern, cases[i].text);
+    }
+}
+
+static const Call sample_stack[] = {
+    {"/usr/lib/libc.so.6", {{"__GI___strdup", NULL, true}}},
+    {"/opt/libname.so.1.2", {{"libname.so.1.2+0x10"}}},
+    {"/src/app",
+     {{"ns::Box<int>::fill(int)", "_ZN2ns3BoxIiE4fillEi", true, "/src/box.h", 9},
+      {"ns::make(int)", "_ZN2ns4makeEi", true, "/src/make.cpp", 21}}},
+    {"/src/app", {{"odd\n\xff #@name ", NULL, true}}},
+    {"/src/app", {{"run.constprop.0", NULL, true}}},
+    {"/src/app", {{"main", NULL, true, "/src/main.c", 5}}},
+    {"/usr/lib/libc.so.6", {{"libc.so.6+0x99"}}},
+};
+
+static Run sample_run(const char *allocator, HtLeakKind kind)
+{
+    Run run = run_begin();
+    uint32_t origin = run_add_origin(&run, allocator, sample_stack, G_N_ELEMENTS(sample_stack));
+    run_add_block(&run, (HtScannedBlock){10, origin, 0, kind});
+    run_finish(&run);
+    return run;
+}
+
+/* Lines are written with semicolons between them, and valgrind's without head and braces. */
+static void expect_match(const Run *run, const char *lines, bool matches)
+{
+    g_autofree char *text = g_str_has_prefix(lines, "leak:")
+                                ? g_strdup(lines)
+                                : g_strconcat("{;rule;Memcheck:Leak;", lines, ";}", NULL);
+    g_autoptr(HtLeakList) list = list_with(run, g_strdelimit(text, ";", '\n'));
+    g_assert_cmpuint(list->row_count, ==, 1);
+    if ((list->rows[0].rule != NULL) != matches || list->rules[0].used != matches)
+        g_test_fail_printf("%s should %smatch", lines, matches ? "" : "not ");
+}
+
+static void test_rules_on_a_stack(void)
+{
+    static const char *const matching[] = {
+        "leak:^realloc$",
+        "leak:libname.so",
+        "leak:^ns::make(int)$",
+        "leak:Box<*>::fill",
+        "leak:/src/box.h",
+        "leak:^run$",
+        "fun:realloc",
+        "fun:malloc;fun:realloc;fun:strdup",
+        "fun:*alloc;fun:__GI___strdup;fun:???;fun:fill;fun:_ZN2ns4makeEi",
+        "obj:*/vgpreload_memcheck*;obj:/lib/libc.so.?;obj:*libname*",
+        "...;src:box.h:9;src:make.cpp",
+        "...;fun:_ZN2ns3BoxIiE4fillEi;...;fun:run.isra.0;fun:main;fun:(below main)",
+        "...;obj:/src/app;obj:/src/app;fun:main;...",
+        "...;fun:strdup@@GLIBC_2.2.5",
+        "match-leak-kinds: possible, definite;fun:realloc",
+    };
+    static const char *const missing[] = {
+        "leak:_ZN2ns4make",
+        "leak: main",
+        "leak:main # why",
+        "leak:+0x10",
+        "fun:calloc",
+        "fun:strdup",
+        "fun:realloc;fun:main",
+        "...;fun:ns::make(int)",
+        "...;fun:make",
+        "...;fun:mai",
+        "...;src:box.h:10",
+        "...;obj:app",
+        "...;fun:main;...;fun:run",
+        "...;fun:main;fun:*;fun:*",
+        "match-leak-kinds: indirect,possible,reachable;fun:realloc",
+        "match-leak-kinds: none;fun:realloc",
+    };
+    g_auto(Run) run = sample_run("realloc", HT_LEAK_DIRECT);
+    for (size_t i = 0; i < G_N_ELEMENTS(matching); i++)
+        expect_match(&run, matching[i], true);
+    for (size_t i = 0; i < G_N_ELEMENTS(missing); i++)
+        expect_match(&run, missing[i], false);
+
+    g_auto(Run) with_new = sample_run("_Znam", HT_LEAK_REACHABLE);
+    expect_match(&with_new, "leak:^operator new[](unsigned long)$", true);
+    expect_match(&with_new, "match-leak-kinds: reachable;fun:_Znam;fun:strdup", true);
+    expect_match(&with_new, "fun:malloc", false);
+    g_auto(Run) imported = sample_run(NULL, HT_LEAK_UNKNOWN);
+    expect_match(&imported, "match-leak-kinds: definite;fun:calloc;fun:strdup", true);
+    expect_match(&imported, "fun:main", false);
+}
+
+static void test_generated_rules_match_their_leak(void)
+{
+    for (HtLeakKind kind = 0; kind < HT_LEAK_KIND_COUNT; kind++) {
+        g_auto(Run) run = sample_run(kind == HT_LEAK_UNKNOWN ? NULL : "malloc", kind);
+        g_autoptr(HtLeakList) before = list_with(&run, "");
+        g_autofree char *rule = ht_leak_rule_text(run.recording, &before->rows[0]);
+        g_assert_true(g_utf8_validate(rule, -1, NULL));
+        g_assert_true(g_str_has_suffix(rule, "   obj:*/libc.so*\n"
+                                             "   obj:*/libname.so*\n"
+                                             "   fun:_ZN2ns3BoxIiE4fillEi\n"
+                                             "   fun:_ZN2ns4makeEi\n"
+                                             "   fun:odd?? ??name?\n"
+                                             "   fun:run\n"
+                                             "   fun:main\n}\n"));
+        g_autoptr(HtLeakList) after = list_with(&run, rule);
+        g_assert_cmpuint(after->suppressed[kind].bytes, ==, 10);
+    }
+}
+
+static void test_syntax(void)
+{
+    static const struct {
+        const char *text;
+        unsigned rules;
+        const char *error;
+    } cases[] = {
+        {"", 0},
+        {"\xef\xbb\xbf# note\r\n\r\n\t leak:a \r\nleak :b\rleak:c", 3},
+        {"{\n x\n Memcheck:Param\n write(buf)\n fun:write\n}\n{\n y\n Helgrind:Race\n fun:f\n}", 0},
+        {"leak:a\n {\n # note\n x\n Addrcheck,Memcheck:Leak\n\n fun: f\n } \nleak:b\n", 3},
+        {"leak:a\r\n\r\nrace:b", 0, "t:3: expected leak:PATTERN*not 'race:b'"},
+        {"}", 0, "t:1: expected leak:PATTERN*"},
+        {"\n{\nx\nMemcheck:Leak\nfun:f\n", 0, "t:2: *no closing }"},
+        {"{\nx\nMemcheck:Cond\nfun:f\n{\ny\nMemcheck:Leak\nfun:f\n}", 0, "t:1: *no closing }"},
+        {"{\nMemcheck:Leak\nfun:f\n}", 0, "t:3: expected Memcheck:Leak*"},
+        {"{\nx\nMemcheck:Leak\n...\n}", 0, "t:5: expected a fun:*"},
+        {"{\n}", 0, "t:2: expected a fun:*"},
+        {"{\nx\nMemcheck:Leak\nfunc:f\n}", 0, "t:4: expected fun:NAME*"},
+        {"{\nx\nMemcheck:Leak\nmatch-leak-kinds: lost\nfun:f\n}", 0, "t:4: *not 'lost'"},
+        {"{\nx\nMemcheck:Leak\nmatch-leak-kinds:\nfun:f\n}", 0, "t:4: expected definite*"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(HtSuppressions) rules = ht_suppressions_new();
+        ht_suppressions_add_text(rules, cases[i].text, "t", HT_RULE_GIVEN, &error);
+        const char *message = error ? error->message : "";
+        if (rules->rules->len != cases[i].rules ||
+            !g_pattern_match_simple(cases[i].error ?: "", message))
+            g_test_fail_printf("case %zu: %u rules, and '%s'", i, rules->rules->len, message);
+    }
+}
+
+static void test_system_folders(void)
+{
+    g_assert_true(ht_path_is_system("/usr/bin/make"));
+    g_assert_true(ht_path_is_system("/lib64/ld-linux-x86-64.so.2"));
+    g_assert_false(ht_path_is_system("/usr/local/bin/tool"));
+    g_assert_false(ht_path_is_system("/usr/src/app/tests"));
+    g_assert_false(ht_path_is_system("/library/tests"));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/check/random-graphs", test_random_graphs);
+    g_test_add_func("/check/lsan-patterns", test_lsan_patterns);
+    g_test_add_func("/check/rules-on-a-stack", test_rules_on_a_stack);
+    g_test_add_func("/check/generated-rules", test_generated_rules_match_their_leak);
+    g_test_add_func("/check/syntax", test_syntax);
+    g_test_add_func("/check/system-folders", test_system_folders);
+    return g_test_run();
+}
