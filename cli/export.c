@@ -13,11 +13,19 @@ typedef struct {
     const char *name, *summary;
     bool (*write)(const HtExport *export, GError **error);
     HtCostSet further_costs;
-    bool binary;
+    bool binary, only_peak;
 } Format;
 
 static const Format formats[] = {
     {"folded", "one line a stack, for flamegraph.pl, inferno and speedscope", ht_export_folded},
+    {"svg", "a flame graph with zoom and search, in one file", ht_export_svg},
+    {"pprof", "for go tool pprof, with all the usual costs", ht_export_pprof,
+     HT_EXPORT_USUAL_COSTS | HT_EXPORT_BLOCK_COSTS, .binary = true},
+    {"callgrind", "for KCachegrind and callgrind_annotate, with all the usual costs",
+     ht_export_callgrind, HT_EXPORT_USUAL_COSTS},
+    {"massif", "live bytes over time, for ms_print and massif-visualizer", ht_export_massif,
+     .only_peak = true},
+    {"dot", "a pruned call graph, for Graphviz", ht_export_dot},
 };
 
 typedef struct {
@@ -50,7 +58,8 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
     g_string_append(help,
                     "\n" HT_COST_HELP "\n"
                     "Examples:\n"
-                    "  heaptrack-c export --format folded run.db | flamegraph.pl > peak.svg\n"
+                    "  heaptrack-c export --format svg -o peak.svg run.db\n"
+                    "  heaptrack-c export --format dot --cost lost run.db | dot -Tpdf > lost.pdf\n"
                     "  heaptrack-c export --format folded --cost allocations --from 10s run.db\n");
     HtUsage usage = {"FILE", "Write a recording in another tool's format.", help->str};
     g_autoptr(GOptionContext) context = ht_options_new(&usage, entries);
@@ -76,10 +85,15 @@ static bool run(int argc, char **argv, GError **error)
     const Format *format = &formats[index];
     if (format->binary && !options.output && isatty(STDOUT_FILENO))
         return ht_fail(error, HT_ERROR_USAGE, "%s is not text; name a file with -o", format->name);
+    if (format->only_peak && cost != HT_COST_PEAK)
+        return ht_fail(error, HT_ERROR_USAGE, "%s always shows live bytes; leave --cost out",
+                       format->name);
 
     g_auto(HtInput) input = {0};
     if (!ht_input_open(&input, &options.input, argv[1], error))
         return false;
+    if (!options.cost && !format->only_peak && !ht_recording_knows(input.recording, cost))
+        cost = HT_COST_UNFREED; /* what a gperftools profile has in place of a peak */
     g_autoptr(HtCosts) costs = ht_costs_query(
         input.recording, &input.selection, HT_COST_BIT(cost) | format->further_costs, NULL, error);
     if (!costs || !ht_costs_require(costs, cost, error))

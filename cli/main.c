@@ -33,7 +33,7 @@ static const Command commands[] = {
 
     {"sql", ht_command_sql, "query a recording"},
 
-    {"print", NULL, "report with heaptrack_print's flags and layout"},
+    {"print", ht_command_print, "report with heaptrack_print's flags and layout"},
 
     {"snapshot", NULL, "scan a program that is being recorded"},
 

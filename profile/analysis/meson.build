@@ -1,7 +1,9 @@
 profile_sources += files(
+  'backtraces.c',
   'calls.c',
   'costs.c',
   'diff.c',
+  'graph.c',
   'growth.c',
   'histogram.c',
   'names.c',

@@ -8,6 +8,7 @@ profile_sources += files(
   'ownership.c',
   'rulebook.c',
   'suppressions.c',
+  'unfreed.c',
   'valgrind_rules.c',
   'verdict.c',
 )

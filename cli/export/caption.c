@@ -1,0 +1,49 @@
+/* What every export says about itself, as its file may travel without the recording. */
+#include "cli/export/export.h"
+
+#include "cli/input.h"
+#include "profile/text.h"
+#include "profile/units.h"
+
+enum {
+    COMMAND_WIDTH = 160
+};
+
+char *ht_export_command(const HtExport *export)
+{
+    return ht_text_fit(export->recording->run.command, COMMAND_WIDTH);
+}
+
+static void add_note(GStrvBuilder *notes, char *text)
+{
+    g_autofree char *printable = ht_text_printable(text);
+    g_strv_builder_add(notes, printable);
+    g_free(text);
+}
+
+GStrv ht_export_notes(const HtExport *export)
+{
+    g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
+    const HtRun *run = &export->recording->run;
+    const HtCosts *costs = export->costs;
+    if (!run->complete)
+        add_note(notes, g_strconcat("The recording is incomplete: ", run->problem, NULL));
+    if (costs->instant)
+        add_note(notes, g_strconcat("At ", ht_format_duration(costs->to_time).text, NULL));
+    else if (costs->from_time > 0 || costs->to_time < run->duration)
+        add_note(notes, g_strconcat("From ", ht_format_duration(costs->from_time).text, " to ",
+                                    ht_format_duration(costs->to_time).text, NULL));
+    g_autofree char *filters = ht_input_describe_filters(export->selection);
+    if (filters)
+        add_note(notes, g_strconcat("Only ", filters, NULL));
+    return g_strv_builder_end(notes);
+}
+
+char *ht_export_total(const HtExport *export)
+{
+    HtCost cost = export->cost;
+    return g_strdup_printf(
+        "%s: %s",
+        cost == HT_COST_PEAK && export->costs->instant ? "live" : ht_cost_kinds[cost].title,
+        ht_format_cost(cost, export->costs->totals[cost]).text);
+}

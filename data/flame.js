@@ -1,0 +1,98 @@
+// Zoom and search for the exported flame graph. Frames come in depth-first order.
+"use strict";
+const NARROW_PIXELS = 14;
+const HINT = "Click a frame to zoom, press Esc to zoom out, and / to search.";
+
+const graph = document.getElementById("frames");
+const statusLine = document.querySelector(".status");
+const frames = Array.from(graph.children, (element) => {
+  const title = element.firstChild.textContent;
+  return {
+    element,
+    title,
+    name: title.slice(0, title.lastIndexOf(" (")).toLowerCase(),
+    y: Number(element.getAttribute("y")),
+    start: Number(element.dataset.start),
+    value: Number(element.dataset.value),
+  };
+});
+const frameOf = new Map(frames.map((frame) => [frame.element, frame]));
+let zoomed = frames[0];
+
+function zoom(target) {
+  zoomed = target;
+  const end = target.start + target.value;
+  const pixels = graph.width.baseVal.value;
+  for (const { element, y, start, value } of frames) {
+    const covers = y <= target.y && start <= target.start && start + value >= end;
+    const inside = y > target.y && start >= target.start && start + value <= end;
+    element.classList.toggle("outside", !covers && !inside);
+    if (!covers && !inside) continue;
+    const share = covers ? 1 : value / target.value;
+    element.classList.toggle("above", y < target.y);
+    element.classList.toggle("narrow", share * pixels < NARROW_PIXELS);
+    element.setAttribute("x", `${covers ? 0 : (100 * (start - target.start)) / target.value}%`);
+    element.setAttribute("width", `${100 * share}%`);
+  }
+}
+
+function formatValue(value) {
+  if (graph.dataset.unit !== "bytes") return value.toLocaleString("en");
+  const units = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
+  let power = 0;
+  for (; value >= 999.5; value /= 1000) power++;
+  return `${power ? value.toPrecision(3) : value} ${units[power]}`;
+}
+
+// Marks the frames whose name holds the text, and says what they hold, nested ones counted once.
+function search(text) {
+  let matched = 0;
+  let countedTo = 0;
+  for (const frame of frames.slice(1)) {
+    const matches = text !== "" && frame.name.includes(text);
+    frame.element.classList.toggle("match", matches);
+    if (matches && frame.start >= countedTo) {
+      matched += frame.value;
+      countedTo = frame.start + frame.value;
+    }
+  }
+  if (!matched) return text && "no frame matches";
+  const bound = graph.dataset.pruned === "true" && matched < frames[0].value ? "at least " : "";
+  return `${bound}${formatValue(matched)} (${((100 * matched) / frames[0].value).toFixed(1)}%)`;
+}
+
+function addSearchBox() {
+  const html = (name) => document.createElementNS("http://www.w3.org/1999/xhtml", name);
+  const holder = document.createElementNS(graph.namespaceURI, "foreignObject");
+  for (const [name, value] of Object.entries({ x: "29%", y: 26, width: "70%", height: 28 }))
+    holder.setAttribute(name, value);
+  const [row, result, box] = [html("div"), html("output"), html("input")];
+  row.id = "search";
+  box.type = "search";
+  box.placeholder = "Search functions";
+  box.addEventListener("input", () => {
+    result.textContent = search(box.value.trim().toLowerCase());
+  });
+  row.append(result, box);
+  holder.append(row);
+  document.documentElement.append(holder);
+  return box;
+}
+
+const searchBox = addSearchBox();
+graph.addEventListener("click", ({ target }) => zoom(frameOf.get(target.parentNode) ?? zoomed));
+document.addEventListener("mouseover", ({ target }) => {
+  statusLine.textContent = frameOf.get(target.parentNode)?.title ?? HINT;
+});
+document.addEventListener("keydown", (event) => {
+  const asksForSearch = event.key === "/" || (event.key === "f" && (event.ctrlKey || event.metaKey));
+  if (event.key === "Escape") {
+    zoom(frames[0]);
+  } else if (asksForSearch && event.target !== searchBox) {
+    event.preventDefault();
+    searchBox.focus();
+  }
+});
+window.addEventListener("resize", () => zoom(zoomed));
+statusLine.textContent = HINT;
+zoom(zoomed);
