@@ -12,6 +12,7 @@ typedef enum {
     HT_EXIT_NOT_FOUND = 127,
 } HtExitStatus;
 
+int ht_command_check(int argc, char **argv);
 int ht_command_diff(int argc, char **argv);
 int ht_command_export(int argc, char **argv);
 int ht_command_record(int argc, char **argv);

@@ -21,7 +21,7 @@ static const Command commands[] = {
 
     {"report", ht_command_report, "say where the memory went"},
 
-    {"check", NULL, "give a leak verdict, for CI", true},
+    {"check", ht_command_check, "give a leak verdict, for CI", true},
 
     {"view", NULL, "open a recording in the viewer"},
 

@@ -17,3 +17,9 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def demo_recording(tmp_path_factory):
     """A recording of the bundled demo program. Tests must not change it."""
     return support.record(support.BUILD / "demo", output=tmp_path_factory.mktemp("demo") / "demo.db")
+
+
+@pytest.fixture(scope="session")
+def leaky(tmp_path_factory):
+    """tests/programs/leaky.c, built."""
+    return support.build("leaky.c", output=tmp_path_factory.mktemp("leaky") / "leaky")

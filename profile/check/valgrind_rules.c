@@ -64,7 +64,8 @@ static const char *public_name(const char *name)
         name += strspn(name, "_");
         name += g_str_has_prefix(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
     }
-    return name;
+    /* Valgrind refuses clone3, so its threads always start in clone. */
+    return g_str_equal(name, "clone3") ? "clone" : name;
 }
 
 static const char *keep(HtSpellings *spellings, const char *name)
