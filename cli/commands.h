@@ -15,7 +15,8 @@ typedef enum {
 int ht_command_check(int argc, char **argv);
 int ht_command_diff(int argc, char **argv);
 int ht_command_export(int argc, char **argv);
-int ht_command_record(int argc, char **argv);
+int ht_command_import(int argc, char **argv);
 int ht_command_print(int argc, char **argv);
+int ht_command_record(int argc, char **argv);
 int ht_command_report(int argc, char **argv);
 int ht_command_sql(int argc, char **argv);

@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 #include "profile/error.h"
 #include "profile/units.h"
@@ -157,8 +158,12 @@ bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *pa
         return ht_fail(error, HT_ERROR_USAGE, "give either --at, or --from and --to");
     if (!parse_sizes(options, selection, error))
         return false;
-    HtOpenOptions how = {.wrappers = (const char *const *)options->wrappers};
+    HtProgress progress = {0};
+    HtOpenOptions how = {.wrappers = (const char *const *)options->wrappers,
+                         .progress = ht_progress_show,
+                         .progress_data = &progress};
     const HtRecording *recording = input->recording = ht_recording_open(path, &how, error);
+    ht_progress_end(&progress);
     if (!recording)
         return false;
     if (!recording->run.complete)

@@ -29,7 +29,7 @@ static const Command commands[] = {
 
     {"export", ht_command_export, "write a recording in another tool's format"},
 
-    {"import", NULL, "turn another tool's file into a recording"},
+    {"import", ht_command_import, "turn another tool's file into a recording"},
 
     {"sql", ht_command_sql, "query a recording"},
 

@@ -6,7 +6,9 @@
 #include "profile/units.h"
 #include "recorder/procfs.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static const HtUsage usage = {
     .arguments = "[--] PROGRAM [ARG...]",
@@ -39,14 +41,14 @@ static void print_lost(const HtWriterTotals *totals)
     print_figure("lost", ht_format_size(totals->lost).text, remark ?: "");
 }
 
-static void print_summary(const HtRecordResult *result)
+static void print_summary(const HtRecordResult *result, bool raw, bool piped)
 {
     const HtWriterTotals *totals = &result->totals;
     g_autoptr(GString) heading = g_string_new(NULL);
     if (WIFSIGNALED(result->wait_status))
         g_string_printf(heading, "the program was killed by SIG%s; ",
                         sigabbrev_np(WTERMSIG(result->wait_status)) ?: "RT");
-    g_string_append_printf(heading, "wrote %s", result->path);
+    g_string_append_printf(heading, "wrote %s", piped ? "to standard output" : result->path);
     if (totals->processes > 1)
         g_string_append_printf(heading, " (%s processes)", ht_format_count(totals->processes).text);
     ht_print_note("%s", heading->str);
@@ -60,9 +62,12 @@ static void print_summary(const HtRecordResult *result)
     print_figure("unfreed", ht_format_size(totals->unfreed).text, "");
     print_lost(totals);
 
+    if (piped)
+        return;
+    const char *command = raw ? "import" : totals->lost ? "check" : "report";
     g_autofree char *word = ht_join_arguments(result->path, strlen(result->path));
     g_autofree char *printable = ht_text_printable(word);
-    fprintf(stderr, "  next: heaptrack-c %s %s\n", totals->lost ? "check" : "report", printable);
+    fprintf(stderr, "  next: heaptrack-c %s %s\n", command, printable);
 }
 
 static void print_warnings(const HtRecordFlags *flags, const HtRecordResult *result)
@@ -84,11 +89,27 @@ static void print_warnings(const HtRecordFlags *flags, const HtRecordResult *res
                       result->still_running);
 }
 
+/* The stream must have it to itself, so the program's output goes to standard error. */
+static bool take_standard_output(HtRecordFlags *flags)
+{
+    if (!flags->raw || isatty(STDOUT_FILENO)) {
+        ht_print_error("-o - needs --raw, and a pipe or a file as standard output");
+        return false;
+    }
+    g_free(flags->output);
+    flags->output =
+        g_strdup_printf("/dev/fd/%d", fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return true;
+}
+
 int ht_command_record(int argc, char **argv)
 {
     g_auto(HtRecordFlags) flags = {0};
     gboolean ignored;
     const GOptionEntry entries[] = {
+        {"raw", 'r', 0, G_OPTION_ARG_NONE, &flags.raw,
+         "Write a stream without symbols, for 'import' elsewhere; -o - pipes it"},
         {"clear", 0, 0, G_OPTION_ARG_NONE, &flags.clear,
          "Zero recycled blocks, so that stale pointers cannot hide a leak"},
         {"verify-stacks", 0, 0, G_OPTION_ARG_NONE, &flags.verify_stacks,
@@ -108,11 +129,15 @@ int ht_command_record(int argc, char **argv)
         return HT_EXIT_TOOL_FAILED;
     }
 
+    bool piped = flags.output && (g_str_equal(flags.output, "-") ||
+                                  (flags.raw && g_str_equal(flags.output, "/dev/stdout")));
+    if (piped && !take_standard_output(&flags))
+        return HT_EXIT_TOOL_FAILED;
     g_auto(HtRecordResult) result = {0};
     int status;
     if (ht_run_recording(&flags, argv + 1, HT_LINGER_FOR_EVER, &result, &status) && result.path) {
         if (!flags.quiet)
-            print_summary(&result);
+            print_summary(&result, flags.raw, piped);
         print_warnings(&flags, &result);
     }
     return status;

@@ -6,7 +6,7 @@
 
 typedef struct {
     char *output, *linger;
-    gboolean quiet, no_children, no_scan, clear, verify_stacks;
+    gboolean quiet, no_children, no_scan, clear, verify_stacks, raw;
 } HtRecordFlags;
 
 /* Adds --output, --quiet, --no-children, --linger and --no-scan. */

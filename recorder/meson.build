@@ -36,6 +36,7 @@ recorder_sources = files(
   'symbols/demangle.c',
   'symbols/dwarf.c',
   'symbols/elf_file.c',
+  'symbols/finder.c',
   'symbols/functions.c',
   'symbols/symbols.c',
   'symbols/worker.c',

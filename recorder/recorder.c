@@ -70,10 +70,12 @@ static bool create_file(Recorder *recorder)
                     .known_costs = HT_ALL_COSTS,
                     .started_at = recorder->started_at,
                     .cleared = recorder->options->clear};
-    run->writer = ht_writer_create(recorder->path, &row, &recorder->error);
+    bool raw = recorder->options->raw;
+    run->writer =
+        (raw ? ht_writer_create_raw : ht_writer_create)(recorder->path, &row, &recorder->error);
     if (!run->writer)
         return false;
-    run->symbols = ht_symbol_worker_new(run->writer);
+    run->symbols = ht_symbol_worker_new(raw ? NULL : run->writer);
     run->modules = ht_modules_new(run->writer, run->symbols);
     recorder->result->path = g_strdup(recorder->path);
     return true;
@@ -311,9 +313,10 @@ static bool equip(Recorder *recorder, GError **error)
     dup2(nothing, STDIN_FILENO);
     close(nothing);
 
-    recorder->path = ht_output_name(recorder->options->output, recorder->options->arguments[0],
-                                    recorder->launch.pid);
-    if (!ht_writer_check_path(recorder->path, error) ||
+    const HtRecordOptions *options = recorder->options;
+    recorder->path = ht_output_name(options->output, options->arguments[0], recorder->launch.pid,
+                                    options->raw ? "raw.zst" : "db");
+    if (!(options->raw ? ht_writer_check_raw_path : ht_writer_check_path)(recorder->path, error) ||
         !ht_run_memory_init(&recorder->memory, error))
         return false;
     recorder->family = ht_family_new(&recorder->run, recorder->poller, recorder->memory.file,

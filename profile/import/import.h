@@ -6,7 +6,7 @@
 #pragma once
 
 #include "profile/read/recording.h"
-#include "profile/write/frame_text.h"
+#include "profile/write/writer.h"
 
 /* Names code addresses, for the formats that hold no names. `module` is an id that stays the same
  * for a path and build id. */

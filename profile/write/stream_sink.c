@@ -15,6 +15,7 @@
 enum {
     COMPRESSION_LEVEL = 1,
     BUFFER_BYTES = 1 << 17,
+    READER_PATIENCE_MS = 10000,
     FIRST_FRAME_MOST_BYTES = 64,
 };
 
@@ -126,9 +127,37 @@ static bool is_raw_recording(int file)
            g_str_has_prefix(line, HT_RAW_MAGIC);
 }
 
+/* Returns N for /dev/fd/N, or -1. Such a descriptor is used as it is: it may be a socket. */
+static int descriptor_of(const char *path)
+{
+    static const char folder[] = "/dev/fd/";
+    guint64 number;
+    return g_str_has_prefix(path, folder) &&
+                   g_ascii_string_to_unsigned(path + strlen(folder), 10, 0, INT_MAX, &number, NULL)
+               ? (int)number
+               : -1;
+}
+
+/* The program is waiting meanwhile, so a named pipe does not get for ever to find a reader. */
+static int open_stream(const char *path)
+{
+    if (descriptor_of(path) >= 0)
+        return fcntl(descriptor_of(path), F_DUPFD_CLOEXEC, 0);
+    int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, file;
+    for (int waited = 0; (file = open(path, flags | O_NONBLOCK, 0666)) < 0 && errno == ENXIO &&
+                         waited < READER_PATIENCE_MS;
+         waited++)
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+    if (file >= 0)
+        fcntl(file, F_SETFL, flags);
+    return file;
+}
+
 /* Returns why the path must not be written, or NULL. */
 static const char *reason_to_refuse(const char *path)
 {
+    if (descriptor_of(path) >= 0)
+        return fcntl(descriptor_of(path), F_GETFD) < 0 ? g_strerror(errno) : NULL;
     struct stat status;
     if (stat(path, &status) != 0) {
         g_autofree char *folder = g_path_get_dirname(path);
@@ -167,9 +196,9 @@ HtSink *ht_sink_for_stream(const void *path, const HtRow *run, GError **error)
 {
     if (!ht_sink_check_stream(path, error))
         return NULL;
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+    int file = open_stream(path);
     if (file < 0) {
-        refuse(path, g_strerror(errno), error);
+        refuse(path, errno == ENXIO ? "nobody reads it" : g_strerror(errno), error);
         return NULL;
     }
     flock(file, LOCK_EX | LOCK_NB);

@@ -11,7 +11,6 @@
 
 #include "profile/format/chunk.h"
 #include "profile/format/format.h"
-#include "profile/write/frame_text.h"
 
 typedef struct HtWriter HtWriter;
 
@@ -37,6 +36,14 @@ typedef struct {
     int status; /* -1 for none */
     const char *problem, *not_scanned, *suppressions;
 } HtProcessEnd;
+
+typedef struct {
+    const char *name;
+    const char *mangled; /* NULL where it equals the name */
+    bool named;
+    const char *file; /* NULL if unknown */
+    uint32_t line;
+} HtFrameText;
 
 /* A block that a scan did not find reachable, with the blocks of the list that it points to. */
 typedef struct {

@@ -52,3 +52,34 @@ uint64_t ht_elf_find_function(int file, const char *name, bool exported_only)
     }
     return address;
 }
+
+HtElfContents ht_elf_contents(int file)
+{
+    g_autoptr(Elf) elf = open_elf(file);
+    HtElfContents contents = {0};
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return contents;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+            continue;
+        contents.code |= (header.sh_flags & SHF_EXECINSTR) != 0;
+        if (g_str_has_suffix(elf_strptr(elf, names, header.sh_name) ?: "", "debug_info"))
+            contents.symbols = HT_ELF_DWARF;
+        else if (header.sh_type == SHT_SYMTAB && contents.symbols == HT_ELF_STRIPPED)
+            contents.symbols = HT_ELF_SYMBOL_TABLE;
+    }
+    return contents;
+}
+
+uint64_t ht_elf_address_of(int file, uint64_t offset)
+{
+    g_autoptr(Elf) elf = open_elf(file);
+    GElf_Phdr segment;
+    for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
+            return offset - segment.p_offset + segment.p_vaddr;
+    }
+    return offset;
+}

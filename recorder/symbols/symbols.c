@@ -22,6 +22,8 @@ typedef struct {
 struct HtSymbols {
     int file;
     char *path;
+    HtDebugSearch search;
+    Dwfl_Callbacks callbacks;
     Dwfl *session;
     HtFunctions *functions;
     HtDwarf *dwarf;
@@ -39,16 +41,30 @@ static int provide_elf(G_GNUC_UNUSED Dwfl_Module *module, void **data, const cha
     int file = fcntl(symbols->file, F_DUPFD_CLOEXEC, 0);
     if (file < 0 || fstat(file, &status) < 0)
         return file;
-    *path = strdup(name);
+    *path = strdup(symbols->search.place ?: name);
     *elf = elf_begin(
         file, status.st_size > LARGEST_FILE_READ ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ, NULL);
     return file;
 }
 
+/* libdw asks first for the debug file, and then for any supplement that dwz has split off. */
+static int provide_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                              const char *path, const char *link, GElf_Word checksum,
+                              char **debug_path)
+{
+    HtSymbols *symbols = *data;
+    int file = symbols->search.debug_file;
+    symbols->search.debug_file = -1;
+    return file >= 0 ? fcntl(file, F_DUPFD_CLOEXEC, 0)
+                     : dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum,
+                                                    debug_path);
+}
+
 static void load(HtSymbols *symbols)
 {
-    static const Dwfl_Callbacks callbacks = {provide_elf, dwfl_standard_find_debuginfo};
-    symbols->session = dwfl_begin(&callbacks);
+    symbols->callbacks = (Dwfl_Callbacks){provide_elf, provide_debug_file,
+                                          .debuginfo_path = (char **)&symbols->search.search_path};
+    symbols->session = dwfl_begin(&symbols->callbacks);
     Dwfl_Module *module = dwfl_report_module(symbols->session, symbols->path, 0, INT64_MAX);
     dwfl_report_end(symbols->session, NULL, NULL);
     void **data;
@@ -77,7 +93,13 @@ static void free_name(void *data)
 
 HtSymbols *ht_symbols_open(int file, const char *path)
 {
+    return ht_symbols_open_with(file, path, &(HtDebugSearch){.debug_file = -1});
+}
+
+HtSymbols *ht_symbols_open_with(int file, const char *path, const HtDebugSearch *search)
+{
     HtSymbols *symbols = g_new0(HtSymbols, 1);
+    symbols->search = *search;
     symbols->file = file;
     symbols->path = g_strdup(path);
     symbols->names = g_hash_table_new_full(NULL, NULL, NULL, free_name);

@@ -9,6 +9,16 @@ typedef struct HtSymbols HtSymbols;
 
 /* `file` stays the caller's. If it is -1, or no ELF file, every address is module+offset. */
 HtSymbols *ht_symbols_open(int file, const char *path);
+
+/* The same for a module that is not where it was. What this points to must outlive the result. */
+typedef struct {
+    const char *place;       /* the path that `file` has here */
+    int debug_file;          /* its separate debug file, or -1 to search for one */
+    const char *search_path; /* folders with colons between, as libdw takes them; or NULL */
+} HtDebugSearch;
+
+HtSymbols *ht_symbols_open_with(int file, const char *path, const HtDebugSearch *search);
+
 void ht_symbols_close(HtSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtSymbols, ht_symbols_close)
 

@@ -92,6 +92,8 @@ HtSymbolWorker *ht_symbol_worker_new(HtWriter *writer)
 void ht_symbol_worker_add(HtSymbolWorker *worker, uint32_t location, const HtModuleFile *module,
                           uint64_t address)
 {
+    if (!worker->writer)
+        return;
     if (!worker->batch)
         worker->batch = g_array_new(false, false, sizeof(Job));
     g_array_append_vals(worker->batch, &(Job){module, address, location}, 1);

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct HtSymbolWorker HtSymbolWorker;
 
+/* Without a writer it names nothing, as a raw recording wants. */
 HtSymbolWorker *ht_symbol_worker_new(HtWriter *writer);
 
 /* `module` is NULL for generated code; otherwise it must outlive the worker. */
