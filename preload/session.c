@@ -102,6 +102,7 @@ static bool accept_welcome(const HtWelcome *welcome, int stream_file, int run_fi
         return false;
     HT_SYSTEM(madvise, ht_image.stream, HT_PAGE, MADV_DONTFORK); /* the rings inherit this */
     ht_session.welcome = *welcome;
+    ht_image.pid = (pid_t)HT_SYSTEM(getpid);
     ht_image.image = welcome->image;
     return true;
 }
@@ -109,7 +110,6 @@ static bool accept_welcome(const HtWelcome *welcome, int stream_file, int run_fi
 bool ht_session_join(uint32_t fork_number)
 {
     ht_image.greeted = true;
-    ht_image.pid = (pid_t)HT_SYSTEM(getpid);
     uint32_t parent = ht_session.welcome.image;
     if (!ht_session.in_run || (parent && !ht_option(HT_OPTION_CHILDREN)))
         return false;
@@ -129,8 +129,6 @@ bool ht_session_join(uint32_t fork_number)
 
     HtWelcome welcome = {0};
     count = joined ? ht_message_receive(connection, &welcome, files) : 0;
-    if (!parent)
-        ht_session.welcome.options = welcome.options;
     joined = welcome.image && count == 2 && accept_welcome(&welcome, files[0], files[1]);
     close_all(files, count);
     HT_SYSTEM(close, connection);

@@ -17,7 +17,7 @@ bool ht_wipe_on_fork(void *pages, size_t size);
 typedef struct HT_WHOLE_PAGES {
     _Atomic uint32_t image; /* 0 unless recording */
     bool greeted;           /* it has tried to join */
-    pid_t pid;
+    pid_t pid;              /* 0 unless it has joined */
     HtStreamHeader *stream;
     struct HtThread *_Atomic threads, *_Atomic next_to_probe;
     _Atomic uint32_t forks;

@@ -1,6 +1,7 @@
 # Each is NAME_test.c, a GLib test program.
 unit_tests = [
   'check',
+  'numbers',
   'trend',
   'words',
 ]
@@ -15,3 +16,5 @@ foreach name : ['costs', 'trees']
   test(name, executable(name + '_test', name + '_test.c', link_with: model, dependencies: profile),
     timeout: 120)
 endforeach
+
+test('heap', executable('heap_test', 'heap_test.c', dependencies: recorder), timeout: 120)

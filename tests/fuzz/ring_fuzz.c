@@ -1,0 +1,65 @@
+/* The ring decoder, on any bytes at any position of a ring. The ring has exactly the room that a
+ * real one has, so ASan sees any read beyond it. */
+#include "preload/wire/decoder.h"
+
+#include <stdlib.h>
+
+enum {
+    SIZE = 8192
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+static void read_all(HtDecoder *decoder)
+{
+    static HtRecord record;
+    for (uint32_t unread = ht_decoder_refresh(decoder); ht_decoder_peek(decoder);) {
+        uint64_t sequence = decoder->sequence;
+        if (!ht_decoder_take(decoder, &record))
+            break;
+        check(decoder->head - decoder->tail < unread && decoder->sequence > sequence);
+        check(decoder->depth <= decoder->stack_capacity && decoder->depth <= HT_WIRE_MAX_DEPTH);
+        if (record.kind == HT_RECORD_ALLOCATE)
+            check(record.keep <= decoder->depth && record.detail < HT_ENTRY_COUNT);
+        if (record.kind == HT_RECORD_NOTE)
+            check(strlen(record.text) <= record.text_length && record.detail < HT_NOTE_COUNT);
+        unread = decoder->head - decoder->tail;
+    }
+    check(decoder->head == decoder->tail);
+    ht_decoder_release(decoder);
+}
+
+/* The input is a start position, and then what the writer has published. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    uint32_t position;
+    if (size < sizeof position)
+        return 0;
+    memcpy(&position, data, sizeof position);
+    data += sizeof position;
+    size -= sizeof position;
+
+    HtRing *ring;
+    check(posix_memalign((void **)&ring, _Alignof(HtRing), sizeof *ring + SIZE + HT_RECORD_MAX) ==
+          0);
+    memset(ring, 0, sizeof *ring);
+    memset(ring->data, 0xff, SIZE + HT_RECORD_MAX);
+    for (size_t i = 0; i < size; i++) {
+        size_t offset = (position + i) % SIZE;
+        ring->data[offset] = data[i];
+        if (offset < HT_RECORD_MAX)
+            ring->data[SIZE + offset] = data[i];
+    }
+    ring->head = position + (uint32_t)size;
+    HtDecoder decoder = {ring, SIZE, .tail = position, .head = position};
+    read_all(&decoder);
+    free(decoder.stack);
+    free(ring);
+    return 0;
+}

@@ -1,0 +1,48 @@
+"""Records each program of tests/cases, and compares the result with the answer in its header.
+
+    build:   shell line, with $CC $CXX $SRC $OUT set; may repeat
+    run:     the command (default $OUT)          env:     NAME=value; may repeat
+    exit:    status as a shell reports it        stdout:  the exact output line
+    expect:  FUNCTION cost=N ...   sums over all stacks, in all processes, that hold FUNCTION
+    stack:   inner<outer           some stack holds these names in a row
+"""
+import functools
+import re
+
+import pytest
+
+import support
+
+CASES = sorted((support.ROOT / "tests" / "cases").glob("[!.]*.c*"))
+
+
+def header(source, key):
+    return re.findall(rf"^// {key}: (.*)$", source.read_text(), re.M)
+
+
+@pytest.mark.parametrize("source", CASES, ids=lambda path: path.stem)
+def test_case(source, tmp_path):
+    env = {"CC": "gcc", "CXX": "g++", "TOOL": str(support.TOOL), "SRC": str(source),
+           "OUT": str(tmp_path / source.stem)}
+    for line in header(source, "build"):
+        support.run("sh", "-c", line, env=env)
+    env.update(line.split("=", 1) for line in header(source, "env"))
+    command = (header(source, "run") or ["$OUT"])[0]
+    done = support.run("sh", "-c", f'"$TOOL" -q -o case.db -- {command}', env=env,
+                       status=int(header(source, "exit")[0]))
+    assert done.stdout.rstrip("\n") == "".join(header(source, "stdout"))
+    assert support.query("case.db", "SELECT complete, problem FROM run") == [(1, None)]
+
+    stacks = functools.cache(functools.partial(support.folded, "case.db"))
+
+    def total(cost, function):
+        return sum(value for stack, value in stacks(cost).items() if function in stack)
+
+    for line in header(source, "expect"):
+        function, *figures = line.split()
+        for cost, value in (figure.split("=") for figure in figures):
+            assert total(cost, function) == int(value), f"{cost} of {function}"
+            assert cost != "lost" or not total("unknown", function), f"{function} was not scanned"
+    for line in header(source, "stack"):
+        chain = ";".join(reversed(line.split("<")))
+        assert any(f";{chain};" in f";{';'.join(stack)};" for stack in stacks("allocations")), line

@@ -1,0 +1,133 @@
+"""Children, execs, and descendants that outlive the program."""
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, ROOT, TOOL, build, cost_under, query, record, report, run, tool
+
+IMAGES = "SELECT parent, began, command, ended, status FROM processes ORDER BY id"
+HELLO = '#include <stdio.h>\nint main(void) { puts("hello"); return 3; }'
+
+
+def build_hello(*flags, prelude=""):
+    Path("hello.c").write_text(prelude + HELLO)
+    return build(Path("hello.c").absolute(), *flags)
+
+
+def test_each_image_has_its_parent_command_and_end():
+    build("recurse.c")
+    script = "./recurse 'a b'; (exit 5); sh -c 'kill -9 $$'; exec ./recurse 2"
+    command = "sh -c '" + script.replace("'", "'\\''") + "'"
+    recording = record("sh", "-c", script)
+    assert query(recording, IMAGES) == [
+        (None, "launch", command, "exec", None),
+        (1, "spawn", "./recurse 'a b'", "exit", 0),
+        (1, "fork", command, "exit", 5),
+        (1, "spawn", "sh -c 'kill -9 $$'", *query(recording, IMAGES)[3][3:]),
+        (1, "exec", "./recurse 2", "exit", 0),
+    ]
+    # Before Linux 6.15, only the parent is sure to learn of a death by signal.
+    assert query(recording, IMAGES)[3][3:] in [("signal", 9), ("unknown", None)]
+    assert query(recording, "SELECT count(*) FROM processes WHERE end_time >= start_time") == [(5,)]
+
+
+def test_no_children_follows_only_execs():
+    program = build("recurse.c")
+    done = tool("-q", "-o", "run.db", "--no-children", "sh", "-c", f"{program} 5; (env); exec {program} 7")
+    assert cost_under("run.db", "descend", "allocated") == 7
+    assert [row[1] for row in query("run.db", IMAGES)] == ["launch", "exec"]
+    assert "HEAPTRACK_C_RUN" not in done.stdout and "libheaptrack" not in done.stdout
+
+
+@pytest.mark.parametrize("flag, prelude, reason", [
+    ("-static", "", "statically linked"),
+    ("-m32", "", "32-bit"),
+    ("-fsanitize=address", "", "sanitizer"),
+    ("-g", "void *__libc_malloc(unsigned long); void *malloc(unsigned long n) { return __libc_malloc(n); }\n",
+     "its own malloc"),
+])
+def test_unrecordable_child_runs_as_alone_and_is_listed(flag, prelude, reason):
+    program = build_hello(flag, prelude=prelude)
+    spawn = f"import os; os.waitpid(os.posix_spawn('{program}', ['hello'], os.environ), 0)"
+    done = tool("-q", "-o", "run.db", "sh", "-c", f'./hello; /usr/bin/python3 -c "{spawn}"; exec ./hello', status=3)
+    assert (done.stdout, done.stderr) == ("hello\n" * 3, "")
+    rows = query("run.db", "SELECT not_recorded FROM processes WHERE executable = ?", str(program.resolve()))
+    assert len(rows) == 3 and all(reason in text for text, in rows)
+    assert reason in tool("report", "run.db").stdout
+
+
+def test_setuid_child_runs_as_alone_and_is_listed():
+    if os.geteuid() == 0:
+        program = build_hello()
+        os.chown(program, 65534, 65534)
+        program.chmod(0o4755)
+    else:
+        program = "/bin/mount"
+    script = f"{program} --version; true"
+    done = tool("-q", "-o", "run.db", "sh", "-c", script)
+    assert (done.stdout, done.stderr) == (run("sh", "-c", script).stdout, "")
+    assert "setuid" in query("run.db", "SELECT not_recorded FROM processes WHERE id = 2")[0][0]
+
+
+def test_children_of_a_static_program_are_recorded():
+    Path("parent.c").write_text('#include <stdlib.h>\nint main(void) { return system("./recurse 9"); }')
+    build(Path("parent.c").absolute(), "-static")
+    build("recurse.c")
+    assert cost_under(record("sh", "-c", "./parent; true"), "descend", "allocated") == 9
+
+
+def test_exec_by_a_user_who_cannot_read_the_library_is_silent():
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(TOOL, folder)
+        shutil.copytree(BUILD / "preload", f"{folder}/preload", ignore=shutil.ignore_patterns("*.p"))
+        hide = ("setpriv --reuid 65534" if os.geteuid() == 0 else f"chmod 0 {folder}/preload/*.so; exec")
+        done = run(f"{folder}/heaptrack-c", "-q", "-o", "run.db", "sh", "-c", f"{hide} /bin/echo hello")
+    assert (done.stdout, done.stderr) == ("hello\n", "")
+    assert "may not read" in query("run.db", "SELECT not_recorded FROM processes ORDER BY id DESC")[0][0]
+
+
+def test_parallel_make():
+    names = [f"part{i}" for i in range(4)]
+    for name in names:
+        Path(f"{name}.c").write_text(f"int {name};")
+    Path("Makefile").write_text("all: " + " ".join(f"{name}.o" for name in names))
+    recording = record("make", "-j4")
+    assert report(recording)["complete"] and len(list(Path().glob("*.o"))) == 4
+    assert query(recording, "SELECT count(*) FROM processes WHERE executable LIKE '%/cc1' AND status = 0 "
+                            "AND allocations > 1000 AND not_scanned IS NULL") == [(4,)]
+
+
+def test_python_multiprocessing():
+    script = "import multiprocessing as m\nwith m.Pool(3) as pool: print(sum(pool.map(abs, range(1000))))"
+    assert tool("-q", "-o", "run.db", "/usr/bin/python3", "-c", script).stdout == "499500\n"
+    assert report("run.db")["complete"]
+    assert query("run.db", "SELECT count(*) FROM processes WHERE began = 'fork'") == [(3,)]
+
+
+@pytest.mark.parametrize("ending", ["linger", "interrupt"])
+def test_wait_for_descendants_ends_and_leaves_them_unharmed(ending):
+    program = build("busy_until_told.c")
+    flags = ["--linger", "500ms"] if ending == "linger" else []
+    with subprocess.Popen([TOOL, "-q", "-o", "run.db", *flags, "sh", "-c", f"exec 3<&0; {program} 2 <&3 & exit 4"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          text=True) as recorder:
+        pid = int(recorder.stdout.readline())
+        assert "waiting" in recorder.stderr.readline()
+        assert recorder.stderr.readline().split()[0] == str(pid)
+        if ending == "interrupt":
+            recorder.send_signal(signal.SIGINT)
+        assert recorder.wait() == 4
+        assert recorder.communicate()[0] == "unharmed\n"
+    assert query("run.db", "SELECT finished FROM run") == [(1,)]
+    assert query("run.db", "SELECT ended, allocations > 0 FROM processes WHERE pid = ? ORDER BY id DESC", pid)[0] == (
+        "running", 1)
+
+
+def test_does_not_wait_for_children_that_it_was_left():
+    done = run("bash", "-c", f"exec {TOOL} -q -o run.db {build(ROOT / 'tests/cases/daemonize.c')} 2> >(cat >&2)")
+    assert done.stderr == "" and cost_under("run.db", "in_daemon", "allocations") == 101

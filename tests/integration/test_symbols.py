@@ -1,0 +1,71 @@
+"""Names, files and lines."""
+import re
+from pathlib import Path
+
+import pytest
+
+from support import PROGRAMS, ROOT, build, cost_under, folded, query, record, run
+
+FRAMES = ("SELECT functions.name, mangled, files.path, line FROM frames JOIN functions ON functions.id = function "
+          "LEFT JOIN files ON files.id = file")
+
+
+def line_of(source, text):
+    return next(number for number, line in enumerate(source.read_text().splitlines(), 1) if text in line)
+
+
+@pytest.mark.parametrize("flags", [[], ["-gdwarf-4", "-no-pie"], ["-gz"], ["-gsplit-dwarf"]], ids=" ".join)
+def test_inlined_frames_have_the_lines_of_their_calls(flags):
+    source = ROOT / "tests" / "cases" / "inlined_functions.c"
+    frames = {(name, path, line) for name, _, path, line in query(record(build(source, *flags)), FRAMES)}
+    assert frames >= {("inlined_inner", str(source), line_of(source, "malloc(100")),
+                      ("inlined_outer", str(source), line_of(source, "inlined_inner(slot)")),
+                      ("first_host", str(source), line_of(source, "inlined_outer(0)"))}
+
+
+def test_cpp_names():
+    recording = record(build("cpp_names.cpp"))
+    names = {name: mangled for name, mangled, _, _ in query(recording, FRAMES)}
+    assert names["shop::Shelf<long>::stock(int)"] == "_ZN4shop5ShelfIlE5stockEi"
+    assert "(anonymous namespace)::hidden_helper" in names
+    assert "main::{lambda()#1}::operator()() const" in names
+    assert ("_Znam",) in query(recording, "SELECT allocator FROM locations")
+
+
+@pytest.mark.parametrize("mangling", [[], ["-Csymbol-mangling-version=v0"]], ids=["default", "v0"])
+def test_rust_names_and_threads(mangling):
+    run("rustc", "-g", "-Copt-level=1", *mangling, PROGRAMS / "rust_names.rs")
+    recording = record("./rust_names")
+    assert cost_under(recording, "rust_names::inventory::stock", "allocated", "--thread", "stocker") == 8000
+
+
+def test_stripped_code_is_grouped_by_function():
+    program = build(ROOT / "tests" / "cases" / "malloc_calloc.c")
+    start = int(re.search(r"(\w+) T zero_sizes", run("nm", program).stdout)[1], 16)
+    run("strip", program)
+    assert cost_under(record(program), f"malloc_calloc+{start:#x}", "allocations") == 4
+
+
+def test_libc_functions_go_by_their_public_names():
+    stacks = folded(record(build(ROOT / "tests" / "cases" / "libc_strings.c")), "allocations")
+    assert any(stack[-2:] == ("use_strdup", "strdup") for stack in stacks)
+
+
+def test_debug_file_of_another_build_is_not_used():
+    program = build("recurse.c")
+    run("objcopy", "--only-keep-debug", program, "recurse.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=recurse.debug", program)
+    run("objcopy", "--only-keep-debug", build("known_peak.c"), "recurse.debug")
+    (stack,) = folded(record(program, "1"), "allocations")
+    assert stack[-1].startswith("recurse+0x")
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_files_may_be_deleted_and_replaced_during_the_run(build_id):
+    flag = f"-Wl,--build-id={build_id}"
+    for name in "original", "replacement":
+        build("vanishing.c", flag, f"-DPLUGIN={name}", "-shared", "-fPIC", output=f"{name}.so")
+    recording = record(build("vanishing.c", flag), "./original.so", "replacement.so")
+    assert cost_under(recording, "after_deletion", "allocated") == 123
+    assert cost_under(recording, "original", "allocated") == 642
+    assert (str(Path("original.so").resolve()),) in query(recording, "SELECT path FROM modules")
