@@ -23,7 +23,7 @@ typedef struct {
 /* The first is the default, and the one for the log. */
 static const Format formats[] = {
     {"text", "for people (the default)", ht_check_write_text, 20, 24, true},
-    {"json", "for scripts", ht_check_write_json, 1000, 256},
+    {"json", "for scripts", ht_check_write_json, 1000, 128},
     {"junit", "JUnit XML, for GitLab and Jenkins", ht_check_write_junit, 1000, 64},
     {"sarif", "SARIF 2.1.0, for code scanning", ht_check_write_sarif, 1000, 64},
     {"github", "annotations for GitHub Actions", ht_check_write_github, 10, 24, true},
@@ -176,7 +176,7 @@ static int check_program(Check *check, GError **error)
         status = judge(check, result.path, status, &clean, error);
     if (folder && result.path && clean)
         unlink(result.path);
-    if (folder && rmdir(folder) != 0 && result.path && !flags->quiet)
+    if (folder && rmdir(folder) != 0 && result.path)
         ht_print_note("the recording is kept as %s; -o names another place", result.path);
     return status;
 }

@@ -117,10 +117,10 @@ static void add_budget(const HtCheckReport *report, HtFindings *findings, HtBudg
     const HtBudget *budget = &report->verdict->budgets[kind];
     HtCost cost = ht_budget_costs[kind];
     g_autoptr(GString) message = g_string_new(NULL);
-    g_string_printf(message, "%s: %s, which is %s over --%s %s", ht_cost_kinds[cost].title,
-                    ht_format_cost(cost, budget->value).text,
+    g_string_printf(message, "--%s %s is exceeded by %s, at %s", ht_budget_options[kind],
+                    ht_format_cost(cost, budget->limit).text,
                     ht_format_cost(cost, budget->value - budget->limit).text,
-                    ht_budget_options[kind], ht_format_cost(cost, budget->limit).text);
+                    ht_format_cost(cost, budget->value).text);
     uint32_t origin = budget->largest.origin;
     if (origin)
         g_string_append_printf(message, "; the largest site is %s, with %s",

@@ -29,13 +29,17 @@ static void set_stack(JsonBuilder *json, const HtCheckReport *report, uint32_t o
     HtCursor at = ht_cursor_at(recording, recording->origins[origin].stack);
     bool wrapper = true;
     ht_json_begin_array(json, "stack");
-    for (uint32_t count = 0; at.frame && count < report->depth; ht_cursor_step(recording, &at)) {
+    for (uint32_t count = 0; at.frame && count < report->depth;) {
         wrapper = wrapper && (at.frame != site.frame || at.stack != site.stack);
         count += !wrapper;
+        uint32_t frame = at.frame, repeats = 0;
+        for (; at.frame == frame; ht_cursor_step(recording, &at))
+            repeats++;
         json_builder_begin_object(json);
-        set_frame(json, report, at.frame);
-        ht_json_set_bool(json, "inlined", recording->frames[at.frame].inlined);
+        set_frame(json, report, frame);
+        ht_json_set_bool(json, "inlined", recording->frames[frame].inlined);
         ht_json_set_bool(json, "wrapper", wrapper);
+        ht_json_set_number(json, "repeats", repeats);
         json_builder_end_object(json);
     }
     json_builder_end_array(json);

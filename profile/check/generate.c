@@ -72,7 +72,8 @@ char *ht_leak_rule_text(const HtRecording *recording, const HtLeakRow *row)
          at.frame && (written++ < MOST_FRAMES || callers < LEAST_CALLERS);
          ht_cursor_step(recording, &at)) {
         const HtFrame *frame = &recording->frames[at.frame];
-        append_frame(rule, recording, frame);
+        if (!ht_frame_is_inlined_in_libc(recording, at.frame))
+            append_frame(rule, recording, frame);
         callers += callers >= 0 || (at.stack == site.stack && at.frame == site.frame);
         if (g_str_equal(recording->functions[frame->function].name, "main"))
             break;

@@ -12,7 +12,7 @@ typedef struct {
 
 struct HtRulebook {
     const HtRecording *recording;
-    HtSpellings *spellings;
+    HtValgrindMatcher *valgrind;
     Chapter *given, *defaults; /* or NULL */
     Chapter **embedded;        /* by process; or NULL */
     GPtrArray *chapters;       /* owns them all */
@@ -32,7 +32,7 @@ static Chapter *add_chapter(HtRulebook *book, const GPtrArray *rules, unsigned f
     chapter->rules = g_ptr_array_new();
     for (unsigned i = first; i < rules->len; i++) {
         const HtRule *rule = rules->pdata[i];
-        if (rule->pattern || ht_valgrind_rule_may_match(book->spellings, rule))
+        if (rule->pattern || ht_valgrind_rule_may_match(book->valgrind, rule))
             g_ptr_array_add(chapter->rules, (void *)rule);
     }
     chapter->lsan = ht_lsan_matcher_new(book->recording, chapter->rules);
@@ -66,7 +66,7 @@ HtRulebook *ht_rulebook_new(const HtRecording *recording, const HtSuppressions *
 {
     HtRulebook *book = g_new0(HtRulebook, 1);
     book->recording = recording;
-    book->spellings = ht_spellings_new(recording);
+    book->valgrind = ht_valgrind_matcher_new(recording);
     book->embedded = g_new0(Chapter *, recording->process_count + 1ul);
     book->chapters = g_ptr_array_new_with_free_func(free_chapter);
     if (given)
@@ -85,7 +85,7 @@ void ht_rulebook_free(HtRulebook *book)
 {
     g_ptr_array_unref(book->chapters);
     g_free(book->embedded);
-    ht_spellings_free(book->spellings);
+    ht_valgrind_matcher_free(book->valgrind);
     g_free(book);
 }
 
@@ -98,7 +98,7 @@ static const HtRule *find_in(const HtRulebook *book, const Chapter *chapter, uin
     for (uint32_t i = 0; i < chapter->rules->len; i++) {
         const HtRule *rule = chapter->rules->pdata[i];
         if (i == first_lsan ||
-            (rule->lines && ht_valgrind_rule_matches(book->spellings, rule, stack, kind)))
+            (rule->lines && ht_valgrind_rule_matches(book->valgrind, rule, stack, kind)))
             return rule;
     }
     return NULL;

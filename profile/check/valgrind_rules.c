@@ -18,12 +18,38 @@ typedef struct {
     const char *alias;  /* the public name of a function of the C library; else NULL */
 } Spelling;
 
-struct HtSpellings {
+struct HtValgrindMatcher {
     const HtRecording *recording;
     Spelling *functions; /* by id */
     GStringChunk *strings;
     GHashTable *names; /* all of those, and the allocators' */
+    GHashTable *waypoints;
 };
+
+/* How a search behind a "..." ended that came through this frame. One stack node in
+ * WAYPOINT_SPACING keeps these, so that leaks which share a deep stack do not each walk it. */
+typedef struct {
+    const HtRuleLine *line;
+    HtCursor cursor;
+    bool plain_libc;
+    bool matches;
+} Waypoint;
+
+#define WAYPOINT_SPACING 64
+#define SCATTER 2654435761u /* 2^32 over the golden ratio */
+
+static unsigned hash_waypoint(const void *key)
+{
+    const Waypoint *point = key;
+    return g_direct_hash(point->line) + point->cursor.stack * SCATTER;
+}
+
+static gboolean same_waypoint(const void *a, const void *b)
+{
+    const Waypoint *left = a, *right = b;
+    return left->line == right->line && left->cursor.stack == right->cursor.stack &&
+           left->cursor.frame == right->cursor.frame && left->plain_libc == right->plain_libc;
+}
 
 /* The allocator's frames, innermost first, and the program's frames after them. */
 typedef struct {
@@ -31,18 +57,16 @@ typedef struct {
     int allocator_count;
     HtCursor cursor;
     bool after_main;
+    bool plain_libc; /* pass over the calls that were inlined in the C library */
 } Place;
 
-/* Valgrind's own allocator functions call each other, and its rules show either or both. */
-static const char *inner_allocator(const char *allocator)
-{
-    static const char *const aligned[] = {"posix_memalign", "aligned_alloc", "valloc", NULL};
-    if (!allocator)
-        return NULL;
-    return g_str_equal(allocator, "realloc")     ? "malloc"
-           : g_strv_contains(aligned, allocator) ? "memalign"
-                                                 : NULL;
-}
+/* Under valgrind an allocator may hand on to another, and a rule then shows either or both. */
+static const struct {
+    const char *called, *inner;
+} relays[] = {
+    {"realloc", "malloc"},          {"reallocarray", "realloc"},   {"reallocarray", "malloc"},
+    {"posix_memalign", "memalign"}, {"aligned_alloc", "memalign"}, {"valloc", "memalign"},
+};
 
 static const char *without_scope(const char *name)
 {
@@ -68,56 +92,60 @@ static const char *public_name(const char *name)
     return g_str_equal(name, "clone3") ? "clone" : name;
 }
 
-static const char *keep(HtSpellings *spellings, const char *name)
+static const char *keep(HtValgrindMatcher *matcher, const char *name)
 {
     if (name)
-        g_hash_table_add(spellings->names, (void *)name);
+        g_hash_table_add(matcher->names, (void *)name);
     return name;
 }
 
-static Spelling spell(HtSpellings *spellings, uint32_t id)
+static Spelling spell(HtValgrindMatcher *matcher, uint32_t id)
 {
-    const HtRecording *recording = spellings->recording;
+    const HtRecording *recording = matcher->recording;
     const HtFunction *function = &recording->functions[id];
     if (!function->named && function->module)
         return (Spelling){UNKNOWN_NAME, UNKNOWN_NAME};
     g_autofree char *stable = ht_name_stable(function->mangled);
-    const char *symbol = g_string_chunk_insert(spellings->strings, stable);
+    const char *symbol = g_string_chunk_insert(matcher->strings, stable);
     bool in_libc = ht_module_is_c_library(&recording->modules[function->module]);
-    return (Spelling){keep(spellings, symbol),
-                      keep(spellings, without_scope(ht_function_bare_name(recording, id))),
-                      keep(spellings, in_libc ? public_name(symbol) : NULL)};
+    return (Spelling){keep(matcher, symbol),
+                      keep(matcher, without_scope(ht_function_bare_name(recording, id))),
+                      keep(matcher, in_libc ? public_name(symbol) : NULL)};
 }
 
-HtSpellings *ht_spellings_new(const HtRecording *recording)
+HtValgrindMatcher *ht_valgrind_matcher_new(const HtRecording *recording)
 {
-    HtSpellings *spellings = g_new(HtSpellings, 1);
-    *spellings =
-        (HtSpellings){recording, g_new0(Spelling, recording->function_count + 1ul),
-                      g_string_chunk_new(1 << 16), g_hash_table_new(g_str_hash, g_str_equal)};
+    HtValgrindMatcher *matcher = g_new(HtValgrindMatcher, 1);
+    *matcher =
+        (HtValgrindMatcher){recording, g_new0(Spelling, recording->function_count + 1ul),
+                            g_string_chunk_new(1 << 16), g_hash_table_new(g_str_hash, g_str_equal),
+                            g_hash_table_new_full(hash_waypoint, same_waypoint, g_free, NULL)};
     for (uint32_t id = 1; id <= recording->function_count; id++)
-        spellings->functions[id] = spell(spellings, id);
+        matcher->functions[id] = spell(matcher, id);
     for (uint32_t id = 1; id <= recording->location_count; id++)
-        keep(spellings, inner_allocator(keep(spellings, recording->locations[id].allocator)));
-    keep(spellings, BELOW_MAIN);
-    return spellings;
+        keep(matcher, recording->locations[id].allocator);
+    for (size_t i = 0; i < G_N_ELEMENTS(relays); i++)
+        keep(matcher, relays[i].inner);
+    keep(matcher, BELOW_MAIN);
+    return matcher;
 }
 
-void ht_spellings_free(HtSpellings *spellings)
+void ht_valgrind_matcher_free(HtValgrindMatcher *matcher)
 {
-    g_free(spellings->functions);
-    g_string_chunk_free(spellings->strings);
-    g_hash_table_unref(spellings->names);
-    g_free(spellings);
+    g_free(matcher->functions);
+    g_string_chunk_free(matcher->strings);
+    g_hash_table_unref(matcher->names);
+    g_hash_table_unref(matcher->waypoints);
+    g_free(matcher);
 }
 
-bool ht_valgrind_rule_may_match(const HtSpellings *spellings, const HtRule *rule)
+bool ht_valgrind_rule_may_match(const HtValgrindMatcher *matcher, const HtRule *rule)
 {
     /* The first line may stand for an allocator whose name is not known. */
     for (unsigned i = 1; i < rule->lines->len; i++) {
         const HtRuleLine *line = &g_array_index(rule->lines, HtRuleLine, i);
         if (line->kind == HT_RULE_LINE_FUNCTION && !strpbrk(line->pattern, "*?") &&
-            !g_hash_table_contains(spellings->names, line->pattern))
+            !g_hash_table_contains(matcher->names, line->pattern))
             return false;
     }
     return true;
@@ -147,9 +175,24 @@ static bool module_matches(const HtRuleLine *line, const char *path)
            (g_str_has_prefix(path, "/usr/") && matches(line, path + strlen("/usr")));
 }
 
-static bool frame_matches(const HtSpellings *spellings, const HtRuleLine *line, const Place *place)
+static const char *name_at(const HtRecording *recording, HtCursor cursor)
 {
-    const HtRecording *recording = spellings->recording;
+    return recording->functions[recording->frames[cursor.frame].function].name;
+}
+
+/* In a stripped program main has no name, and without debug symbols its caller has none. */
+static bool is_below_main(const HtRecording *recording, const Place *place)
+{
+    HtCursor caller = place->cursor;
+    ht_cursor_step(recording, &caller);
+    return place->after_main || g_str_has_prefix(name_at(recording, caller), "__libc_start_main") ||
+           g_str_has_prefix(name_at(recording, place->cursor), "__libc_start_main");
+}
+
+static bool frame_matches(const HtValgrindMatcher *matcher, const HtRuleLine *line,
+                          const Place *place)
+{
+    const HtRecording *recording = matcher->recording;
     const HtFrame *frame = &recording->frames[place->cursor.frame];
     if (line->kind == HT_RULE_LINE_MODULE)
         return module_matches(
@@ -157,27 +200,55 @@ static bool frame_matches(const HtSpellings *spellings, const HtRuleLine *line, 
     if (line->kind == HT_RULE_LINE_SOURCE)
         return frame->file && (!line->line || line->line == frame->line) &&
                matches(line, ht_text_base_name(recording->files[frame->file]));
-    const Spelling *spelling = &spellings->functions[frame->symbol];
+    const Spelling *spelling = &matcher->functions[frame->symbol];
     return matches(line, spelling->symbol) || matches(line, spelling->alias) ||
            (frame->inlined && matches(line, spelling->plain)) ||
-           (place->after_main && matches(line, BELOW_MAIN));
+           (matches(line, BELOW_MAIN) && is_below_main(recording, place));
 }
 
-static void step(const HtSpellings *spellings, Place *place)
+bool ht_frame_is_inlined_in_libc(const HtRecording *recording, uint32_t id)
 {
-    const HtRecording *recording = spellings->recording;
+    const HtFrame *frame = &recording->frames[id];
+    return frame->inlined && ht_module_is_c_library(
+                                 &recording->modules[recording->locations[frame->location].module]);
+}
+
+static void settle(const HtRecording *recording, Place *place)
+{
+    while (place->plain_libc && ht_frame_is_inlined_in_libc(recording, place->cursor.frame))
+        ht_cursor_step(recording, &place->cursor);
+}
+
+static void step(const HtValgrindMatcher *matcher, Place *place)
+{
+    const HtRecording *recording = matcher->recording;
     if (place->allocator_count) {
         place->allocator_count--;
         place->allocators[0] = place->allocators[1];
         return;
     }
-    uint32_t function = recording->frames[place->cursor.frame].function;
-    place->after_main = g_str_equal(recording->functions[function].name, "main");
+    place->after_main = g_str_equal(name_at(recording, place->cursor), "main");
     ht_cursor_step(recording, &place->cursor);
+    settle(recording, place);
+}
+
+/* Returns the outcome if an earlier search came this way, and else notes the waypoint in `trail`.
+ */
+static const Waypoint *pass(HtValgrindMatcher *matcher, const HtRuleLine *line, const Place *place,
+                            GSList **trail)
+{
+    if (place->allocator_count || place->after_main ||
+        place->cursor.stack * SCATTER > UINT32_MAX / WAYPOINT_SPACING)
+        return NULL;
+    Waypoint here = {line, place->cursor, place->plain_libc};
+    const Waypoint *known = g_hash_table_lookup(matcher->waypoints, &here);
+    if (!known)
+        *trail = g_slist_prepend(*trail, g_memdup2(&here, sizeof here));
+    return known;
 }
 
 /* As for a pattern with stars, only the latest "..." needs to be tried further on. */
-static bool lines_match(const HtSpellings *spellings, const GArray *lines, Place place)
+static bool search(HtValgrindMatcher *matcher, const GArray *lines, Place place, GSList **trail)
 {
     unsigned index = 0, after_dots = 0;
     Place resume = place;
@@ -186,21 +257,48 @@ static bool lines_match(const HtSpellings *spellings, const GArray *lines, Place
         if (line->kind == HT_RULE_LINE_ANY) {
             after_dots = ++index;
             resume = place;
-        } else if (!place.allocator_count && !place.cursor.frame) {
-            return false;
-        } else if (place.allocator_count ? allocator_matches(line, place.allocators[0], !index)
-                                         : frame_matches(spellings, line, &place)) {
-            index++;
-            step(spellings, &place);
-        } else if (after_dots) {
-            index = after_dots;
-            step(spellings, &resume);
-            place = resume;
-        } else {
-            return false;
+            continue;
         }
+        if (!place.allocator_count && !place.cursor.frame)
+            return false;
+        if (place.allocator_count ? allocator_matches(line, place.allocators[0], !index)
+                                  : frame_matches(matcher, line, &place)) {
+            index++;
+            step(matcher, &place);
+            continue;
+        }
+        if (!after_dots)
+            return false;
+        index = after_dots;
+        step(matcher, &resume);
+        place = resume;
+        const Waypoint *known =
+            pass(matcher, &g_array_index(lines, HtRuleLine, index), &place, trail);
+        if (known)
+            return known->matches;
     }
     return true;
+}
+
+static bool lines_match(HtValgrindMatcher *matcher, const GArray *lines, Place place)
+{
+    g_autoptr(GSList) trail = NULL;
+    bool found = search(matcher, lines, place, &trail);
+    for (GSList *link = trail; link; link = link->next) {
+        ((Waypoint *)link->data)->matches = found;
+        g_hash_table_add(matcher->waypoints, link->data);
+    }
+    return found;
+}
+
+/* A rule may come from a machine without the C library's debug symbols. */
+static bool stack_matches(HtValgrindMatcher *matcher, const GArray *lines, Place place)
+{
+    if (lines_match(matcher, lines, place))
+        return true;
+    place.plain_libc = true;
+    settle(matcher->recording, &place);
+    return lines_match(matcher, lines, place);
 }
 
 HtCursor ht_valgrind_first_caller(const HtRecording *recording, uint32_t stack)
@@ -208,25 +306,28 @@ HtCursor ht_valgrind_first_caller(const HtRecording *recording, uint32_t stack)
     HtCursor cursor = ht_cursor_at(recording, stack);
     if (recording->locations[recording->stacks[stack].location].allocator)
         return cursor;
-    while (cursor.frame &&
-           g_str_has_prefix(recording->functions[recording->frames[cursor.frame].function].name,
-                            "operator new"))
+    while (cursor.frame && g_str_has_prefix(name_at(recording, cursor), "operator new"))
         ht_cursor_step(recording, &cursor);
     return cursor.frame ? cursor : ht_cursor_at(recording, stack);
 }
 
-bool ht_valgrind_rule_matches(const HtSpellings *spellings, const HtRule *rule, uint32_t stack,
+bool ht_valgrind_rule_matches(HtValgrindMatcher *matcher, const HtRule *rule, uint32_t stack,
                               HtLeakKind kind)
 {
     /* A block that was not scanned may be of any kind. */
     if (!(kind == HT_LEAK_UNKNOWN ? rule->kinds : rule->kinds & 1u << kind))
         return false;
-    const HtRecording *recording = spellings->recording;
+    const HtRecording *recording = matcher->recording;
     const char *allocator = recording->locations[recording->stacks[stack].location].allocator;
     HtCursor caller = ht_valgrind_first_caller(recording, stack);
-    if (lines_match(spellings, rule->lines, (Place){{allocator}, 1, caller}))
+    if (stack_matches(matcher, rule->lines, (Place){{allocator}, 1, caller}))
         return true;
-    const char *inner = inner_allocator(allocator);
-    return inner && (lines_match(spellings, rule->lines, (Place){{inner}, 1, caller}) ||
-                     lines_match(spellings, rule->lines, (Place){{inner, allocator}, 2, caller}));
+    for (size_t i = 0; allocator && i < G_N_ELEMENTS(relays); i++) {
+        const char *inner = relays[i].inner;
+        if (g_str_equal(allocator, relays[i].called) &&
+            (stack_matches(matcher, rule->lines, (Place){{inner}, 1, caller}) ||
+             stack_matches(matcher, rule->lines, (Place){{inner, allocator}, 2, caller})))
+            return true;
+    }
+    return false;
 }

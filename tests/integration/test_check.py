@@ -203,6 +203,8 @@ def test_deep_recursion_stays_short(leaky):
     recording = cleared(leaky, "recurse=3000")
     text = check(recording, status=LEAKS).stdout
     assert len(text.splitlines()) < 200 and "3,000 leaks, 3.00 kB in 3,000 blocks" in text
+    deepest = verdict("--top", "0", recording, status=LEAKS)["leaks"][-1]
+    assert sum(frame["repeats"] for frame in deepest["stack"] if frame["function"] == "recurse") == 3000
     check("--baseline", recording, "--", leaky, "recurse=10", "recurse=2990", status=CLEAN)
 
 

@@ -50,7 +50,8 @@ def sarif_run(data):
     [run] = log["runs"]
     rules = run["tool"]["driver"]["rules"]
     for rule in rules:
-        assert all(0 < len(rule[key]["text"]) <= 1024 for key in ("shortDescription", "fullDescription", "help"))
+        for key in ("shortDescription", "fullDescription", "help"):
+            assert 0 < len(rule[key]["text"]) <= 1024
     for result in run["results"]:
         assert result.keys() <= {"ruleId", "ruleIndex", "level", "message", "locations",
                                  "partialFingerprints", "codeFlows", "properties"}

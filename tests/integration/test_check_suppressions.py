@@ -82,6 +82,14 @@ def test_generated_rules_cover_todays_leaks_and_no_others(leaky):
     assert [frame["function"] for frame in leak["stack"][:3]] == ["lose", "recurse", "main"]
 
 
+def test_dots_in_stacks_that_share_their_depths(leaky):
+    recording = cleared(leaky, "recurse=1000")
+    for lines, lost in (("... fun:main", 0), ("... fun:ma?n fun:lose", 1000),
+                        ("... fun:recurse fun:recurse fun:recurse ... fun:main", 2)):
+        text = "{\nx\nMemcheck:Leak\n" + lines.replace(" ", "\n") + "\n}"
+        assert verdict(*rules(text), "--top", "1", recording, status=None)["totals"]["lost"] == lost
+
+
 def test_cpp_names():
     recording = cleared(support.build("leaky_classes.cpp"))
     for pattern in ("^shop::abandon(int)$", "Cart::create", "operator new", "leaky_classes.cpp"):
@@ -91,10 +99,12 @@ def test_cpp_names():
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("source, actions", [
-    ("leaky.c", ["list=2", "into=32", "keep=8", "thread=6"]), ("leaky_classes.cpp", [])])
-def test_valgrinds_own_rules_work_as_they_are(source, actions):
-    program = support.build(source, "-gdwarf-4")
+@pytest.mark.parametrize("source, flag, actions", [
+    ("leaky.c", "-gdwarf-4", ["list=2", "into=32", "keep=8", "thread=6"]),
+    ("leaky.c", "-s", ["into=32", "lose=8"]),
+    ("leaky_classes.cpp", "-gdwarf-4", [])])
+def test_valgrinds_own_rules_work_as_they_are(source, flag, actions):
+    program = support.build(source, flag)
     log = support.run("valgrind", "-q", "--leak-check=full", "--show-leak-kinds=all",
                       "--gen-suppressions=all", program, *actions).stderr
     text = "".join(line for line in log.splitlines(keepends=True) if not line.startswith("=="))

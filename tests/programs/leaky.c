@@ -13,7 +13,8 @@ typedef struct Node {
     char *name;
 } Node;
 
-static void *volatile root;
+static void *volatile root, *volatile kept;
+static char *volatile middle;
 
 #ifdef RULES
 const char *__lsan_default_suppressions(void)
@@ -51,13 +52,11 @@ KEEP static void lose_list(long nodes)
 
 KEEP static void keep(long size)
 {
-    static void *volatile kept;
     kept = malloc(size);
 }
 
 KEEP static void point_into(long size)
 {
-    static char *volatile middle;
     middle = (char *)malloc(size) + size / 2;
 }
 

@@ -218,7 +218,7 @@ static void test_lsan_patterns(void)
 }
 
 static const Call sample_stack[] = {
-    {"/usr/lib/libc.so.6", {{"__GI___strdup", NULL, true}}},
+    {"/usr/lib/libc.so.6", {{"copy", NULL, true}, {"__GI___strdup", NULL, true}}},
     {"/opt/libname.so.1.2", {{"libname.so.1.2+0x10"}}},
     {"/src/app",
      {{"ns::Box<int>::fill(int)", "_ZN2ns3BoxIiE4fillEi", true, "/src/box.h", 9},
@@ -260,6 +260,7 @@ static void test_rules_on_a_stack(void)
         "leak:/src/box.h",
         "leak:^run$",
         "fun:realloc",
+        "fun:realloc;fun:copy;fun:strdup",
         "fun:malloc;fun:realloc;fun:strdup",
         "fun:*alloc;fun:__GI___strdup;fun:???;fun:fill;fun:_ZN2ns4makeEi",
         "obj:*/vgpreload_memcheck*;obj:/lib/libc.so.?;obj:*libname*",
@@ -293,6 +294,8 @@ static void test_rules_on_a_stack(void)
     for (size_t i = 0; i < G_N_ELEMENTS(missing); i++)
         expect_match(&run, missing[i], false);
 
+    g_auto(Run) relayed = sample_run("reallocarray", HT_LEAK_DIRECT);
+    expect_match(&relayed, "fun:malloc;fun:strdup", true);
     g_auto(Run) with_new = sample_run("_Znam", HT_LEAK_REACHABLE);
     expect_match(&with_new, "leak:^operator new[](unsigned long)$", true);
     expect_match(&with_new, "match-leak-kinds: reachable;fun:_Znam;fun:strdup", true);
