@@ -34,6 +34,10 @@ cli = executable('heaptrack-c', cli_sources, dependencies: [recorder, json_glib]
 executable('demo', 'data/demo/demo.c', c_args: ['-fno-builtin', '-fno-optimize-sibling-calls'],
   override_options: 'b_sanitize=none')
 
+if meson.can_run_host_binaries()
+  subdir('data/manual')
+endif
+
 if get_option('tests')
   subdir('tests/unit')
 endif

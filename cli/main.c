@@ -1,5 +1,6 @@
 /* Finds the command. Nothing here may change the environment or a signal's handling: a recorded
  * program inherits both. */
+#include "cli/analyze.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -56,6 +57,7 @@ static void print_help(FILE *stream)
           "Usage:\n"
           "  heaptrack-c [-o FILE] [--] PROGRAM [ARG...]\n"
           "  heaptrack-c COMMAND [OPTION...] [ARG...]\n"
+          "  heaptrack-c -a FILE     the viewer if there is one, else print\n"
           "\n"
           "Commands:\n",
           stream);
@@ -123,6 +125,8 @@ int main(int argc, char **argv)
         puts("heaptrack-c " HT_VERSION);
         return HT_EXIT_DONE;
     }
+    if (is_flag(argv[1], "-a", "--analyze"))
+        argv[1] = (char *)ht_analyze_choose_command(argv + 2);
     const Command *command = find_command(argv[1]);
     if (command)
         return run_command(command, argc - 1, argv + 1);

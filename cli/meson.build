@@ -1,4 +1,5 @@
 cli_sources = files(
+  'analyze.c',
   'check.c',
   'check/details.c',
   'check/findings.c',

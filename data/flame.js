@@ -1,6 +1,7 @@
 // Zoom and search for the exported flame graph. Frames come in depth-first order.
 "use strict";
-const NARROW_PIXELS = 14;
+const DRAWN_PIXELS = 0.4;
+const LABELLED_PIXELS = 14;
 const HINT = "Click a frame to zoom, press Esc to zoom out, and / to search.";
 
 const graph = document.getElementById("frames");
@@ -26,11 +27,11 @@ function zoom(target) {
   for (const { element, y, start, value } of frames) {
     const covers = y <= target.y && start <= target.start && start + value >= end;
     const inside = y > target.y && start >= target.start && start + value <= end;
-    element.classList.toggle("outside", !covers && !inside);
-    if (!covers && !inside) continue;
-    const share = covers ? 1 : value / target.value;
+    const share = covers ? 1 : inside ? value / target.value : 0;
+    element.classList.toggle("hidden", share * pixels < DRAWN_PIXELS);
+    if (share * pixels < DRAWN_PIXELS) continue;
     element.classList.toggle("above", y < target.y);
-    element.classList.toggle("narrow", share * pixels < NARROW_PIXELS);
+    element.classList.toggle("narrow", share * pixels < LABELLED_PIXELS);
     element.setAttribute("x", `${covers ? 0 : (100 * (start - target.start)) / target.value}%`);
     element.setAttribute("width", `${100 * share}%`);
   }

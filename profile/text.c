@@ -12,7 +12,8 @@ static bool begins_ci_command(const char *next, bool blank_so_far)
 
 static bool is_plain(gunichar character)
 {
-    if (!g_unichar_validate(character))
+    /* The last two are valid UTF-8, but not allowed in XML. */
+    if (!g_unichar_validate(character) || character == 0xfffe || character == 0xffff)
         return false;
     GUnicodeType type = g_unichar_type(character);
     return type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT &&

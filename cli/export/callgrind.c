@@ -17,7 +17,7 @@ typedef struct {
     const HtExport *export;
     HtCost costs[HT_COST_COUNT];
     size_t cost_count;
-    bool *modules, *files, *functions; /* by id: whether it has been spelt out */
+    bool *modules, *files, *functions; /* by id or node: whether it has been spelt out */
 } Writer;
 
 static void write_name(const Writer *writer, const char *key, bool *spelt, uint32_t id,
@@ -33,18 +33,18 @@ static void write_name(const Writer *writer, const char *key, bool *spelt, uint3
     fputc('\n', stream);
 }
 
-/* Frame 0 is the root. */
-static void write_function(const Writer *writer, uint32_t frame_id, bool called)
+/* Node 0 is the root. */
+static void write_function(const Writer *writer, uint32_t node, bool called)
 {
     const HtRecording *recording = writer->export->recording;
-    const HtFrame *frame = &recording->frames[frame_id];
+    const HtFrame *frame = &recording->frames[node];
     const HtFunction *function = &recording->functions[frame->function];
     write_name(writer, called ? "cob" : "ob", writer->modules, function->module,
                recording->modules[function->module].path);
     write_name(writer, called ? "cfi" : "fl", writer->files, frame->file,
                recording->files[frame->file]);
-    write_name(writer, called ? "cfn" : "fn", writer->functions, frame->function,
-               frame_id ? function->name : ROOT_NAME);
+    write_name(writer, called ? "cfn" : "fn", writer->functions, node,
+               node ? function->name : ROOT_NAME);
 }
 
 static void write_values(const Writer *writer, const uint64_t *values)
@@ -114,7 +114,7 @@ static void write_edges(const Writer *writer, const GArray *edges, const uint32_
         const HtEdge *edge = &g_array_index(edges, HtEdge, i);
         if (i == 0 || nodes[edge->caller] != nodes[edge[-1].caller]) {
             fputc('\n', stream);
-            write_function(writer, edge->caller, false);
+            write_function(writer, nodes[edge->caller], false);
         }
         if (edge->callee) {
             write_function(writer, edge->callee, true);
@@ -131,7 +131,7 @@ bool ht_export_callgrind(const HtExport *export, G_GNUC_UNUSED GError **error)
     const HtRecording *recording = export->recording;
     g_autofree bool *modules = g_new0(bool, recording->module_count + 1ul);
     g_autofree bool *files = g_new0(bool, recording->file_count + 1ul);
-    g_autofree bool *functions = g_new0(bool, recording->function_count + 1ul);
+    g_autofree bool *functions = g_new0(bool, recording->frame_count + 1ul);
     /* The tools open on the first event. */
     Writer writer = {export, {export->cost}, 1, modules, files, functions};
     for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {

@@ -14,6 +14,10 @@
 #include <inttypes.h>
 
 #define FINEST_SHARE 0.00002
+/* Until a zoom, narrower frames are not drawn, or have no label: that is most of a browser's work.
+ */
+#define DRAWN_SHARE 0.0003
+#define LABELLED_SHARE 0.01
 
 enum {
     MOST_FRAMES = 20000, /* a browser stays quick */
@@ -28,11 +32,7 @@ static void write_text(FILE *stream, const char *text)
 {
     g_autofree char *printable = ht_text_printable(text);
     g_autofree char *escaped = g_markup_escape_text(printable, -1);
-    /* Valid UTF-8, but not allowed in XML. */
-    g_autoptr(GString) allowed = g_string_new(escaped);
-    g_string_replace(allowed, "\xef\xbf\xbe", "\\xef\\xbf\\xbe", 0);
-    g_string_replace(allowed, "\xef\xbf\xbf", "\\xef\\xbf\\xbf", 0);
-    fputs(allowed->str, stream);
+    fputs(escaped, stream);
 }
 
 static HtTree *make_tree(const HtExport *export, GError **error)
@@ -67,12 +67,12 @@ static void write_frame(const HtExport *export, const HtTree *tree, uint32_t id,
     g_autofree char *name = ht_text_fit(
         id ? ht_function_bare_name(export->recording, node->function) : "all", NAME_WIDTH);
     g_autofree char *label = ht_name_short(name);
-    fprintf(stream,
-            "<svg x=\"%.4f%%\" y=\"%" PRIu32
-            "\" width=\"%.4f%%\" height=\"%d\" data-start=\"%" PRIu64 "\" data-value=\"%" PRIu64
-            "\"><title>",
-            100 * (double)start / total, node->depth * ROW_HEIGHT,
-            id ? 100 * (double)node->value / total : 100, ROW_HEIGHT, start, node->value);
+    double share = id ? (double)node->value / total : 1;
+    const char *class = share < DRAWN_SHARE ? "hidden" : share < LABELLED_SHARE ? "narrow" : "";
+    fprintf(stream, "<svg x=\"%.4f%%\" y=\"%" PRIu32 "\" width=\"%.4f%%\" height=\"%d\"",
+            100 * (double)start / total, node->depth * ROW_HEIGHT, 100 * share, ROW_HEIGHT);
+    fprintf(stream, " class=\"%s\" data-start=\"%" PRIu64 "\" data-value=\"%" PRIu64 "\"><title>",
+            class, start, node->value);
     g_autofree char *title =
         g_strdup_printf("%s (%s, %s)", name, ht_format_cost(export->cost, node->value).text,
                         ht_format_share((double)node->value, total).text);
