@@ -178,7 +178,7 @@ static void write_slot(const HtLinkMap *module, void **slot, void *value)
         HT_SYSTEM(mprotect, page, page_size, PROT_READ);
 }
 
-void ht_linkage_patch(const HtLinkMap *module, const HtPatch *patches, size_t count)
+void ht_linkage_patch(const HtLinkMap *module, HtRebinder *rebind, void *data)
 {
     Tables tables = read_tables(module);
     for (size_t table = 0; table < 2 && tables.symbols && tables.strings; table++) {
@@ -188,11 +188,10 @@ void ht_linkage_patch(const HtLinkMap *module, const HtPatch *patches, size_t co
             const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(relocation->r_info)];
             if (symbol->st_shndx != SHN_UNDEF || !symbol->st_name || relocation->r_addend)
                 continue;
-            for (size_t i = 0; i < count; i++) {
-                if (strcmp(tables.strings + symbol->st_name, patches[i].name) == 0)
-                    write_slot(module, (void **)(module->l_addr + relocation->r_offset),
-                               patches[i].replacement);
-            }
+            void **slot = (void **)(module->l_addr + relocation->r_offset);
+            void *replacement = rebind(tables.strings + symbol->st_name, *slot, data);
+            if (replacement)
+                write_slot(module, slot, replacement);
         }
     }
 }

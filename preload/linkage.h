@@ -19,10 +19,8 @@ HtLinkMap *ht_linkage_module_of(const void *address);
 /* The program headers of a loaded module. Returns their count, 0 if they cannot be found. */
 size_t ht_linkage_segments(const HtLinkMap *module, const ElfW(Phdr) **segments);
 
-typedef struct {
-    const char *name;
-    void *replacement;
-} HtPatch;
+/* Returns what an import that is now `bound` should be instead, or NULL to leave it. */
+typedef void *HtRebinder(const char *name, void *bound, void *data);
 
-/* Points the module's imports of these names at their replacements. */
-void ht_linkage_patch(const HtLinkMap *module, const HtPatch *patches, size_t count);
+/* Offers every slot through which the module calls, or takes the address of, another's function. */
+void ht_linkage_patch(const HtLinkMap *module, HtRebinder *rebind, void *data);

@@ -35,6 +35,11 @@ static Known *find(const void *module)
     return NULL;
 }
 
+bool ht_modules_is_known(const HtLinkMap *module)
+{
+    return find(module);
+}
+
 /* Two threads may announce and remember the same module, which does no harm. */
 static void remember(const HtLinkMap *module, HtSpan span)
 {
@@ -78,7 +83,7 @@ static uint64_t roles_of(const HtLinkMap *module)
            (module == ht_cast.own ? HT_ROLE_PRELOAD : 0);
 }
 
-static void announce(HtThread *thread, const HtLinkMap *module)
+void ht_modules_announce_only(HtThread *thread, const HtLinkMap *module)
 {
     const ElfW(Phdr) *segments;
     size_t count = ht_linkage_segments(module, &segments);
@@ -115,7 +120,7 @@ void ht_modules_announce(HtThread *thread, const HtLinkMap *module)
 {
     if (find(module))
         return;
-    announce(thread, module);
+    ht_modules_announce_only(thread, module);
     /* These cannot be new to the recorder, and they are most of what a forked child announces. */
     if (!roles_of(module))
         ht_emit_flush(thread);
@@ -124,11 +129,11 @@ void ht_modules_announce(HtThread *thread, const HtLinkMap *module)
 void ht_modules_announce_all(HtThread *thread)
 {
     for (const HtLinkMap *module = _r_debug.r_map; module; module = module->l_next)
-        announce(thread, module);
+        ht_modules_announce_only(thread, module);
     ht_emit_flush(thread);
 }
 
-void ht_modules_loader_frees(HtThread *thread, const void *block)
+void ht_modules_forget(HtThread *thread, const void *block)
 {
     for (Known *slot; (slot = find(block));) {
         HT_EMIT_NUMBERS(thread, HT_NOTE_UNLOAD, slot->span.start);

@@ -9,10 +9,12 @@ bool ht_modules_wipe_on_fork(void);
  * opened the file, which the program is then free to delete. */
 void ht_modules_announce(HtThread *thread, const HtLinkMap *module);
 
+/* For several in a row: this neither asks whether the module is known, nor waits. */
+void ht_modules_announce_only(HtThread *thread, const HtLinkMap *module);
+bool ht_modules_is_known(const HtLinkMap *module);
+
 /* For the start of a program, while no other thread can change the loader's list. */
 void ht_modules_announce_all(HtThread *thread);
 
-/* To be told of every block that the loader frees. It frees a module's link map after unmapping
- * the module and while it still holds its lock, so before another can take the address. This also
- * catches libc's own unloading, which does not go through dlclose. */
-void ht_modules_loader_frees(HtThread *thread, const void *block);
+/* If `block` is the link map of a known module, that has been unloaded. */
+void ht_modules_forget(HtThread *thread, const void *block);

@@ -37,7 +37,7 @@ int __cxa_at_quick_exit(void (*handler)(void *), void *module);
     X(munmap)                                                                                      \
     X(mremap)                                                                                      \
     X(sbrk)                                                                                        \
-    X(dlclose)                                                                                     \
+    X(dlopen)                                                                                      \
     X(pthread_setname_np)                                                                          \
     X(prctl)                                                                                       \
     X(fork)                                                                                        \

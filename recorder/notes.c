@@ -1,10 +1,8 @@
 /* The records that are not allocations or frees. */
 #include "recorder/process.h"
 
-#include "recorder/procfs.h"
 #include "recorder/symbols/elf_file.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 enum {
@@ -71,20 +69,6 @@ static void add_module(HtProcess *process, const HtRecord *note)
         return;
     g_autofree char *build_id = id_length ? ht_build_id_text(note->text, id_length) : NULL;
     load(process, &loaded, note->text + id_length, build_id);
-}
-
-void ht_process_add_mapped_module(HtProcess *process, HtLoaded *loaded, const GArray *mappings)
-{
-    for (size_t i = 0; i < mappings->len; i++) {
-        const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
-        if (mapping->start != loaded->start)
-            continue;
-        int file = open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        g_autofree char *build_id = ht_elf_build_id(file);
-        if (file >= 0)
-            close(file);
-        load(process, loaded, mapping->path, build_id);
-    }
 }
 
 static uint64_t range_end(const HtRecord *note)
@@ -159,6 +143,11 @@ void ht_process_apply_note(HtProcess *process, HtLane *lane, const HtRecord *not
     case HT_NOTE_UNLOAD:
         if (ht_code_map_unload(&process->code, numbers[0], numbers[0] + 1))
             forget_addresses(process);
+        break;
+    case HT_NOTE_BYPASSED:
+        process->problem =
+            process->problem
+                ?: "a plugin loaded with RTLD_DEEPBIND has another allocator than the program";
         break;
     case HT_NOTE_MAP:
     case HT_NOTE_REMAP:

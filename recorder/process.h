@@ -77,7 +77,4 @@ void ht_process_abandon(HtProcess *process, const char *problem);
 void ht_process_apply_note(HtProcess *process, HtLane *lane, const HtRecord *note);
 void ht_process_undo_move(HtProcess *process, HtLane *lane);
 
-/* For a module that never announced itself. `mappings` are HtMappings. */
-void ht_process_add_mapped_module(HtProcess *process, HtLoaded *loaded, const GArray *mappings);
-
 #define HT_OVERWRITTEN "a program overwrote the memory that holds its events"

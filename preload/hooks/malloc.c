@@ -1,7 +1,7 @@
 /* The allocator of the C library, whoever provides it. */
 #include "preload/hooks/allocation.h"
 
-#include "preload/modules.h"
+#include "preload/hooks/loader.h"
 #include "preload/wire/system.h"
 
 #include <sys/auxv.h>
@@ -70,21 +70,12 @@ HT_EXPORT void *reallocarray(void *block, size_t count, size_t size)
     return resize(HT_ENTRY_reallocarray, block, total);
 }
 
-static __attribute__((noinline)) void loader_frees(const void *block)
-{
-    HtThread *thread = ht_enter();
-    if (thread) {
-        ht_modules_loader_frees(thread, block);
-        ht_leave();
-    }
-}
-
 HT_EXPORT void free(void *block)
 {
     if (!block)
         return;
     if (HT_UNLIKELY(ht_span_holds(ht_cast.loader_span, __builtin_return_address(0))))
-        loader_frees(block);
+        ht_loader_frees(block);
     HT_RELEASE(block, ht_real.free(block));
 }
 

@@ -1,6 +1,5 @@
-/* Thread names, and the plugins that would otherwise come and go unseen. */
+/* The two ways to name a thread. */
 #include "preload/emit.h"
-#include "preload/modules.h"
 #include "preload/wire/system.h"
 
 #include <stdarg.h>
@@ -44,16 +43,4 @@ HT_EXPORT int prctl(int option, ...)
     if (option == PR_SET_NAME && result == 0)
         note_name((pid_t)HT_SYSTEM(gettid), (const char *)arguments[0]);
     return result;
-}
-
-/* A plugin that never allocates is in no stack, yet it decides whether `check` judges the process.
- */
-HT_EXPORT int dlclose(void *handle)
-{
-    HtThread *thread = ht_enter();
-    if (thread) {
-        ht_modules_announce(thread, handle); /* a handle is a link map */
-        ht_leave();
-    }
-    return ht_real.dlclose(handle);
 }

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <libunwind.h>
 #include <signal.h>
+#include <string.h>
 #include <ucontext.h>
 
 #define QUOTE(text) #text
@@ -79,9 +80,20 @@ static int iterate_modules(int (*visit)(struct dl_phdr_info *, size_t, void *), 
     return visit(&info, sizeof info, data);
 }
 
+static void *redirect(const char *name, __attribute__((unused)) void *bound,
+                      __attribute__((unused)) void *data)
+{
+    if (strcmp(name, "pipe2") == 0)
+        return refuse_pipe;
+    if (strcmp(name, "sigprocmask") == 0)
+        return skip_signal_mask;
+    return strcmp(name, "dl_iterate_phdr") == 0 ? iterate_modules : NULL;
+}
+
 void ht_fallback_load(void)
 {
-    const HtLinkMap *module = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    const HtLinkMap *module =
+        ht_real.dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!module) {
         dlerror(); /* not for the program to find */
         return;
@@ -98,12 +110,7 @@ void ht_fallback_load(void)
         !library.set_caching_policy || !space || !get_accessors)
         return;
 
-    const HtPatch patches[] = {
-        {"pipe2", refuse_pipe},
-        {"sigprocmask", skip_signal_mask},
-        {"dl_iterate_phdr", iterate_modules},
-    };
-    ht_linkage_patch(module, patches, sizeof patches / sizeof *patches);
+    ht_linkage_patch(module, redirect, NULL);
     library.space = *space;
     ht_local.thread->in_libunwind = true;
     unw_accessors_t *accessors = get_accessors(library.space); /* this initialises it */

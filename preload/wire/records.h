@@ -70,6 +70,7 @@ typedef enum {
     HT_NOTE_USABLE,       /* address, usable size */
     HT_NOTE_MODULE,       /* see HtModuleField; build id and path */
     HT_NOTE_UNLOAD,       /* start */
+    HT_NOTE_BYPASSED,     /* a plugin is bound to another allocator */
     HT_NOTE_MAP,          /* start, length: the program's own memory */
     HT_NOTE_UNMAP,        /* start, length */
     HT_NOTE_REMAP,        /* start, length: it is the program's if the thread's last unmap was */

@@ -27,7 +27,8 @@ bool ht_module_hides_pointers(const HtLoaded *loaded)
     return loaded->roles & HT_ROLE_LOADER || is_known_allocator(loaded);
 }
 
-/* A module begins with its file's first page, and has code. */
+/* Modules are found in the kernel's list, which also has those of libc's own loading and of other
+ * namespaces. One begins with its file's first page, and has code. */
 static bool begins_module(const GArray *mappings, size_t index)
 {
     const HtMapping *first = &g_array_index(mappings, HtMapping, index);
@@ -57,28 +58,25 @@ static GArray *read_segments(HtMemory *memory, uint64_t address)
     return read ? segments : g_array_set_size(segments, 0);
 }
 
-static void add_module(const HtRootSources *sources, uint64_t start, HtMarkerInput *input,
-                       GArray *unannounced)
+static void add_module(const HtRootSources *sources, uint64_t start, HtMarkerInput *input)
 {
     const HtLoaded *known = ht_code_map_find(sources->code, start);
     if (known && (!known->module || is_known_allocator(known)))
         return;
     bool has_bins = known && known->roles & HT_ROLE_LIBC && known->roles & HT_ROLE_ALLOCATOR;
     g_autoptr(GArray) segments = read_segments(sources->memory, start);
-    HtLoaded found = {.start = start};
-    for (size_t i = 0; i < segments->len; i++) {
+    GArray *roots = has_bins ? input->libc_roots : input->roots;
+    uint64_t base = 0;
+    for (size_t i = 0, loads = 0; i < segments->len; i++) {
         const ElfW(Phdr) *segment = &g_array_index(segments, ElfW(Phdr), i);
         if (segment->p_type != PT_LOAD)
             continue;
-        if (!found.end)
-            found.base = known ? known->base : start - (segment->p_vaddr - segment->p_offset);
-        found.end = found.base + segment->p_vaddr + segment->p_memsz;
+        if (loads++ == 0)
+            base = known ? known->base : start - (segment->p_vaddr - segment->p_offset);
         if (segment->p_flags & PF_W)
-            ht_ranges_append(has_bins ? input->libc_roots : input->roots,
-                             found.base + segment->p_vaddr, found.end);
+            ht_ranges_append(roots, base + segment->p_vaddr,
+                             base + segment->p_vaddr + segment->p_memsz);
     }
-    if (!known && found.end > start)
-        g_array_append_val(unannounced, found);
 }
 
 static void add_tls(const HtRootSources *sources, uint64_t thread_pointer, GArray *roots)
@@ -142,7 +140,7 @@ static void add_own_mappings(const GArray *own, const GArray *areas, GArray *roo
     }
 }
 
-void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input, GArray *unannounced)
+void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input)
 {
     g_autoptr(GArray) areas = ht_ranges_new();
     for (size_t i = 0; i < sources->mappings->len; i++) {
@@ -150,7 +148,7 @@ void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input, GArray *u
         if (mapping->readable)
             ht_ranges_append(areas, mapping->start, mapping->end);
         if (begins_module(sources->mappings, i))
-            add_module(sources, mapping->start, input, unannounced);
+            add_module(sources, mapping->start, input);
     }
     add_threads(sources, areas, input);
     add_own_mappings(sources->heap->mappings, areas, input->roots);

@@ -16,9 +16,8 @@ typedef struct {
     const GArray *threads; /* HtFrozenThread */
 } HtRootSources;
 
-/* Fills in all of the input but `blocks`, which it needs. Appends to `unannounced` the HtLoaded
- * (without `module`) of the modules that it finds and the code map lacks. */
-void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input, GArray *unannounced);
+/* Fills in all of the input but `blocks`, which it needs. */
+void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input);
 
 /* Whether the blocks that a module allocates are roots themselves: the loader keeps its pointers
  * in memory that no list shows, and an allocator's data is not scanned. */

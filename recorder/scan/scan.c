@@ -102,13 +102,10 @@ static bool mark(HtScan *scan, HtProcess *process, HtMemory *memory, const GArra
         return ht_fail(error, HT_ERROR_FAILED, "its memory could not be read");
 
     HtMarkerInput input = {scan->ranges, roots, libc_roots, values};
-    g_autoptr(GArray) unannounced = g_array_new(false, false, sizeof(HtLoaded));
-    ht_find_roots(
-        &(HtRootSources){memory, mappings, &process->code, process->heap, process->exit, threads},
-        &input, unannounced);
+    HtRootSources sources = {memory,        mappings,      &process->code,
+                             process->heap, process->exit, threads};
+    ht_find_roots(&sources, &input);
     ht_mark(&input, ht_memory_visit, memory, &scan->graph);
-    for (size_t i = 0; i < unannounced->len; i++)
-        ht_process_add_mapped_module(process, &g_array_index(unannounced, HtLoaded, i), mappings);
     return !memory->gone || ht_fail(error, HT_ERROR_FAILED, "it was killed during the scan");
 }
 

@@ -218,3 +218,18 @@ def test_recording_inside_another_does_not_mix():
     assert cost_under("inner.db", "descend", "allocated") == 70
     assert query(outer, "SELECT not_recorded FROM processes WHERE not_recorded NOT NULL") == [
         ("another heaptrack-c records it",)]
+
+
+def test_plugin_that_keeps_another_allocator_makes_the_recording_incomplete():
+    source = CASES / "deepbind_lazy_constructor.c"
+    plugin = build(source, "-DPLUGIN", "-shared", "-fPIC", output="plugin.so")
+    program = build(source, "-Wl,--no-as-needed", "-ljemalloc")
+    assert "RTLD_DEEPBIND" in tool("-q", "-o", "run.db", program, plugin).stderr
+    assert not report("run.db")["complete"]
+
+
+def test_plugin_that_never_allocates_is_listed_even_after_a_kill():
+    plugin = build_text("int idle;", "idle", "-shared")
+    program = build_text(f'#include <dlfcn.h>\nint main(void) {{ dlopen("{plugin}", RTLD_NOW); __builtin_trap(); }}',
+                         "host")
+    assert (str(plugin.resolve()),) in query(record(program, status=132), "SELECT path FROM modules")
