@@ -78,6 +78,18 @@ static void print_named(const HtReport *report, size_t used, const char *colour,
            safe_remark, colours->reset);
 }
 
+/* The standard library's iterators and callbacks would crowd out the program's own callers. */
+static void drop_wrappers(const HtRecording *recording, GArray *lines)
+{
+    HtStackLine *line = (HtStackLine *)lines->data;
+    unsigned kept = 1;
+    for (unsigned i = 1; i < lines->len; i++) {
+        if (!ht_frame_is_wrapper(recording, line[i].frame))
+            line[kept++] = line[i];
+    }
+    g_array_set_size(lines, kept);
+}
+
 static void print_callers_in_a_row(const HtReport *report, size_t indent, const GArray *lines)
 {
     g_autoptr(GString) row = g_string_new(NULL);
@@ -150,6 +162,8 @@ static void print_site(const HtReport *report, HtCost cost, const HtSiteCost *si
 
     g_autoptr(GArray) lines =
         ht_stack_lines(recording, ht_origin_site_cursor(recording, site->origin));
+    if (!report->depth)
+ drop_wrappers(recording, lines);
     if (report->overview && !report->depth) {
         print_callers_in_a_row(report, indent, lines);
         return;

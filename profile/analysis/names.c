@@ -110,7 +110,9 @@ char *ht_name_bare(const char *name)
     size_t length = strlen(bare);
     drop_parameters(bare);
     bool is_template = strlen(bare) < length && g_str_has_suffix(bare, ">");
-    return g_strdup(is_template ? skip_return_type(bare) : bare);
+    GString *result = g_string_new(is_template ? skip_return_type(bare) : bare);
+    g_string_replace(result, "[abi:cxx11]", "", 0);
+    return g_string_free(result, FALSE);
 }
 
 /* Returns what follows the bracket that closes the one at `next`. */
@@ -128,7 +130,7 @@ static const char *skip_brackets(const char *name, const char *next)
 static size_t noise_length(const char *next)
 {
     static const char *const noise[] = {
-        "(anonymous namespace)::", "__cxx11::", "__1::", "[abi:cxx11]"};
+        "(anonymous namespace)::", "__cxx11::", "__1::"};
     for (size_t i = 0; i < G_N_ELEMENTS(noise); i++) {
         if (*next == *noise[i] && g_str_has_prefix(next, noise[i]))
             return strlen(noise[i]);

@@ -176,16 +176,14 @@ bool *ht_match_modules(const HtRecording *recording, const char *pattern)
     return matches;
 }
 
-/* Keeps the origins whose stack has a frame of one of `functions`, or else in one of `modules`. */
-static void keep_holders(const HtRecording *recording, const bool *functions, const bool *modules,
+/* Keeps the origins whose stack has a frame of a wanted function, or in a wanted module. */
+static void keep_holders(const HtRecording *recording, const bool *wanted, bool by_module,
                          bool *origins)
 {
     g_autofree bool *locations = g_new0(bool, recording->location_count + 1ul);
     for (uint32_t id = 1; id <= recording->frame_count; id++) {
         const HtFrame *frame = &recording->frames[id];
-        locations[frame->location] |= functions
-                                          ? functions[frame->function]
-                                          : modules[recording->locations[frame->location].module];
+        locations[frame->location] |= wanted[by_module ? recording->locations[frame->location].module : frame->function];
     }
     g_autofree bool *stacks = g_new0(bool, recording->stack_count + 1ul);
     for (uint32_t id = 1; id <= recording->stack_count; id++)
@@ -210,15 +208,15 @@ bool *ht_select_origins(const HtRecording *recording, const HtSelection *selecti
                       (!named || named[sites[id]]);
     if (selection->function) {
         g_autofree bool *functions = ht_match_functions(recording, selection->function);
-        keep_holders(recording, functions, NULL, origins);
+        keep_holders(recording, functions, false, origins);
     }
     if (selection->search) {
         g_autofree bool *functions = ht_search_functions(recording, selection->search);
-        keep_holders(recording, functions, NULL, origins);
+        keep_holders(recording, functions, false, origins);
     }
     if (selection->module) {
         g_autofree bool *modules = ht_match_modules(recording, selection->module);
-        keep_holders(recording, NULL, modules, origins);
+        keep_holders(recording, modules, true, origins);
     }
     return origins;
 }

@@ -7,6 +7,7 @@
 #include "profile/read/private.h"
 
 struct HtSites {
+    GPtrArray *name_patterns, *path_patterns;
     /* By origin. */
     HtCursor *cursors;
     uint32_t *functions;
@@ -23,7 +24,7 @@ typedef enum {
 
 typedef struct {
     const HtRecording *recording;
-    GPtrArray *name_patterns, *path_patterns;
+    const HtSites *sites;
     uint8_t *functions, *files; /* a Verdict each */
     uint32_t *own_frames;       /* by location: 0 untested, or its first frame that is no wrapper */
     uint32_t *shortcuts;        /* by stack of a wrapper: 0, or the stack of its site */
@@ -31,12 +32,12 @@ typedef struct {
 
 #define NONE UINT32_MAX
 
-static void add_patterns(Finder *finder, char *const *lines)
+static void add_patterns(HtSites *sites, char *const *lines)
 {
     for (; lines && *lines; lines++) {
         char *pattern = g_strstrip(g_strdup(*lines));
         if (*pattern && *pattern != '#')
-            g_ptr_array_add(strchr(pattern, '/') ? finder->path_patterns : finder->name_patterns,
+            g_ptr_array_add(strchr(pattern, '/') ? sites->path_patterns : sites->name_patterns,
                             pattern);
         else
             g_free(pattern);
@@ -57,9 +58,9 @@ static bool is_wrapper(Finder *finder, const HtFrame *frame)
     const HtRecording *recording = finder->recording;
     if (finder->functions[frame->function] == UNTESTED)
         finder->functions[frame->function] =
-            judge(finder->name_patterns, ht_function_bare_name(recording, frame->function));
+            judge(finder->sites->name_patterns, ht_function_bare_name(recording, frame->function));
     if (finder->files[frame->file] == UNTESTED)
-        finder->files[frame->file] = judge(finder->path_patterns, recording->files[frame->file]);
+        finder->files[frame->file] = judge(finder->sites->path_patterns, recording->files[frame->file]);
     return finder->functions[frame->function] == WRAPPER || finder->files[frame->file] == WRAPPER;
 }
 
@@ -93,16 +94,16 @@ static HtCursor find_site(Finder *finder, uint32_t stack)
 
 static void find_sites(const HtRecording *recording, HtSites *sites)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    sites->name_patterns = g_ptr_array_new_with_free_func(g_free);
+    sites->path_patterns = g_ptr_array_new_with_free_func(g_free);
     g_autofree uint8_t *functions = g_malloc0(recording->function_count + 1ul);
     g_autofree uint8_t *files = g_malloc0(recording->file_count + 1ul);
     g_autofree uint32_t *own_frames = g_new0(uint32_t, recording->location_count + 1ul);
     g_autofree uint32_t *shortcuts = ht_new_by_id(uint32_t, recording->stack_count);
-    Finder finder = {recording, names, paths, functions, files, own_frames, shortcuts};
+    Finder finder = {recording, sites, functions, files, own_frames, shortcuts};
     g_auto(GStrv) defaults = g_strsplit(ht_data_text("wrappers.txt"), "\n", -1);
-    add_patterns(&finder, defaults);
-    add_patterns(&finder, recording->private->wrappers);
+    add_patterns(sites, defaults);
+    add_patterns(sites, recording->private->wrappers);
 
     sites->cursors = ht_new_by_id(HtCursor, recording->origin_count);
     sites->functions = ht_new_by_id(uint32_t, recording->origin_count);
@@ -153,7 +154,9 @@ static void find_calls(const HtRecording *recording, HtSites *sites)
 static void free_sites(void *data)
 {
     HtSites *sites = data;
-    g_free(sites->cursors);
+    g_ptr_array_unref(sites->name_patterns);
+g_ptr_array_unref(sites->path_patterns);
+g_free(sites->cursors);
     g_free(sites->functions);
     g_free(sites->twins);
     g_free(sites->calls);
@@ -162,17 +165,25 @@ static void free_sites(void *data)
 
 static const HtSites *get_sites(const HtRecording *recording)
 {
-    HtRecordingPrivate *private = recording->private;
-    if (g_once_init_enter(&private->sites)) {
+    HtRecordingPrivate *inner = recording->private;
+    if (g_once_init_enter(&inner->sites)) {
         HtSites *sites = g_new0(HtSites, 1);
         find_sites(recording, sites);
         find_calls(recording, sites);
         if (recording->thread_count > 1)
             find_twins(recording, sites);
-        private->free_sites = free_sites;
-        g_once_init_leave(&private->sites, sites);
+        inner->free_sites = free_sites;
+        g_once_init_leave(&inner->sites, sites);
     }
-    return private->sites;
+    return inner->sites;
+}
+
+bool ht_frame_is_wrapper(const HtRecording *recording, uint32_t id)
+{
+    const HtSites *sites = get_sites(recording);
+    const HtFrame *frame = &recording->frames[id];
+    return judge(sites->name_patterns, ht_function_bare_name(recording, frame->function)) == WRAPPER ||
+           judge(sites->path_patterns, recording->files[frame->file]) == WRAPPER;
 }
 
 HtCursor ht_origin_site_cursor(const HtRecording *recording, uint32_t origin)

@@ -4,6 +4,9 @@
 
 #include "profile/read/recording.h"
 
+/* Tries every pattern, so it is for the few frames that are shown. */
+bool ht_frame_is_wrapper(const HtRecording *recording, uint32_t frame);
+
 /* Where in its stack the origin's site is. Step outward from there to leave out the wrappers. */
 HtCursor ht_origin_site_cursor(const HtRecording *recording, uint32_t origin);
 

@@ -279,6 +279,7 @@ HtTree *ht_tree_new(const HtRecording *recording, const uint64_t *values,
     g_autofree uint32_t *group_numbers = g_new0(uint32_t, recording->function_count + 1ul);
     Builder builder = {recording, options, NULL,   keys,
                        nodes,     tasks,   groups, .group_numbers = group_numbers};
+    reserve(&builder.waiting, 1);
     bool built = build(&builder, values, cancellable, error);
     g_clear_pointer(&builder.costs, ht_stack_costs_free);
     g_free(builder.waiting.items);

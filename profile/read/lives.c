@@ -16,7 +16,7 @@ struct HtLives {
     const HtRecording *recording;
     HtLog *log;
     bool replayed;
-    Birth *window;
+    Birth window[WINDOW];
     uint64_t window_first;
     size_t window_count;
     GArray *old;
@@ -29,7 +29,6 @@ HtLives *ht_lives_new(const HtRecording *recording, HtLog *log, uint64_t from, u
     HtLives *lives = g_new0(HtLives, 1);
     lives->recording = recording;
     lives->log = log;
-    lives->window = g_new(Birth, WINDOW);
     lives->old = g_array_new(false, false, sizeof(Birth));
     ht_log_seek(log, from, to);
     return lives;
@@ -37,7 +36,6 @@ HtLives *ht_lives_new(const HtRecording *recording, HtLog *log, uint64_t from, u
 
 void ht_lives_free(HtLives *lives)
 {
-    g_free(lives->window);
     g_array_unref(lives->old);
     g_free(lives);
 }

@@ -70,7 +70,7 @@ static bool load_chunks(HtLoader *loader, GError **error)
 
 static bool load_checkpoints(HtLoader *loader, GError **error)
 {
-    HtRecordingPrivate *private = loader->recording->private;
+    HtRecordingPrivate *inner = loader->recording->private;
     g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable, "position",
                                          "checkpoints", "ORDER BY 1");
     GArray *positions = g_array_new(false, false, sizeof(uint64_t));
@@ -80,7 +80,7 @@ static bool load_checkpoints(HtLoader *loader, GError **error)
         g_array_append_val(positions, position);
         previous = position;
     }
-    private->checkpoints = ht_loader_keep_list(loader, positions, &private->checkpoint_count);
+    inner->checkpoints = ht_loader_keep_list(loader, positions, &inner->checkpoint_count);
     return ht_rows_finish(&rows, error);
 }
 

@@ -39,18 +39,18 @@ const void *ht_loader_keep(HtLoader *loader, GArray *array, uint32_t *count)
 static void clear_recording(void *data)
 {
     HtRecording *recording = data;
-    HtRecordingPrivate *private = recording->private;
-    if (private->sites)
-    private->free_sites(private->sites);
-    for (size_t i = 0; private->names && i < HT_NAME_FORMS * (recording->function_count + 1ul); i++)
-        g_free(private->names[i]);
-    g_free(private->names);
-    g_clear_pointer(&private->database, ht_database_unref);
-    g_string_chunk_free(private->strings);
-    g_ptr_array_unref(private->memory);
-    g_strfreev(private->wrappers);
-    g_free(private->file);
-    g_free(private);
+    HtRecordingPrivate *inner = recording->private;
+    if (inner->sites)
+    inner->free_sites(inner->sites);
+    for (size_t i = 0; inner->names && i < HT_NAME_FORMS * (recording->function_count + 1ul); i++)
+        g_free(inner->names[i]);
+    g_free(inner->names);
+    g_clear_pointer(&inner->database, ht_database_unref);
+    g_string_chunk_free(inner->strings);
+    g_ptr_array_unref(inner->memory);
+    g_strfreev(inner->wrappers);
+    g_free(inner->file);
+    g_free(inner);
 }
 
 /* Takes the database over, which may be NULL. */
@@ -62,21 +62,21 @@ static HtRecording *load(HtDatabase *opened, const char *name, const HtOpenOptio
         return NULL;
 
     g_autoptr(HtRecording) recording = g_atomic_rc_box_new0(HtRecording);
-    HtRecordingPrivate *private = recording->private = g_new0(HtRecordingPrivate, 1);
-    private->file = g_canonicalize_filename(name, NULL);
-    private->strings = g_string_chunk_new(1 << 16);
-    private->memory = g_ptr_array_new_with_free_func(g_free);
-    private->wrappers = g_strdupv((char **)options->wrappers);
-    recording->path = g_string_chunk_insert(private->strings, name);
+    HtRecordingPrivate *inner = recording->private = g_new0(HtRecordingPrivate, 1);
+    inner->file = g_canonicalize_filename(name, NULL);
+    inner->strings = g_string_chunk_new(1 << 16);
+    inner->memory = g_ptr_array_new_with_free_func(g_free);
+    inner->wrappers = g_strdupv((char **)options->wrappers);
+    recording->path = g_string_chunk_insert(inner->strings, name);
 
     HtLoader loader = {recording, database, options->cancellable};
     if (!ht_load_run(&loader, error) || !ht_load_symbols(&loader, error) ||
         !ht_load_stacks(&loader, error) || !ht_load_scans(&loader, error) ||
         !ht_load_log_index(&loader, error))
         return NULL;
-    private->names = g_new0(char *, HT_NAME_FORMS *(recording->function_count + 1ul));
+    inner->names = g_new0(char *, (recording->function_count + 1ul) * HT_NAME_FORMS);
     if (!database->shared)
-    private->database = g_steal_pointer(&database);
+    inner->database = g_steal_pointer(&database);
     return g_steal_pointer(&recording);
 }
 

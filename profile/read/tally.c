@@ -90,12 +90,12 @@ static bool move_to_checkpoint(HtTallies *tallies, uint64_t position, GError **e
     return ht_rows_finish(&rows, error);
 }
 
-static uint64_t last_checkpoint(const HtRecordingPrivate *private, uint64_t position)
+static uint64_t last_checkpoint(const HtRecordingPrivate *inner, uint64_t position)
 {
-    uint32_t count = private->checkpoint_count;
-    while (count && private->checkpoints[count - 1] > position)
+    uint32_t count = inner->checkpoint_count;
+    while (count && inner->checkpoints[count - 1] > position)
         count--;
-    return count ? private->checkpoints[count - 1] : 0;
+    return count ? inner->checkpoints[count - 1] : 0;
 }
 
 /* Without a branch on the kind, which is a coin toss. An end has origin 0, the blank entry. */

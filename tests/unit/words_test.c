@@ -87,7 +87,7 @@ static void test_names(void)
          "std::vector<int, std::allocator<int> >::grow<int const&>", "std::vector<>::grow<>"},
         {"std::pair<int, int> const& pick<unsigned long>(unsigned long)", "pick<unsigned long>",
          "pick<>"},
-        {"(anonymous namespace)::load[abi:cxx11]()", "(anonymous namespace)::load[abi:cxx11]",
+        {"(anonymous namespace)::load[abi:cxx11]()", "(anonymous namespace)::load",
          "load"},
         {"A::f(int) const::{lambda(char)#1}::operator()(char) const",
          "A::f(int) const::{lambda(char)#1}::operator()", "A::f() const::{lambda()#1}::operator()"},

@@ -1,0 +1,52 @@
+"""Growth is found beside larger decoys, and not where there is none."""
+import pytest
+
+import support
+
+GROWN = 720_000
+DECOYS = {"warm_up", "cache", "slow_cache", "spike", "table", "sawtooth", "teardown", "pool"}
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return support.build("growth.c", output=tmp_path_factory.mktemp("growth") / "growth")
+
+
+@pytest.mark.parametrize("shape", ["list", "appended_buffer", "doubling_buffer", "batches", "late",
+                                   "early_teardown", "under_own_cache", "under_own_sawtooth",
+                                   "thread_per_request"])
+def test_the_culprit_ranks_first(program, shape):
+    recording = support.record(program, shape)
+    report = support.report(recording, "--by", "growth")
+    first, *others = report["sites"]
+    assert first["function"].startswith("culprit")
+    assert 0.4 * GROWN < first["value"] < 1.5 * GROWN
+    assert 0.4 * GROWN < first["bytes_per_second"] < 2 * GROWN
+    assert not DECOYS & {site["function"] for site in others}
+    assert report["totals"]["peak"] > 100 * GROWN
+    assert sum(support.folded(recording, "growth").values()) == report["totals"]["growth"]
+
+    section = support.tool("report", recording).stdout.partition("\nGrowth")[2]
+    assert "culprit" in section and "B/s" in section and "█" in section
+
+
+@pytest.mark.parametrize("shape", ["steady_decoys", "steady_pool", "steady_slow_teeth", "steady_turnover"])
+def test_a_steady_program_has_none(program, shape):
+    recording = support.record(program, shape)
+    report = support.report(recording, "--by", "growth")
+    assert report["sites"] == [] and report["totals"]["growth"] == 0
+    assert "Growth" not in support.tool("report", recording).stdout
+
+
+def test_a_child_is_judged_over_its_own_life(program):
+    recording = support.record("sh", "-c", f"sleep 0.4; {program} list; sleep 0.6")
+    assert support.report(recording, "--by", "growth")["sites"][0]["function"] == "culprit"
+    assert support.report(recording, "--by", "growth", "--process", "sleep")["sites"] == []
+
+
+def test_a_range_is_judged_by_itself(program):
+    recording = support.record(program, "steady_decoys")
+    for times in ["--to", "50%"], ["--from", "40%", "--to", "49%"]:
+        sites = support.report(recording, "--by", "growth", *times)["sites"]
+        assert "slow_cache" in [site["function"] for site in sites]
+    assert "not judged" in support.tool("report", "--by", "growth", "--to", "5ms", recording).stderr
