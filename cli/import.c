@@ -119,6 +119,13 @@ static void warn_of_modules(const GPtrArray *modules, bool quiet)
         ht_print_note("--sysroot and --debug-dir say where to find modules and their debug files");
 }
 
+static void print_last_tree(const HtRecording *recording)
+{
+    g_autofree char *mark = ht_text_printable(recording->marks[recording->mark_count - 1].name);
+    fprintf(stderr, "  only massif's detailed snapshots have stacks; the last is --at mark:%s\n",
+            mark);
+}
+
 static void print_summary(const HtRecording *recording, const char *path)
 {
     const HtStoredTotals *totals = &recording->run.totals;
@@ -139,6 +146,8 @@ static void print_summary(const HtRecording *recording, const char *path)
                                                     : "absent",
                 colours->reset);
     }
+    if (g_str_has_prefix(recording->run.source, "massif") && recording->mark_count)
+        print_last_tree(recording);
     g_autofree char *word = ht_join_arguments(path, strlen(path));
     g_autofree char *printable = ht_text_printable(word);
     fprintf(stderr, "  next: heaptrack-c report %s\n", printable);

@@ -2,6 +2,7 @@
  * selection's time and at its peak, some with the tree of their sites and callers. */
 #include "cli/export/export.h"
 
+#include "profile/analysis/level.h"
 #include "profile/analysis/tree.h"
 #include "profile/text.h"
 
@@ -82,6 +83,8 @@ static bool measure(const Writer *writer, Snapshot *snapshot, bool detailed, GEr
     HtSelection selection = *export->selection;
     selection.at = snapshot->moment;
     selection.from = selection.to = (HtMoment){0};
+    if (!detailed && snapshot->moment.kind)
+        return ht_level_query(export->recording, &selection, &snapshot->bytes, error);
     g_autoptr(HtCosts) costs =
         snapshot->moment.kind
             ? ht_costs_query(export->recording, &selection, HT_COST_BIT(HT_COST_PEAK), NULL, error)

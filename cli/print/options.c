@@ -129,7 +129,7 @@ static bool store_value(HtPrintOptions *options, const Flag *flag, const char *w
         return index >= 0;
     }
     default:
-        *(const char **)target = *word ? word : NULL;
+        *(const char **)target = word && *word ? word : NULL;
         return true;
     }
 }

@@ -6,6 +6,7 @@ profile_sources += files(
   'graph.c',
   'growth.c',
   'histogram.c',
+  'level.c',
   'names.c',
   'pattern.c',
   'scope.c',

@@ -12,7 +12,7 @@ CREATE TABLE run (              -- one row
     cleared INTEGER NOT NULL,   -- 1 if recycled blocks were cleared
     finished INTEGER NOT NULL DEFAULT 0,
     complete INTEGER NOT NULL DEFAULT 0,
-    problem TEXT,               -- why a finished recording is not complete
+    problem TEXT,               -- why the recording is not complete, once that is known
     duration INTEGER NOT NULL DEFAULT 0,
     events INTEGER NOT NULL DEFAULT 0,
     allocations INTEGER NOT NULL DEFAULT 0,

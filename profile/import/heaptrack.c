@@ -76,6 +76,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, clear_reader)
 /* Takes the next field, which must be below `limit`. */
 static bool take(Reader *reader, const char **next, uint64_t limit, uint64_t *number)
 {
+    *number = 0;
     if (!ht_scan_number(next, 16, number))
         return ht_importer_reject(reader->importer, "a number is missing");
     return *number < limit || ht_importer_reject(reader->importer, "a number is out of range");
@@ -207,7 +208,7 @@ static bool read_location(Reader *reader, const char *next)
 
 static bool read_trace(Reader *reader, const char *next)
 {
-    uint64_t location, caller;
+    uint64_t location, caller = 0;
     if (!take(reader, &next, reader->location_count + UINT64_C(1), &location) ||
         !take_last(reader, next, reader->traces->len, &caller))
         return false;

@@ -125,7 +125,7 @@ HtRecording *ht_import(const char *path, const HtOpenOptions *options,
     bool filled = format ? fill(&importer, format, &cause) : fail_unknown(&importer, &cause);
     if (g_cancellable_set_error_if_cancelled(options->cancellable, error))
         return NULL;
-    if (!filled) {
+    if (!format || !filled) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }

@@ -176,6 +176,15 @@ static bool replay(Reader *reader, const HtRow *row, GError **error)
     return true;
 }
 
+static void explain_early_end(const HtImporter *importer)
+{
+    char *sql = sqlite3_mprintf(
+        "UPDATE run SET problem = 'the raw recording ' || %Q WHERE NOT finished",
+        ht_source_problem(importer->source) ?: importer->problem ?: "ends before its run did");
+    sqlite3_exec(importer->connection, sql, NULL, NULL, NULL);
+    sqlite3_free(sql);
+}
+
 static bool name_locations(Reader *reader, GError **error)
 {
     HtImporter *importer = reader->importer;
@@ -229,5 +238,6 @@ bool ht_import_raw(HtImporter *importer, GError **error)
     /* What came before the last commit is a recording, which says itself if it is unfinished. */
     reader.sink->free(reader.sink);
     reader.sink = NULL;
+    explain_early_end(importer);
     return name_locations(&reader, error);
 }

@@ -48,7 +48,7 @@ static bool load_run(HtLoader *loader, GError **error)
 
     if (run->complete)
         run->problem = NULL;
-    else if (!run->finished)
+    else if (!run->finished && !run->problem)
         run->problem = "the recorder is still running, or was stopped before it could finish";
     else if (!run->problem)
         run->problem = "events are missing";

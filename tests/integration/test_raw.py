@@ -105,7 +105,7 @@ def test_cut_or_damaged_stream_is_good_to_its_last_commit():
     for broken in data[:-1], data[:-200], data[:-100] + bytes([data[-100] ^ 4]) + data[-99:]:
         Path("run.raw.zst").write_bytes(broken)
         size, said = named_bytes()
-        assert size in (KEPT, 2 * KEPT) and "is incomplete" in said
+        assert size in (KEPT, 2 * KEPT) and "is incomplete: the raw recording is " in said
     Path("run.raw.zst").write_bytes(data[:40])
     assert "cut short" in tool("import", "-o", "run.db", "run.raw.zst", status=1).stderr
 
