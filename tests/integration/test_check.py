@@ -242,6 +242,17 @@ def test_our_own_cli_does_not_leak(leaky):
                 f"check --suppressions rules --baseline {recording} --max-peak 1 --max-growth 1 {recording}",
                 f"check --fail-on unfreed --generate-suppressions - {recording}"]
     commands += [f"check --format {name} {recording}" for name in ("json", "junit", "sarif", "github")]
+    commands += [f"export --format {name} {recording}" for name in ("svg", "pprof", "callgrind", "massif")]
+    commands += [f"print {recording}"]
     script = "".join(f"{support.TOOL} {command} >/dev/null 2>&1\n" for command in commands) + ":"
     text = check("--", "sh", "-c", script, status=None, env={"G_SLICE": "always-malloc"}).stdout
     assert text.startswith(f"No leaks in {len(commands)} processes of heaptrack-c"), text
+
+
+@pytest.mark.unsanitized
+def test_our_own_recorder_does_not_leak(leaky):
+    # The inner program belongs to the inner recorder, so the outer one cannot scan it.
+    result = verdict("--allow-unscanned", "--", support.TOOL, "-q", "-o", "inner.db", leaky, "list=5",
+                     status=CLEAN, env={"G_SLICE": "always-malloc"})
+    assert result["processes"][0]["judged"] and result["processes"][0]["scanned"]
+    check("inner.db", status=LEAKS)
