@@ -174,6 +174,7 @@ static bool run(int argc, char **argv, GError **error)
         return false;
     g_autoptr(JsonBuilder) json = as_json ? json_builder_new() : NULL;
     report.json = json ? json_builder_begin_object(json) : NULL;
+    g_autoptr(GString) json_lists = report.json_lists = g_string_new(NULL);
     report.recording = input.recording;
     report.selection = &input.selection;
 
@@ -186,7 +187,7 @@ static bool run(int argc, char **argv, GError **error)
     if (!show(&report, &options, error))
         return false;
     if (json)
-        ht_json_print(json_builder_end_object(json), stdout);
+        ht_json_print_with_lists(json_builder_end_object(json), json_lists, stdout);
     return true;
 }
 

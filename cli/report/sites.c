@@ -163,7 +163,7 @@ static void print_site(const HtReport *report, HtCost cost, const HtSiteCost *si
     g_autoptr(GArray) lines =
         ht_stack_lines(recording, ht_origin_site_cursor(recording, site->origin));
     if (!report->depth)
- drop_wrappers(recording, lines);
+        drop_wrappers(recording, lines);
     if (report->overview && !report->depth) {
         print_callers_in_a_row(report, indent, lines);
         return;
@@ -194,10 +194,9 @@ static void print_section(const HtReport *report, HtCost cost, int value_width)
         print_site(report, cost, &sites[i], value_width);
 }
 
-static void add_stack(const HtReport *report, uint32_t origin)
+static void add_stack(const HtReport *report, JsonBuilder *json, uint32_t origin)
 {
     const HtRecording *recording = report->recording;
-    JsonBuilder *json = report->json;
     HtCursor site = ht_origin_site_cursor(recording, origin);
     uint32_t callers = 0;
     bool wrapper = true;
@@ -219,7 +218,7 @@ static void add_stack(const HtReport *report, uint32_t origin)
 
 static void add_site(const HtReport *report, const HtSiteCost *site)
 {
-    JsonBuilder *json = report->json;
+    g_autoptr(JsonBuilder) json = json_builder_new();
     const HtFrame *call = &report->recording->frames[site->frame];
     const HtGrowingSite *growing = find_growth(report, report->cost, site->function);
     json_builder_begin_object(json);
@@ -233,18 +232,18 @@ static void add_site(const HtReport *report, const HtSiteCost *site)
     }
     ht_json_set_number(json, "stacks", site->stack_count);
     ht_json_set_number(json, "stack_value", (int64_t)site->stack_value);
-    add_stack(report, site->origin);
-    json_builder_end_object(json);
+    add_stack(report, json, site->origin);
+    ht_json_list_add(report->json_lists, json_builder_end_object(json));
 }
 
 static void add_sites(const HtReport *report)
 {
     const uint64_t *values = ht_report_values(report, report->cost);
     g_autoptr(GArray) ranking = values ? ht_sites_rank(report->recording, values) : NULL;
-    ht_json_begin_array(report->json, "sites");
+    ht_json_list_begin(report->json_lists, "sites");
     for (uint32_t i = 0; ranking && i < MIN(ranking->len, report->top ?: LISTED_SITES); i++)
         add_site(report, &g_array_index(ranking, HtSiteCost, i));
-    json_builder_end_array(report->json);
+    ht_json_list_end(report->json_lists);
 }
 
 bool ht_report_sites(const HtReport *report, G_GNUC_UNUSED GError **error)

@@ -68,9 +68,9 @@ static void print_below(const Printer *printer, const HtTreeNode *node)
 
 static void add_nodes(const HtReport *report, const HtTree *tree)
 {
-    JsonBuilder *json = report->json;
+    g_autoptr(JsonBuilder) json = json_builder_new();
     g_autofree uint32_t *indexes = g_new0(uint32_t, tree->count);
-    ht_json_begin_array(json, "tree");
+    ht_json_list_begin(report->json_lists, "tree");
     for (uint32_t id = 0, index = 0; (id = ht_tree_next(tree, id)); indexes[id] = index++) {
         const HtTreeNode *node = &tree->nodes[id];
         const HtFrame *frame = &report->recording->frames[node->frame];
@@ -80,9 +80,9 @@ static void add_nodes(const HtReport *report, const HtTree *tree)
         ht_json_set_number_if(json, "parent", node->parent, indexes[node->parent]);
         ht_json_set_number(json, "value", (int64_t)node->value);
         ht_json_set_number(json, "self", (int64_t)node->self);
-        json_builder_end_object(json);
+        ht_json_list_add(report->json_lists, json_builder_end_object(json));
     }
-    json_builder_end_array(json);
+    ht_json_list_end(report->json_lists);
 }
 
 bool ht_report_tree(const HtReport *report, GError **error)

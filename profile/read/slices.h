@@ -17,7 +17,7 @@ bool ht_slices_visit(const HtRecording *recording, uint64_t until, HtSliceFunc v
                      GCancellable *cancellable, GError **error);
 
 /* A replay of this many events takes a few hundredths of a second. */
-#define HT_QUICK_REPLAY 4000000
+#define HT_QUICK_REPLAY 2000000
 
 /* Makes finer slices from the log, between two positions: first one at time 0 with all that is live
  * at `from`, then one for each time mark. An origin may occur in one several times. */
