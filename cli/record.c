@@ -105,7 +105,7 @@ static bool take_standard_output(HtRecordFlags *flags)
 
 int ht_command_record(int argc, char **argv)
 {
-    g_auto(HtRecordFlags) flags = {0};
+    g_auto(HtRecordFlags) flags = {.prints_nothing = true};
     gboolean ignored;
     const GOptionEntry entries[] = {
         {"raw", 'r', 0, G_OPTION_ARG_NONE, &flags.raw,

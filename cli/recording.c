@@ -84,6 +84,7 @@ bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64
         .clear = flags->clear,
         .verify_stacks = flags->verify_stacks,
         .raw = flags->raw,
+        .keeps_output = flags->raw || !flags->prints_nothing,
         .linger = usual_linger,
         .on_linger = tell_of_linger,
         .on_progress = !flags->quiet && isatty(STDERR_FILENO) ? show_progress : NULL,

@@ -7,6 +7,7 @@
 typedef struct {
     char *output, *linger;
     gboolean quiet, no_children, no_scan, clear, verify_stacks, raw;
+    bool prints_nothing; /* on standard output, afterwards */
 } HtRecordFlags;
 
 /* Adds --output, --quiet, --no-children, --linger and --no-scan. */

@@ -118,12 +118,33 @@ void *ht_linkage_find(const HtLinkMap *module, const char *name)
     return address;
 }
 
+bool ht_linkage_imports_weakly(const HtLinkMap *module, bool (*matches)(const char *name))
+{
+    Tables tables = read_tables(module);
+    /* The second word of either table counts at least the undefined symbols, which come first. */
+    const uint32_t *hash = tables.gnu_hash ?: tables.old_hash;
+    for (uint32_t i = 1; hash && tables.symbols && tables.strings && i < hash[1]; i++) {
+        const ElfW(Sym) *symbol = &tables.symbols[i];
+        if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF &&
+            matches(tables.strings + symbol->st_name))
+            return true;
+    }
+    return false;
+}
+
 void *ht_linkage_search(const HtLinkMap *module, const char *name)
 {
     void *address = NULL;
     for (; module && !address; module = module->l_next)
         address = ht_linkage_find(module, name);
     return address;
+}
+
+HtLinkMap *ht_linkage_last(HtLinkMap *module)
+{
+    while (module->l_next)
+        module = module->l_next;
+    return module;
 }
 
 HtLinkMap *ht_linkage_module_of(const void *address)
@@ -186,11 +207,14 @@ void ht_linkage_patch(const HtLinkMap *module, HtRebinder *rebind, void *data)
         size_t left = relocation ? tables.relocation_bytes[table] / sizeof *relocation : 0;
         for (; left--; relocation++) {
             const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(relocation->r_info)];
-            if (symbol->st_shndx != SHN_UNDEF || !symbol->st_name || relocation->r_addend)
+            if (!symbol->st_name || relocation->r_addend || relocation->r_offset % sizeof(void *) ||
+                ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT ||
+                ELF64_ST_TYPE(symbol->st_info) == STT_TLS)
                 continue;
             void **slot = (void **)(module->l_addr + relocation->r_offset);
-            void *replacement = rebind(tables.strings + symbol->st_name, *slot, data);
-            if (replacement)
+            void *bound = *slot,
+                 *replacement = rebind(tables.strings + symbol->st_name, bound, data);
+            if (replacement != bound)
                 write_slot(module, slot, replacement);
         }
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <link.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct link_map HtLinkMap;
@@ -13,14 +14,20 @@ void *ht_linkage_find(const HtLinkMap *module, const char *name);
 /* The first definition from `module` on, in load order. */
 void *ht_linkage_search(const HtLinkMap *module, const char *name);
 
+/* The end of the list that `module` is in. */
+HtLinkMap *ht_linkage_last(HtLinkMap *module);
+
 /* The module that holds an address, or NULL. */
 HtLinkMap *ht_linkage_module_of(const void *address);
 
 /* The program headers of a loaded module. Returns their count, 0 if they cannot be found. */
 size_t ht_linkage_segments(const HtLinkMap *module, const ElfW(Phdr) **segments);
 
-/* Returns what an import that is now `bound` should be instead, or NULL to leave it. */
+/* Whether the module has a weak reference to a name that `matches` accepts. */
+bool ht_linkage_imports_weakly(const HtLinkMap *module, bool (*matches)(const char *name));
+
+/* Returns what a slot that is now `bound` should hold. */
 typedef void *HtRebinder(const char *name, void *bound, void *data);
 
-/* Offers every slot through which the module calls, or takes the address of, another's function. */
+/* Offers every slot through which the module calls a symbol, or takes its address. */
 void ht_linkage_patch(const HtLinkMap *module, HtRebinder *rebind, void *data);

@@ -12,6 +12,7 @@ libunwind_headers = dependency('libunwind').partial_dependency(compile_args: tru
 # It runs inside other people's programs: no sanitizer, no lazy binding (whose resolver needs
 # kilobytes of stack), and no compiler that turns a hook's body into a call of a hook.
 preload = shared_module('heaptrack-c-preload', wire_sources,
+  'binding.c',
   'emit.c',
   'hooks/exec.c',
   'hooks/exit.c',
@@ -22,6 +23,7 @@ preload = shared_module('heaptrack-c-preload', wire_sources,
   'hooks/mappings.c',
   'hooks/names.c',
   'hooks/operators.c',
+  'hooks/sandbox.c',
   'linkage.c',
   'messages.c',
   'modules.c',

@@ -10,6 +10,8 @@
 enum {
     MAX_ARGUMENTS = 48,
     WELCOME_FILES = 2,
+    MISSED_ROUNDS = 2000,
+    MISSED_PAUSE_MICROSECONDS = 5000,
 };
 
 typedef union {
@@ -34,7 +36,7 @@ static bool is_recorder(int connection)
 
 int ht_message_connect(void)
 {
-    if (ht_recorder_is_gone())
+    if (ht_recorder_is_gone() || ht_session.sandboxed)
         return -1;
     int connection = (int)HT_SYSTEM(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC);
     if (connection < 0)
@@ -111,4 +113,32 @@ size_t ht_message_receive(int connection, HtWelcome *welcome, int *files)
     size_t size = control.header.cmsg_len - CMSG_LEN(0);
     memcpy(files, CMSG_DATA(&control.header), size);
     return size / sizeof *files;
+}
+
+static HtMissed *claim_missed(HtRunPage *run)
+{
+    /* Slots are free again within one of the recorder's rounds, unless they hold garbage. */
+    for (int round = 0; round < MISSED_ROUNDS && !ht_recorder_is_gone(); round++) {
+        for (size_t i = 0; i < HT_MISSED_SLOTS; i++) {
+            uint64_t none = 0;
+            if (atomic_compare_exchange_strong(&run->missed[i].state, &none, HT_MISSED_CLAIMED))
+                return &run->missed[i];
+        }
+        ht_futex_wait(&(_Atomic uint32_t){0}, 0, MISSED_PAUSE_MICROSECONDS);
+    }
+    return NULL;
+}
+
+void ht_message_post_missed(int pid, bool replaces_image, const char *path)
+{
+    HtMissed *missed = claim_missed(ht_session.run);
+    if (!missed)
+        return;
+    missed->image = ht_session.welcome.image;
+    missed->pid = pid;
+    missed->obstacle = ht_session.sandboxed ? HT_OBSTACLE_SECCOMP : HT_OBSTACLE_NEVER_CONNECTED;
+    missed->replaces_image = replaces_image;
+    *(char *)mempcpy(missed->path, path, strnlen(path, sizeof missed->path - 1)) = '\0';
+    missed->state = HT_MISSED_WRITTEN;
+    ht_ring_doorbell(ht_session.run);
 }

@@ -17,3 +17,7 @@ bool ht_message_send_command(int connection, HtRequest *request, const char *pat
 
 /* Waits for the answer. Returns how many descriptors came with it: at most two. */
 size_t ht_message_receive(int connection, HtWelcome *welcome, int *files);
+
+/* The way to the recorder for when ht_message_connect() fails: has a program listed as not
+ * recorded. */
+void ht_message_post_missed(int pid, bool replaces_image, const char *path);

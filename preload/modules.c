@@ -35,11 +35,6 @@ static Known *find(const void *module)
     return NULL;
 }
 
-bool ht_modules_is_known(const HtLinkMap *module)
-{
-    return find(module);
-}
-
 /* Two threads may announce and remember the same module, which does no harm. */
 static void remember(const HtLinkMap *module, HtSpan span)
 {

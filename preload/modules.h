@@ -11,7 +11,6 @@ void ht_modules_announce(HtThread *thread, const HtLinkMap *module);
 
 /* For several in a row: this neither asks whether the module is known, nor waits. */
 void ht_modules_announce_only(HtThread *thread, const HtLinkMap *module);
-bool ht_modules_is_known(const HtLinkMap *module);
 
 /* For the start of a program, while no other thread can change the loader's list. */
 void ht_modules_announce_all(HtThread *thread);

@@ -1,5 +1,6 @@
 #include "preload/real.h"
 
+#include <string.h>
 #include <sys/auxv.h>
 #include <time.h>
 
@@ -25,17 +26,36 @@ static void *find_clock(void)
     return clock ?: ht_linkage_find(ht_cast.libc, "clock_gettime");
 }
 
+void *ht_real_find(const char *name)
+{
+    return ht_linkage_search(ht_cast.own->l_next, name);
+}
+
+void *ht_real_find_initial(const char *name)
+{
+    void *address = NULL;
+    for (const HtLinkMap *module = ht_cast.own; !address && module != ht_cast.last_initial;)
+        address = ht_linkage_find(module = module->l_next, name);
+    return address;
+}
+
+bool ht_is_standard_library(const HtLinkMap *module)
+{
+    return strstr(module->l_name, "libstdc++") || strstr(module->l_name, "libc++");
+}
+
 void ht_real_resolve(void)
 {
     ht_cast.own = ht_linkage_module_of(&ht_real);
-    HtLinkMap *next = ht_cast.own->l_next;
-#define RESOLVE(name) ht_real.name = ht_linkage_search(next, #name);
+    ht_cast.last_initial = ht_cast.last_greeted = ht_linkage_last(ht_cast.own);
+#define RESOLVE(name) ht_real.name = ht_real_find(#name);
     HT_REAL_FUNCTIONS(RESOLVE)
     RESOLVE(exit);
     RESOLVE(quick_exit);
     RESOLVE(_exit);
-    ht_cast.libc = locate(ht_linkage_search(next, "gnu_get_libc_version"), &ht_cast.libc_span);
-    ht_cast.loader = locate(ht_linkage_search(next, "__tls_get_addr"), &ht_cast.loader_span);
+    ht_cast.libc = locate(ht_real_find("gnu_get_libc_version"), &ht_cast.libc_span);
+    ht_cast.loader = locate(ht_real_find("__tls_get_addr"), &ht_cast.loader_span);
     ht_cast.allocator = locate(ht_real.malloc, &ht_cast.allocator_span);
+    ht_cast.sizes_blocks = ht_span_holds(ht_cast.allocator_span, ht_real.malloc_usable_size);
     ht_real.clock = find_clock();
 }

@@ -40,6 +40,7 @@ int __cxa_at_quick_exit(void (*handler)(void *), void *module);
     X(dlopen)                                                                                      \
     X(pthread_setname_np)                                                                          \
     X(prctl)                                                                                       \
+    X(syscall)                                                                                     \
     X(fork)                                                                                        \
     X(_Fork)                                                                                       \
     X(forkpty)                                                                                     \
@@ -65,7 +66,7 @@ typedef struct {
     uintptr_t start, size;
 } HtSpan;
 
-static inline _Bool ht_span_holds(HtSpan span, const void *address)
+static inline bool ht_span_holds(HtSpan span, const void *address)
 {
     return (uintptr_t)address - span.start < span.size;
 }
@@ -73,6 +74,9 @@ static inline _Bool ht_span_holds(HtSpan span, const void *address)
 /* The modules that play a part. */
 typedef struct {
     HtLinkMap *own, *libc, *allocator, *loader;
+    HtLinkMap *last_initial; /* those after it are plugins */
+    HtLinkMap *last_greeted; /* those after it are being loaded; under the loader's lock */
+    bool sizes_blocks;       /* the allocator has a malloc_usable_size of its own */
     HtSpan libc_span, allocator_span, loader_span;
 } HtCast;
 
@@ -81,3 +85,9 @@ extern HtCast ht_cast;
 
 /* Fills in both. Allocates nothing, so no hook is called before it is done. */
 void ht_real_resolve(void);
+
+/* The next definition of a name: in any module, or in those that the program started with. */
+void *ht_real_find(const char *name);
+void *ht_real_find_initial(const char *name);
+
+bool ht_is_standard_library(const HtLinkMap *module);

@@ -1,5 +1,6 @@
 #include "preload/session.h"
 
+#include "preload/binding.h"
 #include "preload/messages.h"
 #include "preload/modules.h"
 #include "preload/unwind/rule_cache.h"
@@ -48,6 +49,7 @@ void ht_session_start(void)
 {
     int saved_errno = errno;
     ht_real_resolve();
+    ht_binding_restore(_r_debug.r_map);
     const char *value = ht_environment_get(initial_environment(), HT_VARIABLE);
     ht_session.in_run = value && strlen(value) == HT_VALUE_LENGTH;
     if (ht_session.in_run)

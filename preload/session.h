@@ -29,6 +29,7 @@ typedef struct HT_WHOLE_PAGES {
 /* What a forked child keeps. */
 typedef struct {
     bool started, in_run;
+    bool sandboxed; /* by a seccomp filter of its own */
     char setting[sizeof HT_VARIABLE "=" + HT_VALUE_LENGTH];
     HtWelcome welcome; /* in a child that has not joined yet, its parent's */
     HtRunPage *run;

@@ -73,6 +73,8 @@ static HtThread *current_thread(void)
     HtThread *thread = ht_local.thread;
     if (!image || (thread && thread->image == image))
         return image ? thread : NULL;
+    if (HT_SYSTEM(getpid) != ht_image.pid)
+        return NULL; /* a vfork child: under its tid, the ring would soon seem abandoned */
     pid_t tid = (pid_t)HT_SYSTEM(gettid);
     thread = take_over_ended(tid) ?: create(tid, image);
     ht_local.thread = thread;

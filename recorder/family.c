@@ -372,6 +372,40 @@ void ht_family_handle_call(HtFamily *family, HtCall *call)
     }
 }
 
+static void add_missed(HtFamily *family, const HtMissed *missed)
+{
+    Life passing = {family, missed->pid}, *life = &passing;
+    for (size_t i = 0; i < family->processes->len && missed->replaces_image; i++) {
+        const HtProcess *process = family->processes->pdata[i];
+        life = process->id == missed->image ? find_life(family, process->pid) : life;
+    }
+    g_autofree char *name = g_strndup(missed->path, sizeof missed->path);
+    g_autofree char *path =
+        *name ? ht_proc_resolve_path(life->pid, name) : g_strdup("(a shell command)");
+    end_image(life, "exec", -1);
+    add_unrecorded(life,
+                   (HtProcessStart){life->pid, missed->image,
+                                    missed->replaces_image ? "exec" : "spawn", path, path,
+                                    family->run->now},
+                   ht_obstacle_reason(missed->obstacle));
+    end_image(&passing, "unknown", -1);
+}
+
+void ht_family_collect_missed(HtFamily *family, HtRunPage *page)
+{
+    for (size_t i = 0; i < HT_MISSED_SLOTS; i++) {
+        uint64_t state = page->missed[i].state;
+        if (state == 0 || state == HT_MISSED_CLAIMED)
+            continue;
+        HtMissed missed;
+        memcpy(&missed, &page->missed[i], sizeof missed);
+        page->missed[i].state = 0;
+        if (state == HT_MISSED_WRITTEN && missed.obstacle && missed.obstacle < HT_OBSTACLE_COUNT &&
+            missed.image <= ht_writer_totals(family->run->writer).processes)
+            add_missed(family, &missed);
+    }
+}
+
 void ht_family_expire_births(HtFamily *family, bool all)
 {
     HtRun *run = family->run;

@@ -25,6 +25,9 @@ const GPtrArray *ht_family_processes(const HtFamily *family);
 /* Ends a process if it has died, now that its stream is drained. */
 void ht_family_note_drained(HtFamily *family, HtProcess *process);
 
+/* Lists as not recorded the programs that were started out of the socket's reach. */
+void ht_family_collect_missed(HtFamily *family, HtRunPage *page);
+
 /* Lists as not recorded the forked children that have died, or are long overdue, without a hello.
  */
 void ht_family_expire_births(HtFamily *family, bool all);

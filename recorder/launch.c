@@ -129,3 +129,18 @@ bool ht_launch_release(HtLaunch *launch, GError **error)
     ht_launch_cancel(launch);
     return fail_to_run(launch->arguments[0], cause, error);
 }
+
+void ht_launch_let_go_of_streams(bool keep_output)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(nothing, STDIN_FILENO);
+    if (!keep_output)
+        dup2(nothing, STDOUT_FILENO);
+    close(nothing);
+    g_autoptr(GDir) files = keep_output ? NULL : g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        int file = atoi(name);
+        if (file > STDERR_FILENO && fcntl(file, F_GETFD) == 0) /* ours all close on exec */
+            close(file);
+    }
+}

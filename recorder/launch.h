@@ -20,3 +20,8 @@ bool ht_launch_prepare(HtLaunch *launch, char *const *arguments, const char *set
 /* Returns once the program has been started. After a failure there is no child. */
 bool ht_launch_release(HtLaunch *launch, GError **error);
 void ht_launch_cancel(HtLaunch *launch);
+
+/* Closes the recorder's copies of what the program has inherited, but for standard error, so that
+ * pipes end and locks are freed when the program closes its own. With `keep_output`, only standard
+ * input goes. */
+void ht_launch_let_go_of_streams(bool keep_output);

@@ -1,10 +1,15 @@
 #include "recorder/process.h"
 
 #include "recorder/procfs.h"
+#include "recorder/scan/freeze.h"
 #include "recorder/scan/scan.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum {
+    TIME_TO_DIE = 100000
+};
 
 static void free_lane(void *data)
 {
@@ -75,15 +80,30 @@ void ht_process_abandon(HtProcess *process, const char *problem)
     release_threads(process);
 }
 
+void ht_process_freeze_if_exiting(HtProcess *process)
+{
+    if (process->stream->parking == HT_PARKED_AND_WAITING && !process->frozen && !process->exited &&
+        !process->abandoned) {
+        process->frozen = ht_freeze(process->pid, NULL);
+        process->thaw_time = process->run->now + TIME_TO_DIE;
+    }
+}
+
 void ht_process_serve_exit(HtProcess *process)
 {
-    if (!process->awaits_scan)
-        return;
-    g_autoptr(GError) error = NULL;
-    process->scan = ht_scan_process(process, &error);
-    process->not_scanned = error ? g_strdup(error->message) : NULL;
-    process->awaits_scan = false;
-    release_threads(process);
+    if (process->awaits_scan) {
+        g_autoptr(GError) error = NULL;
+        process->scan = ht_scan_process(process, &error);
+        process->not_scanned = error ? g_strdup(error->message) : NULL;
+        process->awaits_scan = false;
+        release_threads(process);
+        if (process->frozen)
+            ht_freeze_release_thread(process->frozen, process->exit[HT_EXIT_THREAD_POINTER]);
+        /* Not for ever: flushing its streams may take a lock that one of the others holds. */
+        process->thaw_time = ht_run_clock(process->run) + TIME_TO_DIE;
+    }
+    if (process->frozen && process->run->now >= process->thaw_time)
+        g_clear_pointer(&process->frozen, g_array_unref);
 }
 
 static char *why_not_scanned(const HtProcess *process, const char *ended, int status)
@@ -113,6 +133,7 @@ static void free_process(HtProcess *process)
     g_ptr_array_unref(process->lanes);
     g_ptr_array_unref(process->waiting);
     munmap(process->stream, HT_PAGE);
+    g_clear_pointer(&process->frozen, g_array_unref);
     g_clear_pointer(&process->scan, ht_scan_free);
     ht_heap_unref(process->heap);
     ht_origins_clear(&process->origins);

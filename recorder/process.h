@@ -46,6 +46,8 @@ typedef struct {
     GString *suppressions;
     bool exited, awaits_scan;
     uint64_t exit[HT_EXIT_FIELDS];
+    GArray *frozen; /* HtFrozenThread, from the exit until `thaw_time`; else NULL */
+    uint64_t thaw_time;
     struct HtScan *scan;
     char *not_scanned;
 } HtProcess;
@@ -66,7 +68,10 @@ void ht_process_drain_all(HtProcess *process);
 /* Adds its resident memory to two sums, in bytes. */
 void ht_process_add_resident(HtProcess *process, uint64_t *rss, uint64_t *file_backed);
 
-/* Scans it if it is waiting for that, and lets it go on. */
+/* A process that exits has run its destructors, and is often only lucky that its other threads get
+ * no further. So they are stopped at the first sign, and stay so for the moment that it takes to
+ * die. The first of these is for each look, the second for after each drain: it does the scan. */
+void ht_process_freeze_if_exiting(HtProcess *process);
 void ht_process_serve_exit(HtProcess *process);
 
 /* Drains it, writes its end and frees it. `ended` and `status` are as in the table. */

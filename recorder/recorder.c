@@ -102,6 +102,7 @@ static void note_program_end(Recorder *recorder, int wait_status)
     recorder->linger_notice_due = now + LINGER_SILENTLY;
     recorder->linger_end = now + MIN(linger, UINT64_MAX - now);
     recorder->signals.program = recorder->stop_signal = 0;
+    recorder->signals.told_to_stop = 0;
     recorder->signals.told_to_end = false;
 }
 
@@ -165,9 +166,9 @@ static void do_what_is_due(Recorder *recorder)
 static void follow_stop(Recorder *recorder)
 {
     HtSignals *signals = &recorder->signals;
-    int signal = signals->program ? recorder->stop_signal : signals->told_to_stop ? SIGTSTP : 0;
-    if (signal && ht_signals_should_follow_stop(signals, signal)) {
-        ht_signals_stop_self(signals, signal == SIGSTOP ? SIGTSTP : signal);
+    int signal = recorder->stop_signal;
+    if ((signal || !signals->program) && ht_signals_should_follow_stop(signals, signal)) {
+        ht_signals_stop_self(signals, signal == SIGTTIN || signal == SIGTTOU ? signal : SIGTSTP);
         recorder->stop_signal = 0;
     }
 }
@@ -226,6 +227,8 @@ static void run_to_the_end(Recorder *recorder)
             ht_poller_wait(recorder->poller, IDLE_MILLISECONDS);
         ht_run_memory_wake(&recorder->memory);
         ht_run_clock(run);
+        if (run->writer && recorder->door)
+            ht_family_collect_missed(recorder->family, recorder->memory.page);
         hurry = ht_round_look(recorder->family);
         ht_poller_dispatch(recorder->poller);
         if (recorder->error || (run->writer && ht_writer_failed(run->writer))) {
@@ -308,10 +311,7 @@ static bool equip(Recorder *recorder, GError **error)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     /* Orphans stay our descendants: we learn how they end, and may still ptrace them. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    /* A program that closes its input must be the last to have had it. */
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    dup2(nothing, STDIN_FILENO);
-    close(nothing);
+    ht_launch_let_go_of_streams(recorder->options->keeps_output);
 
     const HtRecordOptions *options = recorder->options;
     recorder->path = ht_output_name(options->output, options->arguments[0], recorder->launch.pid,

@@ -9,8 +9,10 @@ typedef struct {
     char *const *arguments;
     const char *output; /* with %p, %h and %%; NULL for the default name */
     bool children, scan, clear, verify_stacks;
-    bool raw;        /* a stream without symbols, for an import elsewhere */
-    uint64_t linger; /* microseconds to wait for descendants once the program has ended */
+    bool raw;          /* a stream without symbols, for an import elsewhere */
+    bool keeps_output; /* the caller still needs standard output, or another descriptor that it got
+                        */
+    uint64_t linger;   /* microseconds to wait for descendants once the program has ended */
 
     /* The program has ended, and the recorder waits for these: "PID COMMAND" each. */
     void (*on_linger)(const GPtrArray *processes, void *data);

@@ -7,8 +7,10 @@ bool ht_round_look(HtFamily *family)
 {
     const GPtrArray *processes = ht_family_processes(family);
     bool hurry = false;
-    for (size_t i = 0; i < processes->len; i++)
+    for (size_t i = 0; i < processes->len; i++) {
+        ht_process_freeze_if_exiting(processes->pdata[i]);
         hurry |= ht_process_look(processes->pdata[i]) >= WORTH_HURRYING;
+    }
     return hurry;
 }
 

@@ -21,7 +21,8 @@ static bool take_pending(int signal)
 
 static G_NORETURN void be_witness(int channel)
 {
-    prctl(PR_SET_NAME, "signal-witness"); /* so that `pkill heaptrack-c` passes it by */
+    /* So that `pkill heaptrack-c` passes it by; and by no hook, if we are being recorded. */
+    syscall(SYS_prctl, PR_SET_NAME, "signal-witness");
     for (int file = 0; file < channel; file++)
         close(file);
     closefrom(channel + 1);
@@ -84,14 +85,20 @@ static bool was_for_the_group(const HtSignals *signals, int signal)
            recv(signals->witness_channel, &witnessed, 1, 0) == 1 && witnessed;
 }
 
-static void pass_on(const HtSignals *signals, int signal)
+/* Returns false for a signal that was not meant for the recorder at all. */
+static bool pass_on(const HtSignals *signals, int signal, int sender)
 {
     bool for_group = was_for_the_group(signals, signal);
     int group = getpgid(signals->program);
+    if (!for_group && sender == signals->program) {
+        kill(getppid(), signal); /* as X servers say that they are ready */
+        return false;
+    }
     if (!for_group)
         kill(signals->program, signal);
     else if (group == signals->program) /* alone, it would have led our group and not left it */
         killpg(group, signal);
+    return true;
 }
 
 void ht_signals_receive(HtSignals *signals)
@@ -99,14 +106,12 @@ void ht_signals_receive(HtSignals *signals)
     struct signalfd_siginfo info;
     while (read(signals->file, &info, sizeof info) == sizeof info) {
         int signal = (int)info.ssi_signo;
-        if (signal == SIGCHLD)
+        if (signal == SIGCHLD || (signals->program && !pass_on(signals, signal, (int)info.ssi_pid)))
             continue;
-        if (signals->program)
-            pass_on(signals, signal);
         struct sigaction action;
         bool ignored = sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
         if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
-            signals->told_to_stop = signal != SIGCONT;
+            signals->told_to_stop = signal == SIGCONT || ignored ? 0 : g_get_monotonic_time();
         else if (!ignored &&
                  (signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM))
             signals->told_to_end = true;
@@ -115,8 +120,11 @@ void ht_signals_receive(HtSignals *signals)
 
 bool ht_signals_should_follow_stop(const HtSignals *signals, int program_signal)
 {
-    if (signals->told_to_stop || program_signal != SIGTSTP)
-        return signals->told_to_stop;
+    /* A program may ignore the signal, and a much later stop has nothing to do with it. */
+    bool told = signals->told_to_stop &&
+                g_get_monotonic_time() - signals->told_to_stop < G_TIME_SPAN_SECOND;
+    if (told || program_signal != SIGTSTP)
+        return told;
     /* An editor reads Ctrl-Z as a key, and stops itself. In any other case whoever has stopped the
      * program will continue only the program, and the recorder must then be there. */
     int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
@@ -134,5 +142,5 @@ void ht_signals_stop_self(HtSignals *signals, int signal)
     raise(signal);
     pthread_sigmask(SIG_UNBLOCK, &one, NULL);
     pthread_sigmask(SIG_BLOCK, &one, NULL);
-    signals->told_to_stop = false;
+    signals->told_to_stop = 0;
 }

@@ -15,8 +15,8 @@ typedef struct {
     int program;
     int witness, witness_channel;
     sigset_t old_mask;
-    bool told_to_end;  /* by Ctrl-C, SIGTERM and the like; the caller may clear it */
-    bool told_to_stop; /* by Ctrl-Z and the like */
+    bool told_to_end;     /* by Ctrl-C, SIGTERM and the like; the caller may clear it */
+    int64_t told_to_stop; /* when, by Ctrl-Z and the like; or 0 */
 } HtSignals;
 
 /* To be called before any thread is started. */
@@ -26,7 +26,8 @@ void ht_signals_clear(HtSignals *signals);
 /* Takes the signals that have come, and passes them on unless `program` has been set to 0. */
 void ht_signals_receive(HtSignals *signals);
 
-/* Whether the recorder should stop because the program has, so that the shell sees its job stop. */
+/* Whether the recorder should stop, so that the shell sees its job stop. `program_signal` is the
+ * one that has stopped the program, or 0 if that has ended. */
 bool ht_signals_should_follow_stop(const HtSignals *signals, int program_signal);
 
 /* Returns when the job is continued. */

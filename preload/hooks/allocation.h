@@ -7,7 +7,7 @@
 #define HT_HOOK_INLINE static inline __attribute__((always_inline))
 
 /* Zeroes a block from `offset` to its usable end, so that its last owner's pointers are gone. */
-void ht_clear_block(void *block, size_t offset);
+void ht_clear_block(void *block, size_t offset, size_t size);
 
 /* For a block that needs no clearing. */
 #define HT_IS_ZEROED SIZE_MAX
@@ -20,7 +20,7 @@ HT_HOOK_INLINE void *ht_acquired(HtThread *thread, HtEntry entry, void *block, s
         return block;
     if (HT_LIKELY(block)) {
         if (HT_UNLIKELY(ht_option(HT_OPTION_CLEAR)) && stale_from != HT_IS_ZEROED)
-            ht_clear_block(block, stale_from);
+            ht_clear_block(block, stale_from, size);
         ht_emit_allocation(thread, entry, block, size, __builtin_frame_address(0));
     }
     ht_leave();
@@ -52,7 +52,8 @@ static inline size_t ht_begin_resize(HtThread *thread, void *block)
     if (!thread || !block)
         return 0;
     ht_emit_release(thread, HT_RECORD_MOVE, block);
-    return ht_option(HT_OPTION_CLEAR) ? ht_real.malloc_usable_size(block) : 0;
+    return ht_option(HT_OPTION_CLEAR) && ht_cast.sizes_blocks ? ht_real.malloc_usable_size(block)
+                                                              : HT_IS_ZEROED;
 }
 
 /* Ends the hook. `block` is NULL if the resize failed. */

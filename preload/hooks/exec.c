@@ -60,15 +60,13 @@ static bool is_for_another_recorder(char *const *environment)
     return value && strlen(value) == HT_VALUE_LENGTH && strcmp(value, ht_session_value()) != 0;
 }
 
-static Treatment choose_treatment(const Launch *launch, const char *path, bool followed,
-                                  uint32_t *obstacle)
+static Treatment choose_treatment(const Launch *launch, const char *path, uint32_t *obstacle)
 {
     if (is_for_another_recorder(launch->environment)) {
         *obstacle = HT_OBSTACLE_OTHER_RECORDER;
         return AS_IT_IS;
     }
-    if (!followed)
-        return WITHOUT_VARIABLES;
+
     *obstacle = ht_executable_inspect(launch->folder, path);
     if (*obstacle == HT_RECORDABLE && !library_is_readable())
         *obstacle = HT_OBSTACLE_LIBRARY_UNREADABLE;
@@ -88,36 +86,66 @@ static int call_treated(const Launch *launch, Treatment treatment)
                         ht_environment_rewrite(launch->environment, library(), setting, room));
 }
 
-/* Returns the connection, once the recorder has taken note, or -1. */
-static int tell_recorder(HtRequest *request, const char *path, char *const *arguments)
+static int call_unfollowed(const Launch *launch)
+{
+    return call_treated(launch, is_for_another_recorder(launch->environment) ? AS_IT_IS
+                                                                             : WITHOUT_VARIABLES);
+}
+
+static void tell_recorder(int connection, HtRequest *request, const char *path,
+                          char *const *arguments)
+{
+    if (ht_message_send_command(connection, request, path, arguments))
+        ht_message_receive(connection, &(HtWelcome){0}, (int[2]){0});
+}
+
+static bool can_connect(void)
 {
     int connection = ht_message_connect();
-    if (connection >= 0 && ht_message_send_command(connection, request, path, arguments))
-        ht_message_receive(connection, &(HtWelcome){0}, (int[2]){0});
-    return connection;
+    return connection >= 0 && HT_SYSTEM(close, connection) == 0;
+}
+
+static int spawn_followed(const Launch *launch, const char *path)
+{
+    HtRequest request = {.kind = HT_REQUEST_SPAWNED, .spawned.clock = ht_clock()};
+    int error = call_treated(launch, ht_session.sandboxed
+                                         ? WITHOUT_VARIABLES
+                                         : choose_treatment(launch, path, &request.obstacle));
+    if (error)
+        return error;
+    request.spawned.child = *launch->child;
+    int connection = ht_message_connect();
+    if (connection < 0) {
+        ht_message_post_missed(*launch->child, false, path);
+    } else {
+        tell_recorder(connection, &request, path, launch->arguments);
+        HT_SYSTEM(close, connection);
+    }
+    return 0;
+}
+
+static int exec_followed(const Launch *launch, const char *path, pid_t pid)
+{
+    int connection = ht_message_connect();
+    if (connection < 0) {
+        ht_message_post_missed(pid, pid == ht_image.pid, path);
+        return call_unfollowed(launch);
+    }
+    HtRequest request = {.kind = HT_REQUEST_EXEC};
+    Treatment treatment = choose_treatment(launch, path, &request.obstacle);
+    tell_recorder(connection, &request, path, launch->arguments);
+    int result = call_treated(launch, treatment);
+    HT_SYSTEM(sendto, connection, "", 1, MSG_NOSIGNAL); /* it has failed */
+    HT_SYSTEM(close, connection);
+    return result;
 }
 
 static int launch_found(const Launch *launch, const char *path)
 {
-    bool spawns = launch->child;
-    bool followed = follows(spawns || HT_SYSTEM(getpid) != ht_image.pid);
-    HtRequest request = {.kind = spawns ? HT_REQUEST_SPAWNED : HT_REQUEST_EXEC,
-                         .spawned.clock = ht_clock()};
-    Treatment treatment = choose_treatment(launch, path, followed, &request.obstacle);
-    if (!followed)
-        return call_treated(launch, treatment);
-
-    int connection = spawns ? -1 : tell_recorder(&request, path, launch->arguments);
-    int result = call_treated(launch, treatment);
-    if (spawns && result == 0) {
-        request.spawned.child = *launch->child;
-        connection = tell_recorder(&request, path, launch->arguments);
-    } else if (connection >= 0) {
-        HT_SYSTEM(sendto, connection, "", 1, MSG_NOSIGNAL); /* it has failed */
-    }
-    if (connection >= 0)
-        HT_SYSTEM(close, connection);
-    return result;
+    pid_t pid = (pid_t)HT_SYSTEM(getpid);
+    if (!follows(launch->child || pid != ht_image.pid))
+        return call_unfollowed(launch);
+    return launch->child ? spawn_followed(launch, path) : exec_followed(launch, path, pid);
 }
 
 static __attribute__((noinline)) int launch_searched(const Launch *launch)
@@ -258,8 +286,13 @@ static char *put_quoted(char *out, const char *text)
 static size_t restart_size(const char *command)
 {
     ht_session_ensure();
-    if (!command || !follows(true) || has_variables(environ) || is_for_another_recorder(environ) ||
-        !library_is_readable())
+    if (!command || !follows(true) || is_for_another_recorder(environ))
+        return 1;
+    if (!can_connect()) {
+        ht_message_post_missed(0, false, ""); /* what the shell goes on to run cannot be known */
+        return 1;
+    }
+    if (has_variables(environ) || !library_is_readable())
         return 1;
     size_t size = sizeof ht_session.setting + sizeof RESTART_BEFORE RESTART_AFTER "'''' sh";
     const char *const texts[] = {library(), command};

@@ -75,11 +75,14 @@ static void send_exit(HtThread *thread, int status, const void *stack)
     };
     describe_tls(fields);
     HtStreamHeader *stream = thread->stream;
-    stream->parking = ht_option(HT_OPTION_SCAN);
+    uint32_t parking = stream->parking = ht_option(HT_OPTION_SCAN) ? HT_PARKED_FOR_EXIT : 0;
     ht_emit_time(thread);
     ht_emit_note(thread, HT_NOTE_EXIT, fields, HT_EXIT_FIELDS, "", 0);
+    if (parking)
+        atomic_compare_exchange_strong(&stream->parking, &parking, HT_PARKED_AND_WAITING);
     ht_ring_doorbell(ht_session.run);
-    while (stream->parking == 1 && ht_session_wait(&stream->parking, 1))
+    while (stream->parking == HT_PARKED_AND_WAITING &&
+           ht_session_wait(&stream->parking, HT_PARKED_AND_WAITING))
         continue;
 }
 

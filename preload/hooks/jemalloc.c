@@ -1,5 +1,5 @@
-/* jemalloc's own entries. Programs test weak references to them to see whether jemalloc is there,
- * and with this library they always seem to be. So without jemalloc they work on top of malloc. */
+/* jemalloc's own entries. Without jemalloc, weak references to them are made null again, but dlsym
+ * still finds them; so they then work on top of malloc. */
 #include "preload/hooks/allocation.h"
 
 enum {
@@ -18,7 +18,7 @@ static void *plain_mallocx(size_t size, int flags)
 {
     void *block = ht_real.memalign((size_t)1 << (flags & ALIGNMENT_BITS), size);
     if (block && flags & ZERO_FLAG)
-        ht_clear_block(block, 0);
+        ht_clear_block(block, 0, size);
     return block;
 }
 
@@ -69,7 +69,7 @@ static void resolve(void)
     if (HT_LIKELY(real.resolved))
         return;
     ht_session_ensure();
-#define RESOLVE(name) real.name = ht_linkage_search(ht_cast.own->l_next, #name) ?: plain_##name;
+#define RESOLVE(name) real.name = ht_real_find(#name) ?: plain_##name;
     ENTRIES(RESOLVE)
     real.is_the_allocator =
         real.mallocx == plain_mallocx || ht_span_holds(ht_cast.allocator_span, real.mallocx);

@@ -6,6 +6,7 @@
  * has unmapped, before another can take the address. */
 #include "preload/hooks/loader.h"
 
+#include "preload/binding.h"
 #include "preload/emit.h"
 #include "preload/modules.h"
 
@@ -25,63 +26,43 @@ HT_EXPORT void *dlopen(const char *path, int flags)
     return ht_real.dlopen(path, flags); /* a tail call, which the build's -O2 ensures */
 }
 
-static bool is_loading(HtThread *thread)
+static bool is_loading(void)
 {
     void *const *slot = loading.return_slot;
-    return (void *)slot > __builtin_frame_address(0) &&
-           ht_stack_can_read(&thread->stack, (uintptr_t)slot) && *slot == loading.return_address;
+    return (void *)slot > __builtin_frame_address(0) && ht_can_read((uintptr_t)slot) &&
+           *slot == loading.return_address;
 }
 
-typedef struct {
-    const HtLinkMap *module;
-    bool bypasses; /* it allocates where we cannot see */
-} Rebinding;
-
-/* RTLD_DEEPBIND looks in a plugin's own libraries first, and so finds libc's functions and not the
- * hooks. A slot gets the hook only if that leads on to the very function that the slot would. */
-static void *rebind(const char *name, void *bound, void *data)
-{
-    Rebinding *rebinding = data;
-    void *hook = ht_linkage_find(ht_cast.own, name);
-    if (!hook || bound == hook || ht_linkage_search(_r_debug.r_map, name) != hook)
-        return NULL;
-    void *next = ht_linkage_search(ht_cast.own->l_next, name);
-    bool is_lazy = next && ht_linkage_module_of(bound) == rebinding->module;
-    if (next && (bound == next ||
-                 (is_lazy && !ht_linkage_search(ht_linkage_module_of(next)->l_next, name))))
-        return hook;
-    rebinding->bypasses |= hook == (void *)malloc;
-    return NULL;
-}
-
+/* `thread` may be NULL: bindings must be right whether or not anything is recorded. */
 static void greet_new_modules(HtThread *thread)
 {
-    const HtLinkMap *last = ht_cast.own;
-    while (last->l_next)
-        last = last->l_next;
     /* They can be found by address from the moment that all of them are relocated. */
-    if (ht_modules_is_known(last) || ht_linkage_module_of(last->l_ld) != last)
+    HtLinkMap *first = ht_cast.last_greeted->l_next, *last = ht_linkage_last(ht_cast.last_greeted);
+    if (!first || ht_linkage_module_of(last->l_ld) != last)
         return;
     loading.return_slot = NULL;
-    for (const HtLinkMap *module = last; module != ht_cast.own && !ht_modules_is_known(module);
-         module = module->l_prev) {
-        Rebinding rebinding = {module};
-        if (loading.binds_deep)
-            ht_linkage_patch(module, rebind, &rebinding);
-        if (rebinding.bypasses)
+    ht_cast.last_greeted = last;
+    ht_binding_restore(first);
+    for (const HtLinkMap *module = first; module && thread; module = module->l_next) {
+        /* RTLD_DEEPBIND looks in a plugin's own libraries first, so it finds libc and not the
+         * hooks. */
+        if (loading.binds_deep && !ht_binding_hook(module))
             ht_emit_note(thread, HT_NOTE_BYPASSED, NULL, 0, "", 0);
         ht_modules_announce_only(thread, module);
     }
-    ht_emit_flush(thread);
+    if (thread)
+        ht_emit_flush(thread);
 }
 
 void ht_loader_frees(const void *block)
 {
+    if (block == ht_cast.last_greeted)
+        ht_cast.last_greeted = ht_cast.last_greeted->l_prev;
     HtThread *thread = ht_enter();
-    if (!thread)
-        return;
-    ht_modules_forget(thread, block);
-    if (is_loading(thread))
+    if (thread)
+        ht_modules_forget(thread, block);
+    if (is_loading())
         greet_new_modules(thread);
-    ht_leave();
+    if (thread)
+        ht_leave();
 }

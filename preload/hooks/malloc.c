@@ -10,9 +10,9 @@ enum {
     LARGE_BLOCK = 128 << 10
 };
 
-void ht_clear_block(void *block, size_t offset)
+void ht_clear_block(void *block, size_t offset, size_t size)
 {
-    size_t usable = ht_real.malloc_usable_size(block);
+    size_t usable = ht_cast.sizes_blocks ? ht_real.malloc_usable_size(block) : size;
     if (offset >= usable)
         return;
     char *start = (char *)block + offset, *end = (char *)block + usable;

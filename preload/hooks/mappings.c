@@ -33,10 +33,10 @@ HT_EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int f
 {
     ht_session_ensure();
     void *start = ht_real.mmap(hint, length, protection, flags, file, offset);
-    /* A shared file is no place for pointers, and may be huge. */
-    bool private = flags & MAP_ANONYMOUS || (flags & MAP_TYPE) == MAP_PRIVATE;
-    if (start != MAP_FAILED && (private || flags & MAP_FIXED))
-        note_range(private ? HT_NOTE_MAP : HT_NOTE_UNMAP, start, length);
+    bool may_hold_pointers =
+        protection & PROT_WRITE || flags & MAP_ANONYMOUS || (flags & MAP_TYPE) == MAP_PRIVATE;
+    if (start != MAP_FAILED && (may_hold_pointers || flags & MAP_FIXED))
+        note_range(may_hold_pointers ? HT_NOTE_MAP : HT_NOTE_UNMAP, start, length);
     return start;
 }
 

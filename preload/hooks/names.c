@@ -1,8 +1,7 @@
-/* The two ways to name a thread. */
+#include "preload/hooks/names.h"
+
 #include "preload/emit.h"
 #include "preload/wire/system.h"
-
-#include <stdarg.h>
 
 enum {
     NAME_LENGTH = 15
@@ -29,18 +28,7 @@ HT_EXPORT int pthread_setname_np(pthread_t target, const char *name)
     return error;
 }
 
-HT_EXPORT int prctl(int option, ...)
+void ht_note_own_name(const char *name)
 {
-    unsigned long arguments[4];
-    va_list rest;
-    va_start(rest, option);
-    for (size_t i = 0; i < 4; i++)
-        arguments[i] = va_arg(rest, unsigned long);
-    va_end(rest);
-
-    ht_session_ensure();
-    int result = ht_real.prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
-    if (option == PR_SET_NAME && result == 0)
-        note_name((pid_t)HT_SYSTEM(gettid), (const char *)arguments[0]);
-    return result;
+    note_name((pid_t)HT_SYSTEM(gettid), name);
 }

@@ -48,30 +48,24 @@ static struct {
     _Atomic bool resolved;
 } operators;
 
-static void *next_operator(Form form)
-{
-    return ht_linkage_search(ht_cast.own->l_next, form_names[form]);
-}
-
 static bool is_replacement(const void *function)
 {
     const HtLinkMap *module = ht_linkage_module_of(function);
     return module && module != ht_cast.own && module != ht_cast.allocator &&
-           !strstr(module->l_name, "libstdc++") && !strstr(module->l_name, "libc++");
+           !ht_is_standard_library(module);
 }
 
-/* At the first call rather than at the start, because a C program may load C++ plugins. The first
- * of those decides, as it does for the standard library's own calls. */
+/* Plugins that bring operators of their own are bound to those, and never come here. */
 static __attribute__((noinline)) void resolve(void)
 {
     ht_session_ensure();
     bool replaced = false;
     for (Form form = 0; form < FORM_COUNT; form++) {
         replaced |= is_replacement(ht_linkage_search(_r_debug.r_map, form_names[form])) ||
-                    is_replacement(next_operator(form));
+                    is_replacement(ht_real_find_initial(form_names[form]));
     }
     for (Form form = 0; form < FORM_COUNT; form++) {
-        void *next = replaced ? next_operator(form) : NULL;
+        void *next = replaced ? ht_real_find_initial(form_names[form]) : NULL;
         operators.forward_to[form] = ht_span_holds(ht_cast.allocator_span, next) ? NULL : next;
     }
     operators.resolved = true;
@@ -79,10 +73,8 @@ static __attribute__((noinline)) void resolve(void)
 
 static inline void *forwarding_target(Form form)
 {
-    void *target = operators.forward_to[form];
-    if (HT_LIKELY(operators.resolved) && (HT_LIKELY(!target) || ht_linkage_module_of(target)))
-        return target;
-    resolve(); /* again, if the target was a plugin's and has been unloaded */
+    if (HT_UNLIKELY(!operators.resolved))
+        resolve();
     return operators.forward_to[form];
 }
 
@@ -100,7 +92,7 @@ static inline void *forwarding_target(Form form)
                         alignment ? ht_real.memalign(alignment, size) : ht_real.malloc(size));     \
         if (HT_LIKELY(block))                                                                      \
             return block;                                                                          \
-        next = next_operator(FORM##name);                                                          \
+        next = ht_real_find(#name);                                                                \
         if (!next)                                                                                 \
             abort();                                                                               \
         block = next arguments;                                                                    \

@@ -80,14 +80,13 @@ static int iterate_modules(int (*visit)(struct dl_phdr_info *, size_t, void *), 
     return visit(&info, sizeof info, data);
 }
 
-static void *redirect(const char *name, __attribute__((unused)) void *bound,
-                      __attribute__((unused)) void *data)
+static void *redirect(const char *name, void *bound, __attribute__((unused)) void *data)
 {
     if (strcmp(name, "pipe2") == 0)
         return refuse_pipe;
     if (strcmp(name, "sigprocmask") == 0)
         return skip_signal_mask;
-    return strcmp(name, "dl_iterate_phdr") == 0 ? iterate_modules : NULL;
+    return strcmp(name, "dl_iterate_phdr") == 0 ? iterate_modules : bound;
 }
 
 void ht_fallback_load(void)
@@ -98,6 +97,8 @@ void ht_fallback_load(void)
         dlerror(); /* not for the program to find */
         return;
     }
+    ht_cast.last_greeted = ht_linkage_last(ht_cast.last_greeted); /* it is no plugin of theirs */
+
     library.init = ht_linkage_find(module, SYMBOL(unw_init_local));
     library.step = ht_linkage_find(module, SYMBOL(unw_step));
     library.get_register = ht_linkage_find(module, SYMBOL(unw_get_reg));

@@ -29,7 +29,7 @@ bool ht_stack_enlarge(HtStack *stack)
     return true;
 }
 
-bool ht_stack_probe(HtStack *stack, uintptr_t address)
+bool ht_can_read(uintptr_t address)
 {
     /* The kernel reads the new mask before it rejects the operation, which changes nothing. Even
      * strict sandboxes allow this call. */
@@ -37,8 +37,13 @@ bool ht_stack_probe(HtStack *stack, uintptr_t address)
         NO_SUCH_OPERATION = -1,
         MASK_SIZE = 8
     };
-    if (address < HT_PAGE ||
-        HT_SYSTEM(rt_sigprocmask, NO_SUCH_OPERATION, address, NULL, MASK_SIZE) == -EFAULT)
+    return address >= HT_PAGE &&
+           HT_SYSTEM(rt_sigprocmask, NO_SUCH_OPERATION, address, NULL, MASK_SIZE) != -EFAULT;
+}
+
+bool ht_stack_probe(HtStack *stack, uintptr_t address)
+{
+    if (!ht_can_read(address))
         return false;
     uintptr_t page = address >> 12;
     stack->readable[page % HT_READABLE_PAGES] = page + 1;

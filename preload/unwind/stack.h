@@ -52,6 +52,8 @@ static inline void ht_stack_forget(HtStack *stack)
  * the room is there already, or cannot be had. */
 bool ht_stack_enlarge(HtStack *stack);
 
+/* Asks the kernel whether a word can be read; the second remembers the answer. */
+bool ht_can_read(uintptr_t address);
 bool ht_stack_probe(HtStack *stack, uintptr_t address);
 
 /* Whether a word can be read. Wrong unwind tables and frame-pointer guesses lead anywhere, and a

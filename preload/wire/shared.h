@@ -19,6 +19,22 @@
 
 #define HT_STREAM_MAGIC 0x6d61657274736874u
 
+/* A program that was started where the socket is out of reach, as in another network namespace. */
+typedef struct {
+    _Atomic uint64_t state; /* 0, one of the two below, or garbage */
+    uint32_t image;         /* that started it */
+    int32_t pid;
+    uint16_t obstacle;
+    uint16_t replaces_image;
+    char path[228];
+} HtMissed;
+
+#define HT_MISSED_CLAIMED UINT64_C(0x64656d69616c63)
+#define HT_MISSED_WRITTEN UINT64_C(0x6e657474697277)
+enum {
+    HT_MISSED_SLOTS = 14
+};
+
 /* One for the whole run: a page that programs can only read, and one that they can write. */
 typedef struct {
     /* The id of the recorder's thread. It is a robust futex, so the kernel clears it at death. */
@@ -31,6 +47,7 @@ typedef struct {
     /* Counts large allocations. A thread that sees it move takes the time, so that the events of
      * different processes fall in the right order where it matters for the peak. */
     HT_CACHE_LINE _Atomic uint32_t large_allocations;
+    HT_CACHE_LINE HtMissed missed[HT_MISSED_SLOTS];
 } HtRunPage;
 
 /* Why a process stopped recording itself. */
@@ -42,6 +59,12 @@ typedef enum {
     HT_STOP_TOO_MANY_THREADS,
     HT_STOP_COUNT,
 } HtStop;
+
+/* Why threads are parked. The values are unlike garbage. */
+enum {
+    HT_PARKED_FOR_EXIT = 0x74697865,
+    HT_PARKED_AND_WAITING = 0x74696177, /* the exit has been noted, and its thread waits */
+};
 
 typedef struct {
     uint64_t magic;

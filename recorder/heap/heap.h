@@ -16,8 +16,9 @@ typedef struct {
     uint64_t next_number;  /* above that of every block so far; the caller's to keep up */
     uint64_t shared_below; /* blocks with a lower number may be a child's too */
 
+    HtFork *birth; /* NULL unless it has inherited */
+
     /* The rest is private. */
-    HtFork *birth;
     GHashTable
         *disowned;     /* inherited blocks that it freed: `fork_count` then, plus 1, by address */
     GHashTable *slack; /* by size: the most that the program was told it may use beyond that */

@@ -63,6 +63,14 @@ static void release(void *data)
     ptrace(PTRACE_DETACH, thread->tid, NULL, (long)thread->signal);
 }
 
+void ht_freeze_release_thread(GArray *frozen, uint64_t thread_pointer)
+{
+    for (unsigned i = frozen->len; i--;) {
+        if (g_array_index(frozen, HtFrozenThread, i).thread_pointer == thread_pointer)
+            g_array_remove_index_fast(frozen, i);
+    }
+}
+
 bool ht_freeze_release_latecomer(int tid, int wait_status)
 {
     return ptrace(PTRACE_DETACH, tid, NULL, (long)pending_signal(wait_status >> 8)) == 0;
@@ -72,12 +80,13 @@ bool ht_freeze_release_latecomer(int tid, int wait_status)
 static bool await_stop(int tid, int64_t deadline, GArray *frozen)
 {
     for (;; g_usleep(POLL_MICROSECONDS)) {
-        /* Nothing is consumed here: an exit status is for whoever reaps. */
+        /* Only a stop is consumed: an exit status is for whoever reaps. */
         siginfo_t event = {0};
         if (waitid(P_PID, (id_t)tid, &event, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) < 0)
             return true;
         if (event.si_pid && event.si_code == CLD_TRAPPED) {
             HtFrozenThread thread = {tid, pending_signal(event.si_status)};
+            waitid(P_PID, (id_t)tid, &event, WSTOPPED | WNOHANG | __WALL);
             read_registers(&thread);
             g_array_append_val(frozen, thread);
             return true;

@@ -20,6 +20,8 @@ typedef struct {
  * thread is not stopped, and gives an empty one: that thread is the one that waits for the scan. */
 GArray *ht_freeze(int pid, GError **error);
 
+void ht_freeze_release_thread(GArray *frozen, uint64_t thread_pointer);
+
 /* For a stop that waitpid has reported. Returns whether it was that of a thread which did not stop
  * in time for ht_freeze(), and lets that go. */
 bool ht_freeze_release_latecomer(int tid, int wait_status);

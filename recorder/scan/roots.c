@@ -140,19 +140,26 @@ static void add_own_mappings(const GArray *own, const GArray *areas, GArray *roo
     }
 }
 
+/* Reading a device's memory may do anything. */
+static bool is_device(const char *path)
+{
+    return g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/") &&
+           !g_str_equal(path, "/dev/zero");
+}
+
 void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input)
 {
     g_autoptr(GArray) areas = ht_ranges_new();
     for (size_t i = 0; i < sources->mappings->len; i++) {
         const HtMapping *mapping = &g_array_index(sources->mappings, HtMapping, i);
-        if (mapping->readable)
+        if (mapping->readable && !is_device(mapping->path))
             ht_ranges_append(areas, mapping->start, mapping->end);
         if (begins_module(sources->mappings, i))
             add_module(sources, mapping->start, input);
     }
     add_threads(sources, areas, input);
     add_own_mappings(sources->heap->mappings, areas, input->roots);
-    ht_heap_list_inherited(sources->heap, input->roots);
+
     ht_ranges_tidy(input->roots);
     ht_ranges_tidy(input->libc_roots);
 }

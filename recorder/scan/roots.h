@@ -1,5 +1,5 @@
 /* Where the pointers are that keep blocks alive: modules' data, threads' registers, stacks and TLS,
- * the program's own mappings, and inherited blocks. Not the allocator's heaps, dead stacks, or any
+ * and the program's own mappings. Not the allocator's heaps, dead stacks, or any
  * memory of ours. */
 #pragma once
 

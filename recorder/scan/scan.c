@@ -45,19 +45,17 @@ static bool any_is_in_a_hook(const HtProcess *process, HtMemory *memory, const G
 
 /* A block that a hook is busy with is in no table. Threads wait at their next hook by now, so each
  * only needs the time to finish the one that it is in. */
-static GArray *freeze_outside_hooks(HtProcess *process, HtMemory *memory, GError **error)
+static bool freeze_outside_hooks(HtProcess *process, HtMemory *memory, GError **error)
 {
     int64_t deadline = g_get_monotonic_time() + PARKING_PATIENCE;
     for (unsigned pause = FIRST_PAUSE;; pause = MIN(2 * pause, LONGEST_PAUSE)) {
-        GArray *threads = ht_freeze(process->pid, error);
+        process->frozen = process->frozen ?: ht_freeze(process->pid, error);
         ht_process_drain_all(process);
-        if (!threads || !any_is_in_a_hook(process, memory, threads))
-            return threads;
-        g_array_unref(threads);
-        if (g_get_monotonic_time() > deadline) {
-            g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "a thread stayed inside the allocator");
-            return NULL;
-        }
+        if (!process->frozen || !any_is_in_a_hook(process, memory, process->frozen))
+            return process->frozen;
+        g_clear_pointer(&process->frozen, g_array_unref);
+        if (g_get_monotonic_time() > deadline)
+            return ht_fail(error, HT_ERROR_FAILED, "a thread stayed inside the allocator");
         g_usleep(pause);
     }
 }
@@ -84,8 +82,15 @@ static void list_block(uint64_t address, const HtBlock *block, void *data)
         g_array_append_val(listing->values, address);
 }
 
-static bool mark(HtScan *scan, HtProcess *process, HtMemory *memory, const GArray *threads,
-                 GError **error)
+static bool is_all_reachable(const HtGraph *graph)
+{
+    size_t count = 0;
+    while (count < graph->count && graph->kinds[count] == HT_LEAK_REACHABLE)
+        count++;
+    return count == graph->count;
+}
+
+static bool mark(HtScan *scan, HtProcess *process, HtMemory *memory, GError **error)
 {
     g_autoptr(GArray) roots = ht_ranges_new(), libc_roots = ht_ranges_new();
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(uint64_t));
@@ -103,17 +108,23 @@ static bool mark(HtScan *scan, HtProcess *process, HtMemory *memory, const GArra
 
     HtMarkerInput input = {scan->ranges, roots, libc_roots, values};
     HtRootSources sources = {memory,        mappings,      &process->code,
-                             process->heap, process->exit, threads};
+                             process->heap, process->exit, process->frozen};
     ht_find_roots(&sources, &input);
     ht_mark(&input, ht_memory_visit, memory, &scan->graph);
+    /* What a child has inherited is all roots, but may be far more than it has itself. */
+    if (process->heap->birth && !is_all_reachable(&scan->graph)) {
+        ht_heap_list_inherited(process->heap, roots);
+        ht_ranges_tidy(roots);
+        ht_graph_clear(&scan->graph);
+        ht_mark(&input, ht_memory_visit, memory, &scan->graph);
+    }
     return !memory->gone || ht_fail(error, HT_ERROR_FAILED, "it was killed during the scan");
 }
 
 HtScan *ht_scan_process(HtProcess *process, GError **error)
 {
     HtMemory memory = {process->files[HT_FILE_MEM], process->files[HT_FILE_PAGEMAP]};
-    g_autoptr(GArray) threads = freeze_outside_hooks(process, &memory, error);
-    if (!threads)
+    if (!freeze_outside_hooks(process, &memory, error))
         return NULL;
     size_t count = ht_live_table_count(process->heap->blocks);
     if (count > HT_MARKER_MAX_BLOCKS) {
@@ -126,7 +137,7 @@ HtScan *ht_scan_process(HtProcess *process, GError **error)
     scan->next_number = process->heap->next_number;
     scan->ranges = g_array_sized_new(false, false, sizeof(HtRange), (unsigned)count);
     scan->blocks = g_array_sized_new(false, false, sizeof(HtBlock), (unsigned)count);
-    return mark(scan, process, &memory, threads, error) ? g_steal_pointer(&scan) : NULL;
+    return mark(scan, process, &memory, error) ? g_steal_pointer(&scan) : NULL;
 }
 
 typedef struct {

@@ -6,6 +6,7 @@
 typedef struct HtScan HtScan;
 
 /* Stops the process's other threads outside the hooks, drains its stream, and marks its blocks.
+ * It leaves them in `frozen`.
  * The error says why that could not be done, to follow "not scanned: ". */
 HtScan *ht_scan_process(HtProcess *process, GError **error);
 

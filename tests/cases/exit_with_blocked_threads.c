@@ -27,7 +27,7 @@ __attribute__((noinline)) void *held_while_waiting(void *in_epoll)
 
 static ssize_t write_slowly(void *cookie, const char *text, size_t size)
 {
-    usleep(50000);
+    usleep(300000);
     return write(1, text, size);
 }
 

@@ -2,10 +2,10 @@
 // it.
 // build: $CC -O2 -g -fno-builtin -fno-optimize-sibling-calls $SRC -o $OUT-with -Wl,--no-as-needed -ljemalloc
 // build: $CC -O2 -g -fno-builtin -fno-optimize-sibling-calls $SRC -o $OUT-without
-// run: sh -c '$OUT-with && $OUT-without'
+// run: sh -c '$OUT-with && $OUT-without; [ $? = 9 ]'
 // exit: 0
-// expect: use_mallocx allocations=6 allocated=1200 unfreed=0
-// expect: use_rallocx allocations=2 allocated=10000 unfreed=10000 lost=0
+// expect: use_mallocx allocations=3 allocated=600 unfreed=0
+// expect: use_rallocx allocations=1 allocated=5000 unfreed=5000 lost=0
 #include <stddef.h>
 #include <stdint.h>
 #define NOINLINE __attribute__((noinline))
@@ -37,6 +37,8 @@ NOINLINE void use_rallocx(void)
 
 int main(void)
 {
+    if (!mallocx && !sdallocx)
+        return 9;
     use_mallocx();
     int bad = (uintptr_t)blocks[1] % 256 || sallocx(blocks[0], 0) < 100 || blocks[2][299];
     blocks[2][7] = 7;

@@ -2,6 +2,7 @@
 
     build:   shell line, with $CC $CXX $SRC $OUT set; may repeat
     run:     the command (default $OUT)          env:     NAME=value; may repeat
+    flags:   for the recorder
     exit:    status as a shell reports it        stdout:  the exact output line
     expect:  FUNCTION cost=N ...   sums over all stacks, in all processes, that hold FUNCTION
     stack:   inner<outer           some stack holds these names in a row
@@ -28,7 +29,8 @@ def test_case(source, tmp_path):
         support.run("sh", "-c", line, env=env)
     env.update(line.split("=", 1) for line in header(source, "env"))
     command = (header(source, "run") or ["$OUT"])[0]
-    done = support.run("sh", "-c", f'"$TOOL" -q -o case.db -- {command}', env=env,
+    flags = " ".join(header(source, "flags"))
+    done = support.run("sh", "-c", f'"$TOOL" -q {flags} -o case.db -- {command}', env=env,
                        status=int(header(source, "exit")[0]))
     assert done.stdout.rstrip("\n") == "".join(header(source, "stdout"))
     assert support.query("case.db", "SELECT complete, problem FROM run") == [(1, None)]

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from support import LIMIT_S, TOOL, build, query, report, tool
+from support import LIMIT_S, TOOL, build, query, report, run, tool
 
 ROUNDS = int(os.environ.get("KILL_ROUNDS", 4))
 
@@ -180,3 +180,26 @@ def test_socket_gives_nothing_without_the_secret():
             assert socket.recv_fds(guesser, 100, 2)[:2] == (b"", [])
             recorder.communicate("\n", LIMIT_S)
     assert query("run.db", "SELECT count(*), complete FROM processes, run") == [(2, 1)]
+
+
+def test_signal_for_the_programs_parent_goes_to_ours():
+    script = f"trap 'echo ready' USR1; {TOOL} -q -o run.db sh -c 'kill -USR1 $PPID; sleep 0.3'; echo status $?"
+    assert run("sh", "-c", script).stdout == "ready\nstatus 0\n"
+
+
+def test_ignored_stop_signal_does_not_stop_the_recorder():
+    command = [TOOL, "-q", "-o", "run.db", "sh", "-c", "trap '' TSTP; echo; read line; sleep 0.1 &"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0) as recorder:
+        recorder.stdout.readline()
+        os.killpg(recorder.pid, signal.SIGTSTP)
+        time.sleep(0.1)
+        recorder.communicate(b"\n", LIMIT_S)
+    assert recorder.returncode == 0
+
+
+def test_pipes_end_when_the_program_closes_them():
+    reader, writer = os.pipe()
+    with recording("bash", "-c", f"exec >&- {writer}>&-; read line", pass_fds=[writer]) as recorder:
+        os.close(writer)
+        assert os.read(reader, 1) == b"" and recorder.stdout.read() == "" and recorder.poll() is None
+    os.close(reader)

@@ -131,3 +131,13 @@ def test_wait_for_descendants_ends_and_leaves_them_unharmed(ending):
 def test_does_not_wait_for_children_that_it_was_left():
     done = run("bash", "-c", f"exec {TOOL} -q -o run.db {build(ROOT / 'tests/cases/daemonize.c')} 2> >(cat >&2)")
     assert done.stderr == "" and cost_under("run.db", "in_daemon", "allocations") == 101
+
+
+@pytest.mark.parametrize("confinement", ["seccomp", "network"])
+def test_programs_out_of_the_recorders_reach_run_and_are_listed(confinement):
+    program = build("recurse.c")
+    recording = record(build("confined.c"), confinement, program)
+    rows = query(recording, "SELECT began, executable FROM processes WHERE not_recorded NOT NULL")
+    assert sorted(rows) == [("exec", str(program)), ("fork", str(Path("confined").absolute())),
+                            ("spawn", "(a shell command)"), ("spawn", str(program))]
+    tool("check", recording, status=24)

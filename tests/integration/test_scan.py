@@ -86,3 +86,8 @@ def test_embedded_suppressions_are_kept_without_rdynamic():
                                   "int main(void) { return 0; }")
     assert query(record(build(Path("embedded.c").absolute())), "SELECT suppressions FROM processes") == [
         ("leak:a\n",)]
+
+
+@pytest.mark.unsanitized  # the recorder must be quicker than the thread
+def test_other_threads_do_not_run_on_after_the_destructors():
+    assert report(record(build("late_thread.c")))["totals"]["lost"] == 4
