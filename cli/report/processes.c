@@ -91,8 +91,8 @@ static void print_processes(const HtReport *report, GPtrArray *list, const uint6
 
     g_autofree char *shown = ht_report_count(list->len, count, "process", "processes");
     g_autofree char *unrecorded = missing ? g_strdup_printf(", %u not recorded", missing) : NULL;
-    ht_report_heading(report, "Processes", "%s%s%s", shown,
-                      unrecorded ?: "", list->len < count ? "; --processes lists all" : "");
+    ht_report_heading(report, "Processes", "%s%s%s", shown, unrecorded ?: "",
+                      list->len < count ? "; --processes lists all" : "");
     HtTable *table = ht_table_new("  ", "rrrrrlL");
     ht_table_add_titles(
         table, (const char *[]){"pid", "peak", "allocations", "unfreed", "lost", "end", "command"});

@@ -129,8 +129,7 @@ static const char *skip_brackets(const char *name, const char *next)
 
 static size_t noise_length(const char *next)
 {
-    static const char *const noise[] = {
-        "(anonymous namespace)::", "__cxx11::", "__1::"};
+    static const char *const noise[] = {"(anonymous namespace)::", "__cxx11::", "__1::"};
     for (size_t i = 0; i < G_N_ELEMENTS(noise); i++) {
         if (*next == *noise[i] && g_str_has_prefix(next, noise[i]))
             return strlen(noise[i]);

@@ -183,7 +183,8 @@ static void keep_holders(const HtRecording *recording, const bool *wanted, bool 
     g_autofree bool *locations = g_new0(bool, recording->location_count + 1ul);
     for (uint32_t id = 1; id <= recording->frame_count; id++) {
         const HtFrame *frame = &recording->frames[id];
-        locations[frame->location] |= wanted[by_module ? recording->locations[frame->location].module : frame->function];
+        locations[frame->location] |=
+            wanted[by_module ? recording->locations[frame->location].module : frame->function];
     }
     g_autofree bool *stacks = g_new0(bool, recording->stack_count + 1ul);
     for (uint32_t id = 1; id <= recording->stack_count; id++)

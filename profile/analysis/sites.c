@@ -60,7 +60,8 @@ static bool is_wrapper(Finder *finder, const HtFrame *frame)
         finder->functions[frame->function] =
             judge(finder->sites->name_patterns, ht_function_bare_name(recording, frame->function));
     if (finder->files[frame->file] == UNTESTED)
-        finder->files[frame->file] = judge(finder->sites->path_patterns, recording->files[frame->file]);
+        finder->files[frame->file] =
+            judge(finder->sites->path_patterns, recording->files[frame->file]);
     return finder->functions[frame->function] == WRAPPER || finder->files[frame->file] == WRAPPER;
 }
 
@@ -155,8 +156,8 @@ static void free_sites(void *data)
 {
     HtSites *sites = data;
     g_ptr_array_unref(sites->name_patterns);
-g_ptr_array_unref(sites->path_patterns);
-g_free(sites->cursors);
+    g_ptr_array_unref(sites->path_patterns);
+    g_free(sites->cursors);
     g_free(sites->functions);
     g_free(sites->twins);
     g_free(sites->calls);
@@ -182,7 +183,8 @@ bool ht_frame_is_wrapper(const HtRecording *recording, uint32_t id)
 {
     const HtSites *sites = get_sites(recording);
     const HtFrame *frame = &recording->frames[id];
-    return judge(sites->name_patterns, ht_function_bare_name(recording, frame->function)) == WRAPPER ||
+    return judge(sites->name_patterns, ht_function_bare_name(recording, frame->function)) ==
+               WRAPPER ||
            judge(sites->path_patterns, recording->files[frame->file]) == WRAPPER;
 }
 

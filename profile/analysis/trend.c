@@ -116,8 +116,9 @@ static int find_teardown(const HtCurve levels)
     int end = STEPS;
     while (levels[end] < highest - highest / 10)
         end--;
-    while (end > EARLIEST_END && levels[end - 1] > levels[end])
-        end--;
+    /* A sample may repeat on the way down, so the top is sought across level stretches. */
+    for (int step = end; step > EARLIEST_END && levels[step - 1] >= levels[step]; step--)
+        end = levels[step - 1] > levels[step] ? step - 1 : end;
     /* What rises again was no teardown, but a tooth of a saw. */
     uint64_t lowest = highest;
     for (int step = end; step <= STEPS; step++) {

@@ -41,7 +41,7 @@ static void clear_recording(void *data)
     HtRecording *recording = data;
     HtRecordingPrivate *inner = recording->private;
     if (inner->sites)
-    inner->free_sites(inner->sites);
+        inner->free_sites(inner->sites);
     for (size_t i = 0; inner->names && i < HT_NAME_FORMS * (recording->function_count + 1ul); i++)
         g_free(inner->names[i]);
     g_free(inner->names);
@@ -76,7 +76,7 @@ static HtRecording *load(HtDatabase *opened, const char *name, const HtOpenOptio
         return NULL;
     inner->names = g_new0(char *, (recording->function_count + 1ul) * HT_NAME_FORMS);
     if (!database->shared)
-    inner->database = g_steal_pointer(&database);
+        inner->database = g_steal_pointer(&database);
     return g_steal_pointer(&recording);
 }
 

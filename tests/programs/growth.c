@@ -9,7 +9,12 @@
 #include <unistd.h>
 
 #define OWN_FRAME __attribute__((noipa))
-enum { KB = 1000, MB = 1000 * KB, MOST_BLOCKS = 4096, GROWN = 720 * KB };
+enum {
+    KB = 1000,
+    MB = 1000 * KB,
+    MOST_BLOCKS = 4096,
+    GROWN = 720 * KB
+};
 
 typedef struct {
     void *blocks[MOST_BLOCKS];
@@ -167,13 +172,27 @@ static double seconds(void)
 
 int main(int argc, char **argv)
 {
-#define SHAPE(name) {#name, name}
+#define SHAPE(name)                                                                                \
+    {                                                                                              \
+#name, name                                                                                \
+    }
     static const struct {
         const char *name;
         void (*step)(double time);
-    } shapes[] = {SHAPE(list), SHAPE(appended_buffer), SHAPE(doubling_buffer), SHAPE(batches), SHAPE(late),
-                  SHAPE(early_teardown), SHAPE(under_own_cache), SHAPE(under_own_sawtooth), SHAPE(thread_per_request),
-                  SHAPE(steady_decoys), SHAPE(steady_pool), SHAPE(steady_slow_teeth), SHAPE(steady_turnover), {0}};
+    } shapes[] = {SHAPE(list),
+                  SHAPE(appended_buffer),
+                  SHAPE(doubling_buffer),
+                  SHAPE(batches),
+                  SHAPE(late),
+                  SHAPE(early_teardown),
+                  SHAPE(under_own_cache),
+                  SHAPE(under_own_sawtooth),
+                  SHAPE(thread_per_request),
+                  SHAPE(steady_decoys),
+                  SHAPE(steady_pool),
+                  SHAPE(steady_slow_teeth),
+                  SHAPE(steady_turnover),
+                  {0}};
     size_t shape = 0;
     while (argc == 2 && shapes[shape].name && strcmp(shapes[shape].name, argv[1]) != 0)
         shape++;

@@ -41,6 +41,7 @@ FAMILY(batches, floor(time *(5 + 20 * a) + b))
 FAMILY(doubling, exp2(ceil(log2(time *(1 + a) + 1e-3))))
 FAMILY(freed_in_the_end,
        MIN(time / (0.7 + 0.3 * a), 1) * (1 - ramp(time, 0.7 + 0.3 * a, 0.71 + 0.3 * a + 0.2 * b)))
+FAMILY(seldom_sampled, freed_in_the_end(floor(time * 70) / 70, 0.1 + 0.5 * a, b, 0) / MEGABYTE)
 FAMILY(after_warm_up, 40 * ramp(time, 0, 0.05 + 0.4 * a) + time)
 FAMILY(with_spike, time + 40 * (fabs(time - 0.15 - 0.7 * a) < 0.02 * b))
 FAMILY(with_jitter, time + noise * 0.2 * a)
@@ -63,6 +64,7 @@ static const Family families[] = {
     {"batches", batches, true},
     {"doubling", doubling, true},
     {"freed-in-the-end", freed_in_the_end, true},
+    {"seldom-sampled", seldom_sampled, true},
     {"after-warm-up", after_warm_up, true},
     {"with-spike", with_spike, true},
     {"with-jitter", with_jitter, true},
