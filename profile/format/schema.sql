@@ -116,6 +116,13 @@ CREATE TABLE resident (         -- samples of RSS, summed over the recorded proc
 
 CREATE TABLE marks (time INTEGER NOT NULL, position INTEGER NOT NULL, process INTEGER, name TEXT NOT NULL);
 
+CREATE TABLE mappings (         -- with --mmap: changes of the program's own anonymous mappings, in rowid order
+    time INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    origin INTEGER NOT NULL,    -- the origin that mapped the bytes
+    change INTEGER NOT NULL     -- negative for an unmap
+);
+
 CREATE TABLE scans (
     id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL REFERENCES processes,

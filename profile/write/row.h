@@ -35,6 +35,7 @@ typedef enum {
     HT_ROW_LEAK,
     HT_ROW_LEAK_NODE,
     HT_ROW_MARK,
+    HT_ROW_MAPPING,
     HT_ROW_KIND_COUNT,
 } HtRowKind;
 

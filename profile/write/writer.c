@@ -198,6 +198,12 @@ void ht_writer_add_mark(HtWriter *writer, uint32_t process, const char *name)
                  ht_id(process), ht_text(name));
 }
 
+void ht_writer_add_mapping(HtWriter *writer, uint32_t origin, int64_t change)
+{
+    HT_STORE_PUT(writer->store, HT_ROW_MAPPING, ht_number(writer->time),
+                 ht_number(writer->position), ht_number(origin), ht_number((uint64_t)change));
+}
+
 HtWriterTotals ht_writer_totals(const HtWriter *writer)
 {
     return (HtWriterTotals){

@@ -115,6 +115,8 @@ void ht_writer_add_scan(HtWriter *writer, const HtScanResult *scan);
 
 /* Names the present moment. `process` may be 0. */
 void ht_writer_add_mark(HtWriter *writer, uint32_t process, const char *name);
+/* `change` is the bytes that the origin mapped or, if negative, that were unmapped of them. */
+void ht_writer_add_mapping(HtWriter *writer, uint32_t origin, int64_t change);
 
 /* `file_backed` is negative if unknown. */
 void ht_writer_add_resident(HtWriter *writer, uint64_t time, uint64_t rss, int64_t file_backed);
