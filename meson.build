@@ -38,6 +38,21 @@ if meson.can_run_host_binaries()
   subdir('data/manual')
 endif
 
+toolkit_libraries = []
+has_gui = true
+foreach name, version : {'gtk4': '>= 4.8', 'libadwaita-1': '>= 1.2', 'gtksourceview-5': '>= 5.6'}
+  toolkit_libraries += dependency(name, version: version, include_type: 'system',
+    required: get_option('gui'))
+  has_gui = has_gui and toolkit_libraries[-1].found()
+endforeach
+if has_gui
+  subdir('gui')
+  executable('heaptrack-c-gui', gui_sources, dependencies: [profile, toolkit], install: true)
+endif
+
 if get_option('tests')
   subdir('tests/unit')
+  if has_gui
+    subdir('tests/gui')
+  endif
 endif

@@ -24,7 +24,7 @@ static const Command commands[] = {
 
     {"check", ht_command_check, "give a leak verdict, for CI", true},
 
-    {"view", NULL, "open a recording in the viewer"},
+    {"view", ht_command_view, "open a recording in the viewer"},
 
     {"diff", ht_command_diff, "compare two recordings"},
 

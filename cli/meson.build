@@ -45,4 +45,5 @@ cli_sources = files(
   'sql.c',
   'table.c',
   'terminal.c',
+  'view.c',
 )

@@ -15,5 +15,6 @@ profile_sources += files(
   'sites.c',
   'stack_costs.c',
   'tree.c',
+  'tree_origins.c',
   'trend.c',
 )

@@ -83,8 +83,8 @@ bool ht_selection_has_filter(const HtSelection *selection)
 {
     return selection->process || selection->thread || selection->function || selection->module ||
            selection->search || selection->site_name || selection->process_id ||
-           selection->thread_id || selection->site || selection->among || selection->min_size ||
-           selection->size_below;
+           selection->thread_id || selection->site || selection->among || selection->origins ||
+           selection->min_size || selection->size_below;
 }
 
 bool ht_any_selected(const bool *selected, uint32_t count)
@@ -205,6 +205,7 @@ bool *ht_select_origins(const HtRecording *recording, const HtSelection *selecti
     bool *origins = g_new0(bool, recording->origin_count + 1ul);
     for (uint32_t id = 1; id <= recording->origin_count; id++)
         origins[id] = threads[recording->origins[id].thread] &&
+                      (!selection->origins || selection->origins[id]) &&
                       (!selection->site || sites[id] == selection->site) &&
                       (!named || named[sites[id]]);
     if (selection->function) {

@@ -32,6 +32,7 @@ typedef struct {
     const char *site_name; /* stacks whose site is such a function */
     uint32_t process_id, thread_id, site;
     const bool *among;             /* an array by process; a copy only borrows it */
+    const bool *origins;           /* the same, by origin */
     uint64_t min_size, size_below; /* a `size_below` of 0 sets no limit */
 
     HtMoment at;       /* an instant, */

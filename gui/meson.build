@@ -1,0 +1,58 @@
+gui_sources = files(
+  'main.c',
+  'models/document.c',
+  'models/focus.c',
+  'models/outline.c',
+  'models/query.c',
+  'models/run.c',
+  'models/session.c',
+  'models/source_file.c',
+  'models/trees.c',
+  'models/view.c',
+  'models/words.c',
+  'pages/blocks.c',
+  'pages/calls.c',
+  'pages/curve.c',
+  'pages/details.c',
+  'pages/flames.c',
+  'pages/leaks.c',
+  'pages/neighbours.c',
+  'pages/overview.c',
+  'pages/owners.c',
+  'pages/page.c',
+  'pages/sites.c',
+  'pages/source.c',
+  'pages/start.c',
+  'pages/timeline.c',
+  'record_dialog.c',
+  'widgets/axis.c',
+  'widgets/bars.c',
+  'widgets/cell.c',
+  'widgets/chart.c',
+  'widgets/chooser.c',
+  'widgets/flame_graph.c',
+  'widgets/legend.c',
+  'widgets/paint.c',
+  'widgets/picture.c',
+  'widgets/plot.c',
+  'widgets/row_count.c',
+  'widgets/source_view.c',
+  'widgets/table.c',
+  'window.c',
+  'window_files.c',
+)
+gui_sources += import('gnome').compile_resources('resources', 'resources.xml',
+  c_name: 'ht_gui', source_dir: ['.', 'icons', '../data'])
+
+# The version macros make a call that Debian 12 lacks an error on newer systems too.
+toolkit = declare_dependency(dependencies: toolkit_libraries, compile_args: [
+  '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8', '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
+  '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2', '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
+  '-Wno-unused-parameter', # a signal's handler takes what the signal gives
+])
+
+application = '../data/org.heaptrack_c.Viewer'
+install_data(application + '.desktop', install_dir: get_option('datadir') / 'applications')
+install_data(application + '.metainfo.xml', install_dir: get_option('datadir') / 'metainfo')
+install_data(application + '.svg',
+  install_dir: get_option('datadir') / 'icons/hicolor/scalable/apps')

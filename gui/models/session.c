@@ -1,0 +1,318 @@
+#include "gui/models/session.h"
+
+struct _HtSession {
+    GObject parent;
+    HtView *view;
+    GPtrArray *jobs; /* the GCancellable of each that runs */
+    bool closed;
+};
+
+G_DEFINE_FINAL_TYPE(HtSession, ht_session, G_TYPE_OBJECT)
+
+enum {
+    PROP_BUSY = 1,
+    PROP_COST,
+    PROP_SHOW_WRAPPERS,
+    PROP_COLLAPSE_RECURSION,
+    PROP_COUNT,
+};
+
+static GParamSpec *properties[PROP_COUNT];
+static unsigned changed_signal, show_signal, message_signal, warning_signal;
+
+HtView *ht_session_view(HtSession *self)
+{
+    return self->view;
+}
+
+/* It borrows from the current view. */
+static HtChoices current(HtSession *self)
+{
+    return self->view ? self->view->chosen : (HtChoices){0};
+}
+
+static void commit(HtSession *self, const HtChoices *chosen, HtChanges changes)
+{
+    if (!chosen->document || self->closed)
+        return;
+    g_autoptr(HtView) previous = self->view;
+    self->view = ht_view_new(chosen, previous);
+    g_signal_emit(self, changed_signal, 0, changes);
+    if (changes & HT_CHANGE_COST)
+        g_object_notify_by_pspec(G_OBJECT(self), properties[PROP_COST]);
+}
+
+void ht_session_set_document(HtSession *self, HtDocument *document)
+{
+    HtChoices chosen = current(self);
+    HtChanges changes = HT_CHANGE_RECORDING;
+    if (!chosen.document || !ht_document_continues(chosen.document, document)) {
+        chosen.selection = (HtSelection){0};
+        chosen.baseline = NULL;
+        changes = HT_CHANGE_ALL;
+    } else if (!ht_document_keeps_ids(chosen.document, document)) {
+        changes |= HT_CHANGE_IDS | HT_CHANGE_FOCUS;
+    }
+    if (changes & HT_CHANGE_IDS)
+        chosen.focus = (HtFocus){0};
+    if (chosen.selection.at.kind == HT_MOMENT_POSITION)
+        chosen.selection.at.value = document->recording->run.totals.peak_position;
+    chosen.document = document;
+    commit(self, &chosen, changes);
+}
+
+void ht_session_set_baseline(HtSession *self, HtDocument *baseline)
+{
+    HtChoices chosen = current(self);
+    chosen.baseline = baseline;
+    commit(self, &chosen, HT_CHANGE_BASELINE);
+}
+
+void ht_session_select_times(HtSession *self, HtMoment at, HtMoment from, HtMoment to)
+{
+    HtChoices chosen = current(self);
+    chosen.selection.at = at;
+    chosen.selection.from = from;
+    chosen.selection.to = to;
+    commit(self, &chosen, HT_CHANGE_TIME);
+}
+
+void ht_session_set_owner(HtSession *self, uint32_t process, uint32_t thread)
+{
+    HtChoices chosen = current(self);
+    if (chosen.selection.process_id == process && chosen.selection.thread_id == thread)
+        return;
+    chosen.selection.process_id = process;
+    chosen.selection.thread_id = thread;
+    commit(self, &chosen, HT_CHANGE_FILTER);
+}
+
+void ht_session_set_search(HtSession *self, const char *text)
+{
+    HtChoices chosen = current(self);
+    g_autofree char *stripped = g_strstrip(g_strdup(text));
+    if (g_str_equal(chosen.selection.search ?: "", stripped))
+        return;
+    chosen.selection.search = *stripped ? stripped : NULL;
+    commit(self, &chosen, HT_CHANGE_FILTER);
+}
+
+void ht_session_set_cost(HtSession *self, HtCost cost)
+{
+    HtChoices chosen = current(self);
+    if (chosen.cost == cost)
+        return;
+    chosen.cost = cost;
+    commit(self, &chosen, HT_CHANGE_COST);
+}
+
+void ht_session_set_focus(HtSession *self, const HtFocus *focus)
+{
+    HtChoices chosen = current(self);
+    chosen.focus = *focus;
+    commit(self, &chosen, HT_CHANGE_FOCUS);
+}
+
+/* Returns a new list with `path` in it once, at the end. */
+static GStrv add_path(GStrv paths, const char *path)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (; paths && *paths; paths++) {
+        if (!g_str_equal(*paths, path))
+            g_strv_builder_add(builder, *paths);
+    }
+    g_strv_builder_add(builder, path);
+    return g_strv_builder_end(builder);
+}
+
+bool ht_session_add_suppressions(HtSession *self, const char *path)
+{
+    HtChoices chosen = current(self);
+    g_auto(GStrv) files = add_path(chosen.suppression_files, path);
+    g_autoptr(HtSuppressions) suppressions = ht_suppressions_new();
+    g_autoptr(GError) error = NULL;
+    for (char **file = files; *file; file++) {
+        if (!ht_suppressions_add_file(suppressions, *file, &error)) {
+            ht_session_warn(self, "Cannot Load the Suppressions", error->message);
+            return false;
+        }
+    }
+    chosen.suppression_files = files;
+    chosen.suppressions = suppressions;
+    commit(self, &chosen, HT_CHANGE_SUPPRESSIONS);
+    return true;
+}
+
+void ht_session_clear_suppressions(HtSession *self)
+{
+    HtChoices chosen = current(self);
+    chosen.suppression_files = NULL;
+    chosen.suppressions = NULL;
+    commit(self, &chosen, HT_CHANGE_SUPPRESSIONS);
+}
+
+void ht_session_add_source_folder(HtSession *self, const char *path)
+{
+    HtChoices chosen = current(self);
+    g_auto(GStrv) folders = add_path(chosen.source_folders, path);
+    chosen.source_folders = folders;
+    commit(self, &chosen, HT_CHANGE_SOURCES);
+}
+
+void ht_session_warn(HtSession *self, const char *heading, const char *message)
+{
+    g_signal_emit(self, warning_signal, 0, heading, message);
+}
+
+void ht_session_show(HtSession *self, const char *page)
+{
+    g_signal_emit(self, show_signal, 0, page);
+}
+
+void ht_session_tell(HtSession *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_signal_emit(self, message_signal, 0, text);
+}
+
+typedef struct {
+    void *owner;
+    GCancellable **slot;
+    const HtJobKind *kind;
+    void *data;
+} Job;
+
+static void run_job(GTask *task, void *session, void *data, GCancellable *cancellable)
+{
+    Job *job = data;
+    GError *error = NULL;
+    if (g_cancellable_set_error_if_cancelled(cancellable, &error) ||
+        !job->kind->work(job->data, cancellable, &error))
+        g_task_return_error(task, error);
+    else
+        g_task_return_boolean(task, true);
+}
+
+static void finish_job(GObject *session, GAsyncResult *result, void *data)
+{
+    HtSession *self = HT_SESSION(session);
+    g_autofree Job *job = data;
+    GCancellable *cancellable = g_task_get_cancellable(G_TASK(result));
+    g_autoptr(GError) error = NULL;
+    g_task_propagate_boolean(G_TASK(result), &error);
+    bool wanted = *job->slot == cancellable;
+    if (wanted)
+        g_clear_object(job->slot);
+    if (wanted && !self->closed)
+        job->kind->done(job->owner, job->data, error);
+    else
+        job->kind->free(job->data);
+    g_object_unref(job->owner);
+    g_ptr_array_remove_fast(self->jobs, cancellable);
+    if (!self->jobs->len && !self->closed)
+        g_object_notify_by_pspec(session, properties[PROP_BUSY]);
+}
+
+void ht_session_start_job(HtSession *self, void *owner, GCancellable **slot, const HtJobKind *kind,
+                          void *data)
+{
+    ht_session_drop_job(slot);
+    *slot = g_cancellable_new();
+    Job *job = g_new(Job, 1);
+    *job = (Job){g_object_ref(owner), slot, kind, data};
+    g_autoptr(GTask) task = g_task_new(self, *slot, finish_job, job);
+    g_task_set_task_data(task, job, NULL);
+    /* Below drawing, so that results that arrive together do not add up to one long stall. */
+    g_task_set_priority(task, G_PRIORITY_DEFAULT_IDLE);
+    g_task_run_in_thread(task, run_job);
+    g_ptr_array_add(self->jobs, *slot);
+    if (self->jobs->len == 1)
+        g_object_notify_by_pspec(G_OBJECT(self), properties[PROP_BUSY]);
+}
+
+void ht_session_drop_job(GCancellable **slot)
+{
+    g_cancellable_cancel(*slot);
+    g_clear_object(slot);
+}
+
+void ht_session_cancel_jobs(HtSession *self)
+{
+    for (unsigned i = 0; i < self->jobs->len; i++)
+        g_cancellable_cancel(self->jobs->pdata[i]);
+}
+
+void ht_session_close(HtSession *self)
+{
+    self->closed = true;
+    ht_session_cancel_jobs(self);
+}
+
+static void get_property(GObject *object, unsigned id, GValue *value, GParamSpec *spec)
+{
+    HtSession *self = HT_SESSION(object);
+    HtChoices chosen = current(self);
+    if (id == PROP_COST)
+        g_value_set_uint(value, chosen.cost);
+    else if (id == PROP_BUSY)
+        g_value_set_boolean(value, self->jobs->len > 0);
+    else
+        g_value_set_boolean(value, id == PROP_SHOW_WRAPPERS ? chosen.shape.show_wrappers
+                                                            : chosen.shape.collapse_recursion);
+}
+
+static void set_property(GObject *object, unsigned id, const GValue *value, GParamSpec *spec)
+{
+    HtSession *self = HT_SESSION(object);
+    if (id == PROP_COST) {
+        ht_session_set_cost(self, g_value_get_uint(value));
+        return;
+    }
+    HtChoices chosen = current(self);
+    *(id == PROP_SHOW_WRAPPERS ? &chosen.shape.show_wrappers : &chosen.shape.collapse_recursion) =
+        g_value_get_boolean(value);
+    commit(self, &chosen, HT_CHANGE_SHAPE);
+}
+
+static void finalize(GObject *object)
+{
+    HtSession *self = HT_SESSION(object);
+    g_clear_pointer(&self->view, ht_view_unref);
+    g_ptr_array_unref(self->jobs);
+    G_OBJECT_CLASS(ht_session_parent_class)->finalize(object);
+}
+
+static unsigned add_signal(const char *name, GType argument)
+{
+    return g_signal_new(name, HT_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                        1, argument);
+}
+
+static void ht_session_class_init(HtSessionClass *class)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(class);
+    object_class->get_property = get_property;
+    object_class->set_property = set_property;
+    object_class->finalize = finalize;
+    properties[PROP_BUSY] = g_param_spec_boolean("busy", NULL, NULL, false, G_PARAM_READABLE);
+    properties[PROP_COST] = g_param_spec_uint("cost", NULL, NULL, 0, HT_COST_COUNT - 1, 0,
+                                              G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY);
+    properties[PROP_SHOW_WRAPPERS] =
+        g_param_spec_boolean("show-wrappers", NULL, NULL, false, G_PARAM_READWRITE);
+    properties[PROP_COLLAPSE_RECURSION] =
+        g_param_spec_boolean("collapse-recursion", NULL, NULL, false, G_PARAM_READWRITE);
+    g_object_class_install_properties(object_class, PROP_COUNT, properties);
+    changed_signal = add_signal("changed", G_TYPE_UINT);
+    show_signal = add_signal("show", G_TYPE_STRING);
+    message_signal = add_signal("message", G_TYPE_STRING);
+    warning_signal = g_signal_new("warning", HT_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                  NULL, G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_STRING);
+}
+
+static void ht_session_init(HtSession *self)
+{
+    self->jobs = g_ptr_array_new();
+}

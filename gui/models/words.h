@@ -1,0 +1,37 @@
+/* What a page shows, in words. Each result is new, and is printable text, not markup. */
+#pragma once
+
+#include "gui/models/view.h"
+
+/* A figure with its meaning under the view's times: "4.10 MB held at the peak", "12 allocations".
+ */
+char *ht_words_figure(const HtView *view, HtCost cost, uint64_t value);
+
+/* "Whole run", "At 1.20 s", "From 1.20 s to 2.00 s". */
+char *ht_words_times(const HtView *view);
+
+/* The filters, each after a separator: " · process cc1 (4711)". Empty if there is none. */
+char *ht_words_filters(const HtView *view, bool with_search);
+
+/* The times and the filters. `costs` may be NULL; else it adds when the peak was. */
+char *ht_words_scope(const HtView *view, const HtCosts *costs, bool with_search);
+
+/* "1.20 kB lost in 3 blocks". */
+char *ht_words_amount(HtAmount amount, const char *state);
+
+/* The verdict in a few words, and the rest that should be known with it. */
+char *ht_words_verdict(const HtView *view, const HtVerdict *verdict);
+char *ht_words_verdict_details(const HtVerdict *verdict);
+
+/* A cost's title as a heading: "Possibly Lost". */
+char *ht_words_cost_heading(HtCost cost);
+
+/* A message as a sentence, with a capital and a full stop. */
+char *ht_words_sentence(const char *message);
+
+/* "cc1 (4711)". */
+char *ht_words_process(const HtRecording *recording, uint32_t process);
+char *ht_words_thread(const HtRecording *recording, uint32_t thread);
+
+/* A frame's file and line, or else its module: "cache.c:41". */
+char *ht_words_place(const HtRecording *recording, uint32_t frame);

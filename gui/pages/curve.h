@@ -1,0 +1,7 @@
+/* The live bytes of what is in focus, over the whole run. */
+#pragma once
+
+#include "gui/pages/page.h"
+
+#define HT_TYPE_CURVE_PAGE (ht_curve_page_get_type())
+G_DECLARE_FINAL_TYPE(HtCurvePage, ht_curve_page, HT, CURVE_PAGE, HtPage)

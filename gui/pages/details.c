@@ -1,0 +1,202 @@
+#include "gui/pages/details.h"
+
+#include "gui/pages/curve.h"
+#include "gui/pages/source.h"
+#include "profile/analysis/names.h"
+#include "profile/text.h"
+#include "profile/units.h"
+
+struct _HtDetailsPage {
+    HtPage parent;
+    GtkLabel *name, *place, *figure;
+    HtTable *frames;
+    HtSourcePage *source;
+};
+
+G_DEFINE_FINAL_TYPE(HtDetailsPage, ht_details_page, HT_TYPE_PAGE)
+
+typedef struct {
+    HtAnswer base;
+    HtCost cost;
+    const char *absent; /* why there is no value */
+    uint64_t value, total, stack_value;
+    uint32_t stack_count; /* of those with a value */
+    GArray *frames;       /* of the heaviest stack, innermost first */
+    uint32_t site_row, focus_row;
+} Answer;
+
+static const HtCost leak_costs[HT_LEAK_KIND_COUNT] = {HT_COST_LOST, HT_COST_LOST, HT_COST_POSSIBLE,
+                                                      HT_COST_UNKNOWN, HT_COST_REACHABLE};
+
+/* Returns an origin with the heaviest stack; if none has a value, any in focus; or 0. */
+static uint32_t weigh(Answer *answer, const uint64_t *values)
+{
+    const HtView *view = answer->base.view;
+    const HtRecording *recording = view->recording;
+    g_autofree bool *origins = ht_focus_origins(&view->chosen.focus, recording);
+    g_autofree uint64_t *by_stack = g_new0(uint64_t, recording->stack_count + 1ul);
+    uint32_t heaviest = 0;
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        if (!origins[origin])
+            continue;
+        heaviest = heaviest ?: origin;
+        if (!values || !values[origin])
+            continue;
+        uint64_t *sum = &by_stack[recording->origins[origin].stack];
+        answer->stack_count += !*sum;
+        answer->value += values[origin];
+        if ((*sum += values[origin]) > answer->stack_value) {
+            answer->stack_value = *sum;
+            heaviest = origin;
+        }
+    }
+    return heaviest;
+}
+
+static void list_frames(Answer *answer, uint32_t origin)
+{
+    const HtRecording *recording = answer->base.view->recording;
+    HtCursor site = ht_origin_site_cursor(recording, origin);
+    for (HtCursor at = ht_cursor_at(recording, recording->origins[origin].stack); at.frame;
+         ht_cursor_step(recording, &at)) {
+        if (at.stack == site.stack && at.frame == site.frame)
+            answer->site_row = answer->frames->len;
+        g_array_append_val(answer->frames, at.frame);
+    }
+    /* The first call of the function from the site outward; failing that, among the wrappers. */
+    for (uint32_t step = answer->frames->len; step-- > 0;) {
+        uint32_t row = (answer->site_row + step) % answer->frames->len;
+        uint32_t frame = g_array_index(answer->frames, uint32_t, row);
+        if (recording->frames[frame].function == answer->base.view->chosen.focus.function)
+            answer->focus_row = row;
+    }
+}
+
+static bool work(void *data, GCancellable *cancellable, GError **error)
+{
+    Answer *answer = data;
+    const HtView *view = answer->base.view;
+    const HtFocus *focus = &view->chosen.focus;
+    answer->frames = g_array_new(false, false, sizeof(uint32_t));
+    answer->cost = focus->kind == HT_FOCUS_LEAK ? leak_costs[focus->leak_kind] : view->chosen.cost;
+    uint32_t origin = focus->origin;
+    if (focus->kind != HT_FOCUS_NONE && focus->kind != HT_FOCUS_LEAK) {
+        if (!ht_query_fetch(view->selected.own, HT_COST_BIT(answer->cost), cancellable, error))
+            return false;
+        const HtCosts *costs = ht_query_costs(view->selected.own, answer->cost);
+        answer->total = costs->totals[answer->cost];
+        answer->absent = costs->absent[answer->cost];
+        origin = weigh(answer, costs->values[answer->cost]);
+    }
+    if (origin)
+        list_frames(answer, origin);
+    return true;
+}
+
+static void describe(void *data, uint32_t row, unsigned column, HtCellContent *cell)
+{
+    const Answer *answer = data;
+    const HtRecording *recording = answer->base.view->recording;
+    uint32_t frame = g_array_index(answer->frames, uint32_t, row);
+    ht_cell_name_function(cell, recording, recording->frames[frame].function, frame);
+    cell->badge = recording->frames[frame].inlined ? "inlined" : NULL;
+    cell->faint = row < answer->site_row;
+}
+
+static char *figure_in_words(const Answer *answer)
+{
+    const HtView *view = answer->base.view;
+    const HtFocus *focus = &view->chosen.focus;
+    if (focus->kind == HT_FOCUS_LEAK)
+        return ht_words_amount(focus->amount, ht_leak_kind_title(focus->leak_kind));
+    if (answer->absent)
+        return ht_words_sentence(answer->absent);
+    g_autofree char *figure = ht_words_figure(view, answer->cost, answer->value);
+    return g_strdup_printf("%s (%s)%s", figure, ht_format_share(answer->value, answer->total).text,
+                           view->chosen.selection.search ? " in stacks that match the search" : "");
+}
+
+static char *stack_title(const Answer *answer)
+{
+    if (answer->stack_count > 1)
+        return g_strdup_printf("Heaviest of %s Stacks: %s",
+                               ht_format_count(answer->stack_count).text,
+                               ht_format_cost(answer->cost, answer->stack_value).text);
+    bool only = answer->stack_count || answer->base.view->chosen.focus.kind == HT_FOCUS_LEAK;
+    return g_strdup(only ? "Stack" : "One of Its Stacks");
+}
+
+static void on_selected(HtDetailsPage *self, unsigned row)
+{
+    const Answer *answer = ht_page_answer(self);
+    ht_source_page_set_frame(
+        self->source, row < answer->frames->len ? g_array_index(answer->frames, uint32_t, row) : 0,
+        answer->cost, answer->base.view->chosen.focus.kind == HT_FOCUS_LEAK);
+}
+
+static void show(HtPage *page, void *data, const void *earlier)
+{
+    static const char *const roles[] = {"", "Site", "Function", "Call path", "Unfreed blocks"};
+    HtDetailsPage *self = HT_DETAILS_PAGE(page);
+    Answer *answer = data;
+    const HtRecording *recording = answer->base.view->recording;
+    const HtFocus *focus = &answer->base.view->chosen.focus;
+    ht_table_set_rows(self->frames, answer->frames->len, describe, answer,
+                      answer->frames->len ? answer->focus_row : HT_NO_ROW);
+    if (focus->kind == HT_FOCUS_NONE) {
+        ht_page_show_notice(page, "sidebar-show-right-symbolic", "Nothing Selected",
+                            "Select a leak, a site or a call to see its stack and its source.");
+        return;
+    }
+    const HtFunction *function = &recording->functions[focus->function];
+    g_autofree char *name = ht_text_fit(ht_function_short_name(recording, focus->function), 300);
+    g_autofree char *whole_name = ht_text_fit(function->name, 1000);
+    g_autofree char *module = ht_text_printable(recording->modules[function->module].name);
+    g_autofree char *place = g_strconcat(roles[focus->kind], *module ? " in " : "", module, NULL);
+    g_autofree char *figure = figure_in_words(answer);
+    g_autofree char *title = stack_title(answer);
+    gtk_label_set_text(self->name, name);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->name), whole_name);
+    gtk_label_set_text(self->place, place);
+    gtk_label_set_text(self->figure, figure);
+    ht_table_set_title(self->frames, 0, title);
+    on_selected(self, answer->focus_row);
+}
+
+static void forget(HtPage *page)
+{
+    ht_table_forget(HT_DETAILS_PAGE(page)->frames);
+}
+
+static void clear(void *data)
+{
+    g_clear_pointer(&((Answer *)data)->frames, g_array_unref);
+}
+
+static void ht_details_page_class_init(HtDetailsPageClass *class)
+{
+    HtPageClass *page_class = HT_PAGE_CLASS(class);
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    page_class->follows = HT_CHANGE_SELECTION | HT_CHANGE_COST | HT_CHANGE_FOCUS;
+    page_class->answer_size = sizeof(Answer);
+    page_class->work = work;
+    page_class->show = show;
+    page_class->forget = forget;
+    page_class->clear = clear;
+    g_type_ensure(HT_TYPE_CURVE_PAGE);
+    g_type_ensure(HT_TYPE_SOURCE_PAGE);
+    gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/details.ui");
+    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, name);
+    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, place);
+    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, figure);
+    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, frames);
+    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, source);
+    gtk_widget_class_bind_template_callback(widget_class, on_selected);
+}
+
+static void ht_details_page_init(HtDetailsPage *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    ht_table_set_columns(self->frames, "Stack", &(HtTableColumn){"Stack", HT_CELL_TEXT, 200}, 1,
+                         false);
+}

@@ -1,0 +1,344 @@
+#include "gui/pages/leaks.h"
+
+#include "gui/widgets/chooser.h"
+#include "profile/analysis/names.h"
+#include "profile/check/generate.h"
+#include "profile/check/judged.h"
+#include "profile/text.h"
+#include "profile/units.h"
+
+enum {
+    COLUMN_SITE,
+    COLUMN_KIND,
+    COLUMN_BYTES,
+    COLUMN_BLOCKS,
+    COLUMN_HOLDS,
+    COLUMN_PROCESS,
+};
+
+static const HtTableColumn columns[] = {
+    {"Site", HT_CELL_TEXT, 190},    {"Kind", HT_CELL_TEXT, 112},   {"Bytes", HT_CELL_FIGURE, 74},
+    {"Blocks", HT_CELL_FIGURE, 66}, {"Holds", HT_CELL_FIGURE, 74}, {"Process", HT_CELL_TEXT, 100},
+};
+
+typedef enum {
+    SHOW_REACHABLE,
+    SHOW_SUPPRESSED,
+    SHOW_UNJUDGED,
+    SHOW_COUNT,
+} Extra;
+
+static const char *const extra_actions[SHOW_COUNT] = {"reachable", "suppressed", "unjudged"};
+
+struct _HtLeaksPage {
+    HtPage parent;
+    HtTable *table;
+    GMenuModel *row_menu;
+    GSimpleActionGroup *actions;
+};
+
+G_DEFINE_FINAL_TYPE(HtLeaksPage, ht_leaks_page, HT_TYPE_PAGE)
+
+typedef struct {
+    HtAnswer base;
+    bool shows[SHOW_COUNT];
+    const HtVerdict *verdict;
+    GPtrArray *rows; /* of HtLeakRow */
+    GStringChunk *texts;
+} Answer;
+
+static void ask(HtPage *page, void *data)
+{
+    Answer *answer = data;
+    for (Extra extra = 0; extra < SHOW_COUNT; extra++) {
+        g_autoptr(GVariant) state = g_action_group_get_action_state(
+            G_ACTION_GROUP(HT_LEAKS_PAGE(page)->actions), extra_actions[extra]);
+        answer->shows[extra] = g_variant_get_boolean(state);
+    }
+    answer->rows = g_ptr_array_new();
+    answer->texts = g_string_chunk_new(1024);
+}
+
+static bool any_unscanned(const HtRecording *recording)
+{
+    for (uint32_t id = 1; id <= recording->process_count; id++) {
+        const HtProcess *process = &recording->processes[id];
+        if (!process->final_scan && process->totals.allocations &&
+            !ht_process_ended_in_exec(process))
+            return true;
+    }
+    return false;
+}
+
+/* A scan does not know when its blocks were made. So selected times leave a row's figures alone,
+ * and list it if its stack kept any blocks then. Returns a new array by stack. */
+static bool *find_kept(const HtView *view, GCancellable *cancellable, GError **error)
+{
+    const HtRecording *recording = view->recording;
+    const uint64_t *kept = ht_query_values(view->selected.own, HT_COST_UNFREED, cancellable, error);
+    bool *stacks = kept ? g_new0(bool, recording->stack_count + 1ul) : NULL;
+    for (uint32_t origin = 1; kept && origin <= recording->origin_count; origin++)
+        stacks[recording->origins[origin].stack] |= kept[origin] > 0;
+    return stacks;
+}
+
+static bool work(void *data, GCancellable *cancellable, GError **error)
+{
+    Answer *answer = data;
+    const HtView *view = answer->base.view;
+    answer->verdict = ht_query_verdict(
+        view->whole_run, view->chosen.suppressions,
+        answer->shows[SHOW_REACHABLE] || any_unscanned(view->recording), cancellable, error);
+    g_autofree bool *kept = NULL;
+    if (!answer->verdict ||
+        (view->selected.own != view->whole_run && !(kept = find_kept(view, cancellable, error))))
+        return false;
+    const HtLeakList *leaks = answer->verdict->leaks;
+    for (const HtLeakRow *row = leaks->rows; row < leaks->rows + leaks->row_count; row++) {
+        if ((row->kind != HT_LEAK_REACHABLE || answer->shows[SHOW_REACHABLE]) &&
+            (!row->rule || answer->shows[SHOW_SUPPRESSED]) &&
+            (row->judged || answer->shows[SHOW_UNJUDGED]) &&
+            (!kept || kept[view->recording->origins[row->origin].stack]))
+            g_ptr_array_add(answer->rows, (void *)row);
+    }
+    return true;
+}
+
+static void describe_process(const Answer *answer, const HtLeakRow *row, HtCellContent *cell)
+{
+    const HtProcess *process = &answer->base.view->recording->processes[row->process];
+    char detail[32];
+    if (row->process_count > 1)
+        g_snprintf(detail, sizeof detail, "× %u", row->process_count);
+    else
+        g_snprintf(detail, sizeof detail, "%d", process->pid);
+    cell->text = process->name;
+    cell->detail = g_string_chunk_insert_const(answer->texts, detail);
+    cell->tooltip = process->command;
+}
+
+static void describe(void *data, uint32_t index, unsigned column, HtCellContent *cell)
+{
+    static const char *const kinds[HT_LEAK_KIND_COUNT][2] = {
+        {"Lost", "Nothing points to these blocks"},
+        {"Indirectly lost", "Only other lost blocks point to these"},
+        {"Possibly lost", "Pointers lead only into the middle of these blocks"},
+        {"Unknown", "These blocks were not freed, and not scanned"},
+        {"Reachable", "These blocks were not freed, but the program could still use them"},
+    };
+    const Answer *answer = data;
+    const HtRecording *recording = answer->base.view->recording;
+    const HtLeakRow *row = answer->rows->pdata[index];
+    cell->faint = row->rule || !row->judged;
+    if (column == COLUMN_SITE) {
+        uint32_t frame = ht_origin_site_cursor(recording, row->origin).frame;
+        ht_cell_name_function(cell, recording, recording->frames[frame].function, frame);
+    } else if (column == COLUMN_KIND) {
+        cell->text = row->rule ? "Suppressed" : kinds[row->kind][0];
+        cell->detail = row->rule ? row->rule->name : NULL;
+        cell->tooltip = kinds[row->kind][1];
+        cell->number = -(int)row->kind - (row->rule ? HT_LEAK_KIND_COUNT : 0);
+        cell->ink = cell->faint || row->kind > HT_LEAK_POSSIBLE ? HT_INK_TEXT
+                    : row->kind == HT_LEAK_POSSIBLE             ? HT_INK_WARNING
+                                                                : HT_INK_BAD;
+    } else if (column == COLUMN_PROCESS) {
+        describe_process(answer, row, cell);
+    } else if (column == COLUMN_BLOCKS) {
+        cell->number = (int64_t)row->own.blocks;
+        cell->absent = !row->own.blocks;
+    } else if (column == COLUMN_HOLDS) {
+        ht_cell_show_cost(cell, HT_COST_LOST, (int64_t)row->owned.bytes, 0);
+        cell->absent = row->kind != HT_LEAK_DIRECT;
+        cell->tooltip = "The indirectly lost bytes that these blocks hold";
+    } else {
+        ht_cell_show_cost(cell, HT_COST_LOST, (int64_t)row->own.bytes, 0);
+    }
+}
+
+static void enable(HtLeaksPage *self, const char *name, bool enabled)
+{
+    g_simple_action_set_enabled(
+        G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), name)), enabled);
+}
+
+static void update_actions(HtLeaksPage *self)
+{
+    const HtView *view = ht_session_view(ht_page_session(self));
+    enable(self, "copy", ht_table_get_selected(self->table) != HT_NO_ROW);
+    enable(self, "copy-rule", ht_table_get_selected(self->table) != HT_NO_ROW);
+    enable(self, "unload", view && view->chosen.suppressions);
+}
+
+static char *describe_scope(const Answer *answer, const char *details)
+{
+    const HtView *view = answer->base.view;
+    g_autofree char *times = ht_words_times(view);
+    g_autofree char *filters = ht_words_filters(view, true);
+    times[0] = g_ascii_tolower(times[0]);
+    bool timed = view->selected.own != view->whole_run;
+    return g_strconcat("At exit", timed ? "; listed are stacks that kept blocks " : "",
+                       timed ? times : "", filters, *details ? " · " : "", details, NULL);
+}
+
+static void show(HtPage *page, void *data, const void *earlier)
+{
+    HtLeaksPage *self = HT_LEAKS_PAGE(page);
+    Answer *answer = data;
+    const HtView *view = answer->base.view;
+    const HtFocus *focus = &ht_session_view(ht_page_session(page))->chosen.focus;
+    uint32_t selected = HT_NO_ROW;
+    for (uint32_t i = 0; focus->kind == HT_FOCUS_LEAK && i < answer->rows->len; i++) {
+        const HtLeakRow *row = answer->rows->pdata[i];
+        if (row->origin == focus->origin && row->kind == focus->leak_kind)
+            selected = i;
+    }
+    ht_table_set_rows(self->table, answer->rows->len, describe, answer, selected);
+    update_actions(self);
+    g_autofree char *details = ht_words_verdict_details(answer->verdict);
+    ht_page_set_caption(page, ht_words_verdict(view, answer->verdict),
+                        describe_scope(answer, details));
+    if (answer->rows->len)
+        return;
+    if (answer->verdict->outcome == HT_OUTCOME_CLEAN)
+        ht_page_show_notice(page, "emblem-ok-symbolic", "No Leaks Found",
+                            *details ? details : "Every block was freed, or is still reachable.");
+    else if (answer->verdict->outcome == HT_OUTCOME_UNKNOWN)
+        ht_page_show_notice(page, "dialog-warning-symbolic", "No Verdict", details);
+    else
+        ht_page_show_notice(page, "edit-find-symbolic", "No Leak from the Selected Time",
+                            "Press Escape to see them all.");
+}
+
+static void forget(HtPage *page)
+{
+    ht_table_forget(HT_LEAKS_PAGE(page)->table);
+    update_actions(HT_LEAKS_PAGE(page));
+}
+
+static void clear(void *data)
+{
+    Answer *answer = data;
+    g_ptr_array_unref(answer->rows);
+    g_string_chunk_free(answer->texts);
+}
+
+static void changed(HtPage *page, HtChanges changes)
+{
+    if (changes & HT_CHANGE_FOCUS && !gtk_widget_get_mapped(GTK_WIDGET(page)))
+        ht_page_refresh(page);
+}
+
+static void on_selected(HtLeaksPage *self, unsigned index)
+{
+    const Answer *answer = ht_page_answer(self);
+    HtFocus focus = ht_focus_on_leak(answer->base.view->recording, answer->rows->pdata[index]);
+    ht_session_set_focus(ht_page_session(self), &focus);
+    update_actions(self);
+}
+
+static char *leak_text(const HtRecording *recording, const HtLeakRow *row)
+{
+    g_autofree char *amount = ht_words_amount(row->own, ht_leak_kind_title(row->kind));
+    g_autofree char *process = ht_words_process(recording, row->process);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s, in %s%s\n", amount, process,
+                    row->process_count > 1 ? " and others" : "");
+    for (HtCursor at = ht_cursor_at(recording, recording->origins[row->origin].stack); at.frame;
+         ht_cursor_step(recording, &at)) {
+        const HtFrame *frame = &recording->frames[at.frame];
+        g_autofree char *name = ht_text_printable(recording->functions[frame->function].name);
+        g_autofree char *place = ht_words_place(recording, at.frame);
+        g_string_append_printf(text, "    %s  %s%s\n", name, place,
+                               frame->inlined ? " (inlined)" : "");
+    }
+    return g_string_free(text, false);
+}
+
+static void copy(GSimpleAction *action, GVariant *parameter, void *data)
+{
+    HtLeaksPage *self = data;
+    const Answer *answer = ht_page_answer(self);
+    const HtLeakRow *row = answer->rows->pdata[ht_table_get_selected(self->table)];
+    bool as_rule = g_str_equal(g_action_get_name(G_ACTION(action)), "copy-rule");
+    g_autofree char *text =
+        (as_rule ? ht_leak_rule_text : leak_text)(answer->base.view->recording, row);
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(data), text);
+    ht_session_tell(ht_page_session(self), "%s copied", as_rule ? "Suppression rule" : "Leak");
+}
+
+static void load_chosen(void *self, GFile *file)
+{
+    HtSession *session = ht_page_session(self);
+    if (!g_file_peek_path(file) || !ht_session_add_suppressions(session, g_file_peek_path(file)))
+        return;
+    unsigned count = ht_session_view(session)->chosen.suppressions->rules->len;
+    ht_session_tell(session, "%u suppression rule%s loaded", count, count == 1 ? "" : "s");
+}
+
+static void load(GSimpleAction *action, GVariant *parameter, void *self)
+{
+    ht_choose_file(self, &(HtChooser){"Load Suppressions", GTK_FILE_CHOOSER_ACTION_OPEN},
+                   load_chosen);
+}
+
+static void unload(GSimpleAction *action, GVariant *parameter, void *self)
+{
+    ht_session_clear_suppressions(ht_page_session(self));
+}
+
+static void toggle(GSimpleAction *action, GVariant *state, void *self)
+{
+    g_simple_action_set_state(action, state);
+    ht_page_refresh(self);
+}
+
+static void finalize(GObject *object)
+{
+    g_object_unref(HT_LEAKS_PAGE(object)->actions);
+    G_OBJECT_CLASS(ht_leaks_page_parent_class)->finalize(object);
+}
+
+static void ht_leaks_page_class_init(HtLeaksPageClass *class)
+{
+    HtPageClass *page_class = HT_PAGE_CLASS(class);
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    page_class->follows = HT_CHANGE_SELECTION | HT_CHANGE_SUPPRESSIONS;
+    page_class->answer_size = sizeof(Answer);
+    page_class->changed = changed;
+    page_class->ask = ask;
+    page_class->work = work;
+    page_class->show = show;
+    page_class->forget = forget;
+    page_class->clear = clear;
+    gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/leaks.ui");
+    gtk_widget_class_bind_template_child(widget_class, HtLeaksPage, table);
+    gtk_widget_class_bind_template_child(widget_class, HtLeaksPage, row_menu);
+    gtk_widget_class_bind_template_callback(widget_class, on_selected);
+    gtk_widget_class_add_binding_action(widget_class, GDK_KEY_c, GDK_CONTROL_MASK, "leaks.copy",
+                                        NULL);
+    gtk_widget_class_add_binding_action(widget_class, GDK_KEY_c, GDK_CONTROL_MASK | GDK_SHIFT_MASK,
+                                        "leaks.copy-rule", NULL);
+}
+
+static void ht_leaks_page_init(HtLeaksPage *self)
+{
+    static const GActionEntry entries[] = {
+        {"copy", copy},
+        {"copy-rule", copy},
+        {"load", load},
+        {"unload", unload},
+        {"reachable", .state = "false", .change_state = toggle},
+        {"suppressed", .state = "false", .change_state = toggle},
+        {"unjudged", .state = "false", .change_state = toggle},
+    };
+    gtk_widget_init_template(GTK_WIDGET(self));
+    self->actions = g_simple_action_group_new();
+    g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries),
+                                    self);
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "leaks", G_ACTION_GROUP(self->actions));
+    enable(self, "copy", false);
+    enable(self, "copy-rule", false);
+    ht_table_set_columns(self->table, "Leaks", columns, G_N_ELEMENTS(columns), true);
+    ht_table_set_menu(self->table, self->row_menu);
+}

@@ -1,0 +1,260 @@
+#include "gui/pages/sites.h"
+
+#include "profile/analysis/diff.h"
+#include "profile/units.h"
+
+/* The first costs always have a column. Any other has the last one while it is chosen. */
+static const HtCost usual_costs[] = {
+    HT_COST_PEAK,      HT_COST_GROWTH,    HT_COST_LOST,    HT_COST_ALLOCATIONS,
+    HT_COST_ALLOCATED, HT_COST_TEMPORARY, HT_COST_UNFREED,
+};
+
+enum {
+    USUAL_COUNT = G_N_ELEMENTS(usual_costs),
+    COST_COUNT = USUAL_COUNT + 1,
+
+    COLUMN_SITE = 0,
+    COLUMN_CURVE,
+    COLUMN_CHANGE,
+    COLUMN_BEFORE,
+    COLUMN_OTHER_COST,
+    COLUMN_USUAL_COSTS,
+    COLUMN_COUNT = COLUMN_USUAL_COSTS + USUAL_COUNT,
+};
+
+struct _HtSitesPage {
+    HtPage parent;
+    HtTable *table;
+    bool resort; /* by the chosen cost, or by its change */
+};
+
+G_DEFINE_FINAL_TYPE(HtSitesPage, ht_sites_page, HT_TYPE_PAGE)
+
+typedef struct {
+    uint32_t function, frame;
+    bool gone; /* so its ids are the baseline's */
+    bool compared;
+    uint64_t before;
+    int64_t change;
+} Row;
+
+typedef struct {
+    HtAnswer base;
+    HtCost costs[COST_COUNT];   /* by column, from COLUMN_OTHER_COST on */
+    uint64_t *sums[COST_COUNT]; /* likewise, then by function; NULL if absent */
+    const HtSeries *series;
+    GArray *rows;
+} Answer;
+
+static unsigned column_of(HtCost cost)
+{
+    for (unsigned i = 0; i < USUAL_COUNT; i++) {
+        if (usual_costs[i] == cost)
+            return COLUMN_USUAL_COSTS + i;
+    }
+    return COLUMN_OTHER_COST;
+}
+
+/* `numbers` is an array by function: its row's index plus 1, or 0. */
+static void add_cost(Answer *answer, unsigned index, uint32_t *numbers)
+{
+    const HtView *view = answer->base.view;
+    HtCost cost = answer->costs[index];
+    const uint64_t *values = ht_query_costs(view->selected.own, cost)->values[cost];
+    if (!values)
+        return;
+    answer->sums[index] = g_new0(uint64_t, view->recording->function_count + 1ul);
+    g_autoptr(GArray) ranking = ht_sites_rank(view->recording, values);
+    for (unsigned i = 0; i < ranking->len; i++) {
+        const HtSiteCost *site = &g_array_index(ranking, HtSiteCost, i);
+        answer->sums[index][site->function] = site->value;
+        if (!numbers[site->function])
+            numbers[site->function] =
+                g_array_append_vals(answer->rows, &(Row){site->function, site->frame}, 1)->len;
+    }
+}
+
+static bool compare(Answer *answer, const uint32_t *numbers, GCancellable *cancellable,
+                    GError **error)
+{
+    const HtView *view = answer->base.view;
+    HtCost cost = view->chosen.cost;
+    if (!ht_query_fetch(view->selected.baseline, HT_COST_BIT(cost), cancellable, error))
+        return false;
+    HtDiffSide old = {view->chosen.baseline->recording,
+                      ht_query_costs(view->selected.baseline, cost)->values[cost]};
+    HtDiffSide new = {view->recording, ht_query_costs(view->selected.own, cost)->values[cost]};
+    if (!old.values || !new.values)
+        return true;
+    for (unsigned i = 0; i < answer->rows->len; i++)
+        g_array_index(answer->rows, Row, i).compared = true;
+    g_autofree uint32_t *matches = ht_diff_match_functions(old.recording, new.recording);
+    g_autoptr(GArray) changes = ht_diff_sites(old, new);
+    for (unsigned i = 0; i < changes->len; i++) {
+        const HtSiteChange *change = &g_array_index(changes, HtSiteChange, i);
+        uint32_t number = numbers[change->new.function ?: matches[change->old.function]];
+        if (!number)
+            number =
+                g_array_append_vals(answer->rows,
+                                    &(Row){change->old.function, change->old.frame, true, true}, 1)
+                    ->len;
+        g_array_index(answer->rows, Row, number - 1).before = change->old.value;
+        g_array_index(answer->rows, Row, number - 1).change = change->change;
+    }
+    return true;
+}
+
+static bool work(void *data, GCancellable *cancellable, GError **error)
+{
+    Answer *answer = data;
+    const HtView *view = answer->base.view;
+    answer->rows = g_array_new(false, false, sizeof(Row));
+    answer->costs[0] = view->chosen.cost;
+    memcpy(&answer->costs[1], usual_costs, sizeof usual_costs);
+    HtCostSet wanted = 0;
+    for (unsigned i = 0; i < COST_COUNT; i++)
+        wanted |= HT_COST_BIT(answer->costs[i]);
+    if (!ht_query_fetch(view->selected.own, wanted, cancellable, error) ||
+        !(answer->series = ht_query_series(view->whole_run, cancellable, error)))
+        return false;
+    g_autofree uint32_t *numbers = g_new0(uint32_t, view->recording->function_count + 1ul);
+    for (unsigned i = 0; i < COST_COUNT; i++)
+        add_cost(answer, i, numbers);
+    return !view->selected.baseline || compare(answer, numbers, cancellable, error);
+}
+
+static void describe(void *data, uint32_t index, unsigned column, HtCellContent *cell)
+{
+    const Answer *answer = data;
+    const HtView *view = answer->base.view;
+    const Row *row = &g_array_index(answer->rows, Row, index);
+    uint32_t function = row->gone ? 0 : row->function;
+    if (column == COLUMN_SITE) {
+        ht_cell_name_function(cell, row->gone ? view->chosen.baseline->recording : view->recording,
+                              row->function, row->frame);
+        cell->faint = row->gone;
+    } else if (column == COLUMN_CURVE) {
+        cell->curve =
+            ht_view_sparkline(view, answer->series->sites[function], answer->series->point_count);
+    } else if (column < COLUMN_OTHER_COST) {
+        ht_cell_show_cost(cell, view->chosen.cost,
+                          column == COLUMN_CHANGE ? row->change : (int64_t)row->before, 0);
+        cell->absent = !row->compared;
+    } else {
+        HtCost cost = answer->costs[column - COLUMN_OTHER_COST];
+        const uint64_t *sums = answer->sums[column - COLUMN_OTHER_COST];
+        const HtCosts *costs = ht_query_costs(view->selected.own, cost);
+        ht_cell_show_cost(cell, cost, sums ? (int64_t)sums[function] : 0, costs->totals[cost]);
+        cell->absent = !sums;
+        cell->tooltip = costs->absent[cost];
+    }
+}
+
+static uint32_t find_focus(HtPage *page, const Answer *answer)
+{
+    const HtFocus *focus = &ht_session_view(ht_page_session(page))->chosen.focus;
+    for (uint32_t i = 0; focus->kind == HT_FOCUS_SITE && i < answer->rows->len; i++) {
+        const Row *row = &g_array_index(answer->rows, Row, i);
+        if (!row->gone && row->function == focus->function)
+            return i;
+    }
+    return HT_NO_ROW;
+}
+
+static void show(HtPage *page, void *data, const void *earlier)
+{
+    HtSitesPage *self = HT_SITES_PAGE(page);
+    Answer *answer = data;
+    const HtView *view = answer->base.view;
+    HtCost cost = view->chosen.cost;
+    bool compared = view->chosen.baseline != NULL;
+    g_autofree char *heading = ht_words_cost_heading(cost);
+    ht_table_set_title(self->table, COLUMN_OTHER_COST, heading);
+    ht_table_set_title(self->table, column_of(HT_COST_PEAK),
+                       ht_view_is_instant(view) ? "Live" : "Peak");
+    ht_table_show_column(self->table, COLUMN_OTHER_COST, column_of(cost) == COLUMN_OTHER_COST);
+    ht_table_show_column(self->table, COLUMN_CHANGE, compared);
+    ht_table_show_column(self->table, COLUMN_BEFORE, compared);
+    if (self->resort)
+        ht_table_sort_by(self->table, compared ? COLUMN_CHANGE : column_of(cost));
+    self->resort = false;
+    ht_table_set_rows(self->table, answer->rows->len, describe, answer, find_focus(page, answer));
+
+    const HtCosts *costs = ht_query_costs(view->selected.own, cost);
+    ht_page_set_caption(page,
+                        costs->values[cost]
+                            ? ht_words_figure(view, cost, costs->totals[cost])
+                            : g_strdup_printf("No figure for “%s”: %s", ht_cost_kinds[cost].title,
+                                              costs->absent[cost]),
+                        ht_words_scope(view, costs, true));
+    if (!answer->rows->len)
+        ht_page_show_nothing(page);
+}
+
+static void forget(HtPage *page)
+{
+    ht_table_forget(HT_SITES_PAGE(page)->table);
+}
+
+static void clear(void *data)
+{
+    Answer *answer = data;
+    for (unsigned i = 0; i < COST_COUNT; i++)
+        g_free(answer->sums[i]);
+    g_clear_pointer(&answer->rows, g_array_unref);
+}
+
+static void changed(HtPage *page, HtChanges changes)
+{
+    HT_SITES_PAGE(page)->resort |= (changes & (HT_CHANGE_COST | HT_CHANGE_BASELINE)) != 0;
+    if (changes & HT_CHANGE_FOCUS && !gtk_widget_get_mapped(GTK_WIDGET(page)))
+        ht_page_refresh(page);
+}
+
+static void on_selected(HtSitesPage *self, unsigned index)
+{
+    const Answer *answer = ht_page_answer(self);
+    const Row *row = &g_array_index(answer->rows, Row, index);
+    ht_session_set_focus(ht_page_session(self),
+                         row->gone ? &(HtFocus){0} : &(HtFocus){HT_FOCUS_SITE, row->function});
+}
+
+static void on_sorted(HtSitesPage *self, unsigned column)
+{
+    if (column >= COLUMN_USUAL_COSTS)
+        ht_session_set_cost(ht_page_session(self), usual_costs[column - COLUMN_USUAL_COSTS]);
+    self->resort = false;
+}
+
+static void ht_sites_page_class_init(HtSitesPageClass *class)
+{
+    HtPageClass *page_class = HT_PAGE_CLASS(class);
+    page_class->follows = HT_CHANGE_SELECTION | HT_CHANGE_COST | HT_CHANGE_BASELINE;
+    page_class->chooses_cost = true;
+    page_class->answer_size = sizeof(Answer);
+    page_class->changed = changed;
+    page_class->work = work;
+    page_class->show = show;
+    page_class->forget = forget;
+    page_class->clear = clear;
+}
+
+static void ht_sites_page_init(HtSitesPage *self)
+{
+    HtTableColumn columns[COLUMN_COUNT] = {
+        {"Site", HT_CELL_TEXT, 230},    {"Over Time", HT_CELL_CURVE, 100},
+        {"Change", HT_CELL_CHANGE, 92}, {"Before", HT_CELL_FIGURE, 88},
+        {"", HT_CELL_FIGURE, 130},
+    };
+    g_autoptr(GPtrArray) headings = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < USUAL_COUNT; i++) {
+        g_ptr_array_add(headings, ht_words_cost_heading(usual_costs[i]));
+        columns[COLUMN_USUAL_COSTS + i] = (HtTableColumn){
+            headings->pdata[i], HT_CELL_FIGURE, ht_cost_kinds[usual_costs[i]].bytes ? 84 : 98};
+    }
+    self->table = g_object_new(HT_TYPE_TABLE, NULL);
+    ht_table_set_columns(self->table, "Sites", columns, COLUMN_COUNT, true);
+    g_signal_connect_swapped(self->table, "selected", G_CALLBACK(on_selected), self);
+    g_signal_connect_swapped(self->table, "sorted", G_CALLBACK(on_sorted), self);
+    g_object_set(self, "content", self->table, NULL);
+}

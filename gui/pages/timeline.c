@@ -1,0 +1,282 @@
+#include "gui/pages/timeline.h"
+
+#include "gui/pages/owners.h"
+#include "gui/widgets/chart.h"
+#include "gui/widgets/legend.h"
+#include "profile/analysis/names.h"
+
+enum {
+    ZOOMED_POINTS = 800,
+    FAINTEST_BAND = 400, /* times lower than the first; such a one would not show */
+    SLOW_WORK_MS = 400,  /* after which it shows, and can be cancelled */
+    PROP_SESSION = 1,
+};
+
+typedef struct {
+    HtView *view;
+    HtMoment from, to; /* of a zoomed chart */
+    uint32_t sites[HT_PLOT_BANDS], site_count;
+    const HtSeries *series;
+    HtSeries *zoomed;
+} Bands;
+
+struct _HtTimeline {
+    AdwBin parent;
+    HtChart *chart;
+    HtLegend *legend;
+    HtOwners *owners;
+    GtkLabel *times, *hint;
+    GtkWidget *picture, *clear, *fit, *progress;
+
+    HtSession *session;
+    HtDocument *document; /* the chart's */
+    Bands *bands;
+    GCancellable *job;
+    unsigned progress_source;
+};
+
+G_DEFINE_FINAL_TYPE(HtTimeline, ht_timeline, ADW_TYPE_BIN)
+
+/* A site earns its band by its height or by its area, so a short spike counts, as a plateau does.
+ */
+static void choose_sites(Bands *bands, const HtSeries *series)
+{
+    double scores[HT_PLOT_BANDS];
+    for (uint32_t site = 1; site <= series->function_count; site++) {
+        double highest = 0, sum = 0;
+        for (uint32_t point = 0; series->sites[site] && point < series->point_count; point++) {
+            highest = MAX(highest, series->sites[site][point]);
+            sum += series->sites[site][point];
+        }
+        double score = highest + sum / series->point_count;
+        uint32_t place = bands->site_count;
+        for (; score && place && scores[place - 1] < score; place--) {
+            if (place < HT_PLOT_BANDS) {
+                scores[place] = scores[place - 1];
+                bands->sites[place] = bands->sites[place - 1];
+            }
+        }
+        if (score && place < HT_PLOT_BANDS) {
+            scores[place] = score;
+            bands->sites[place] = site;
+            bands->site_count = MIN(bands->site_count + 1, HT_PLOT_BANDS);
+        }
+    }
+    while (bands->site_count && scores[bands->site_count - 1] < scores[0] / FAINTEST_BAND)
+        bands->site_count--;
+}
+
+static bool find_bands(void *data, GCancellable *cancellable, GError **error)
+{
+    Bands *bands = data;
+    if (!(bands->series = ht_query_series(bands->view->whole_run, cancellable, error)))
+        return false;
+    choose_sites(bands, bands->series);
+    if (bands->to.kind == HT_MOMENT_NONE)
+        return true;
+    HtSelection selection = *ht_query_selection(bands->view->whole_run);
+    selection.from = bands->from;
+    selection.to = bands->to;
+    bands->series = bands->zoomed =
+        ht_series_query(bands->view->recording, &selection, ZOOMED_POINTS, bands->sites,
+                        bands->site_count, cancellable, error);
+    return bands->series != NULL;
+}
+
+static void free_bands(void *data)
+{
+    Bands *bands = data;
+    g_clear_pointer(&bands->zoomed, ht_series_free);
+    ht_view_unref(bands->view);
+    g_free(bands);
+}
+
+static void add_bands(const Bands *bands, HtPlotData *data)
+{
+    data->filtered = ht_selection_has_filter(&bands->view->chosen.selection);
+    data->point_count = bands->series->point_count;
+    data->times = bands->series->times;
+    data->total = bands->series->total;
+    data->band_count = bands->site_count;
+    for (uint32_t i = 0; i < bands->site_count; i++) {
+        data->bands[i] = bands->series->sites[bands->sites[i]];
+        data->band_names[i] = ht_function_short_name(bands->view->recording, bands->sites[i]);
+    }
+}
+
+static void draw(HtTimeline *self)
+{
+    const HtRecording *recording = self->document->recording;
+    const HtRun *run = &recording->run;
+    HtPlotData data = {self->document->timeline, run->duration,    run->totals.peak,
+                       run->peak_time,           recording->marks, recording->mark_count};
+    if (self->bands)
+        add_bands(self->bands, &data);
+    ht_chart_set_data(self->chart, &data);
+    ht_legend_set(self->legend, &data);
+}
+
+static void take_bands(void *owner, void *data, const GError *error)
+{
+    HtTimeline *self = owner;
+    g_clear_pointer(&self->bands, free_bands);
+    if (error && !g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+        ht_session_tell(self->session, "The timeline lacks its sites: %s", error->message);
+    if (error)
+        free_bands(data);
+    else
+        self->bands = data;
+    draw(self);
+}
+
+static void ask_for_bands(HtTimeline *self)
+{
+    static const HtJobKind kind = {find_bands, take_bands, free_bands};
+    Bands *bands = g_new0(Bands, 1);
+    bands->view = ht_view_ref(ht_session_view(self->session));
+    bool zoomed = ht_chart_get_window(self->chart, &bands->from.value, &bands->to.value);
+    bands->from.kind = bands->to.kind = zoomed ? HT_MOMENT_TIME : HT_MOMENT_NONE;
+    gtk_widget_set_sensitive(self->fit, zoomed);
+    ht_session_start_job(self->session, self, &self->job, &kind, bands);
+}
+
+static void show_times(HtTimeline *self, const HtView *view)
+{
+    HtPick pick = {ht_view_is_instant(view) ? HT_PICK_INSTANT
+                   : ht_view_is_range(view) ? HT_PICK_RANGE
+                                            : HT_PICK_NONE};
+    ht_view_times(view, &pick.from, &pick.to);
+    ht_chart_set_pick(self->chart, pick);
+    g_autofree char *times = ht_words_times(view);
+    gtk_label_set_text(self->times, times);
+    gtk_label_set_text(self->hint, pick.kind ? "" : "Click, drag, or scroll to zoom");
+    gtk_widget_set_visible(self->clear, pick.kind != HT_PICK_NONE);
+}
+
+static void on_changed(HtTimeline *self, HtChanges changes)
+{
+    HtView *view = ht_session_view(self->session);
+    if (changes & HT_CHANGE_RECORDING) {
+        g_autoptr(HtDocument) previous = self->document;
+        self->document = ht_document_ref(view->chosen.document);
+        if (changes & HT_CHANGE_IDS)
+            g_clear_pointer(&self->bands, free_bands);
+        draw(self);
+    }
+    if (changes & HT_CHANGE_RUN)
+        ht_chart_zoom_to_fit(self->chart);
+    if (changes & (HT_CHANGE_RECORDING | HT_CHANGE_FILTER))
+        ask_for_bands(self);
+    if (changes & (HT_CHANGE_RECORDING | HT_CHANGE_TIME))
+        show_times(self, view);
+}
+
+static void on_picked(HtTimeline *self)
+{
+    HtPick pick = ht_chart_get_pick(self->chart);
+    HtMoment none = {0}, from = {HT_MOMENT_TIME, pick.from}, to = {HT_MOMENT_TIME, pick.to};
+    if (pick.kind == HT_PICK_PEAK)
+        to = (HtMoment){HT_MOMENT_POSITION, self->document->recording->run.totals.peak_position};
+    if (pick.kind == HT_PICK_RANGE)
+        ht_session_select_times(self->session, none, from, to);
+    else
+        ht_session_select_times(self->session, to, none, none);
+}
+
+static void on_clear(HtTimeline *self)
+{
+    ht_session_select_times(self->session, (HtMoment){0}, (HtMoment){0}, (HtMoment){0});
+}
+
+static void on_band(HtTimeline *self, unsigned band)
+{
+    ht_session_set_focus(self->session, &(HtFocus){HT_FOCUS_SITE, self->bands->sites[band]});
+}
+
+static void show_progress(void *data)
+{
+    HtTimeline *self = data;
+    self->progress_source = 0;
+    gtk_widget_show(self->progress);
+}
+
+static void on_busy(HtTimeline *self)
+{
+    gboolean busy;
+    g_object_get(self->session, "busy", &busy, NULL);
+    g_clear_handle_id(&self->progress_source, g_source_remove);
+    if (busy)
+        self->progress_source = g_timeout_add_once(SLOW_WORK_MS, show_progress, self);
+    else
+        gtk_widget_hide(self->progress);
+}
+
+GtkWidget *ht_timeline_get_picture(HtTimeline *self)
+{
+    return self->picture;
+}
+
+void ht_timeline_zoom_in(HtTimeline *self)
+{
+    ht_chart_zoom_in(self->chart);
+}
+
+void ht_timeline_zoom_to_fit(HtTimeline *self)
+{
+    ht_chart_zoom_to_fit(self->chart);
+}
+
+static void set_property(GObject *object, unsigned id, const GValue *value, GParamSpec *spec)
+{
+    HtTimeline *self = HT_TIMELINE(object);
+    self->session = g_value_dup_object(value);
+    g_signal_connect_object(self->session, "changed", G_CALLBACK(on_changed), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->session, "notify::busy", G_CALLBACK(on_busy), self,
+                            G_CONNECT_SWAPPED);
+    ht_owners_follow(self->owners, self->session);
+}
+
+static void finalize(GObject *object)
+{
+    HtTimeline *self = HT_TIMELINE(object);
+    g_clear_handle_id(&self->progress_source, g_source_remove);
+    g_clear_pointer(&self->bands, free_bands);
+    g_clear_pointer(&self->document, ht_document_unref);
+    g_clear_object(&self->session);
+    G_OBJECT_CLASS(ht_timeline_parent_class)->finalize(object);
+}
+
+static void ht_timeline_class_init(HtTimelineClass *class)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(class);
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    object_class->set_property = set_property;
+    object_class->finalize = finalize;
+    g_object_class_install_property(
+        object_class, PROP_SESSION,
+        g_param_spec_object("session", NULL, NULL, HT_TYPE_SESSION, G_PARAM_WRITABLE));
+    g_type_ensure(HT_TYPE_CHART);
+    g_type_ensure(HT_TYPE_LEGEND);
+    g_type_ensure(HT_TYPE_OWNERS);
+    gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/timeline.ui");
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, chart);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, legend);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, owners);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, times);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, hint);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, picture);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, clear);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, fit);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, progress);
+    gtk_widget_class_bind_template_callback(widget_class, on_picked);
+    gtk_widget_class_bind_template_callback(widget_class, on_clear);
+    gtk_widget_class_bind_template_callback(widget_class, on_band);
+    gtk_widget_class_bind_template_callback(widget_class, ht_timeline_zoom_to_fit);
+    gtk_widget_class_bind_template_callback(widget_class, ask_for_bands);
+}
+
+static void ht_timeline_init(HtTimeline *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+}

@@ -1,0 +1,63 @@
+#include "gui/widgets/axis.h"
+
+#include <inttypes.h>
+
+#define MINUTE (60 * HT_SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+
+uint64_t ht_axis_step(double least)
+{
+    uint64_t power = 1;
+    while (5. * power < least && power < UINT64_MAX / 100)
+        power *= 10;
+    return power >= least ? power : 2. * power >= least ? 2 * power : 5 * power;
+}
+
+uint64_t ht_axis_time_step(double least)
+{
+    static const uint64_t steps[] = {
+        15 * HT_SECOND, 30 * HT_SECOND, MINUTE, 2 * MINUTE, 5 * MINUTE, 10 * MINUTE,
+        15 * MINUTE,    30 * MINUTE,    HOUR,   3 * HOUR,   6 * HOUR,   12 * HOUR,
+    };
+    if (least <= 10. * HT_SECOND)
+        return ht_axis_step(least);
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        if (steps[i] >= least)
+            return steps[i];
+    }
+    return ht_axis_step(least / DAY) * DAY;
+}
+
+HtFigure ht_axis_size_label(uint64_t bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    double value = bytes;
+    size_t unit = 0;
+    for (; value >= 1000; unit++)
+        value /= 1000;
+    HtFigure label;
+    g_snprintf(label.text, sizeof label.text, "%g %s", value, units[unit]);
+    return bytes ? label : (HtFigure){"0"};
+}
+
+HtFigure ht_axis_time_label(uint64_t time, uint64_t step, uint64_t last)
+{
+    HtFigure label;
+    uint64_t unit = last < 1000 ? 1 : last < HT_SECOND ? 1000 : HT_SECOND;
+    int decimals = 0;
+    for (uint64_t exact = unit; exact > step; exact /= 10)
+        decimals++;
+    if (last >= HOUR && !decimals)
+        g_snprintf(label.text, sizeof label.text, "%" PRIu64 ":%02d:%02d", time / HOUR,
+                   (int)(time % HOUR / MINUTE), (int)(time % MINUTE / HT_SECOND));
+    else if (last >= 2 * MINUTE && !decimals)
+        g_snprintf(label.text, sizeof label.text, "%" PRIu64 ":%02d", time / MINUTE,
+                   (int)(time % MINUTE / HT_SECOND));
+    else
+        g_snprintf(label.text, sizeof label.text, "%.*f %s", decimals, (double)time / unit,
+                   unit == 1      ? "µs"
+                   : unit == 1000 ? "ms"
+                                  : "s");
+    return time ? label : (HtFigure){"0"};
+}

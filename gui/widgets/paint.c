@@ -1,0 +1,153 @@
+#include "gui/widgets/paint.h"
+
+static GdkRGBA from_hex(uint32_t rgb, float alpha)
+{
+    return (GdkRGBA){(rgb >> 16) / 255.f, (rgb >> 8 & 0xff) / 255.f, (rgb & 0xff) / 255.f, alpha};
+}
+
+static bool is_dark(void)
+{
+    return adw_style_manager_get_dark(adw_style_manager_get_default());
+}
+
+GdkRGBA ht_palette_colour(unsigned index)
+{
+    /* GNOME's blue, orange, green, purple, yellow, red, brown; a teal; and grey. */
+    static const uint32_t palettes[2][HT_PALETTE_SIZE + 1] = {
+        {0x62a0ea, 0xffa348, 0x57d389, 0xc77dd1, 0xf6d32d, 0xf66151, 0xb5835a, 0x4cc4cf, 0xc0bfbc},
+        {0x3d84dc, 0xdf7b26, 0x2eab6e, 0xa556b8, 0xc9a318, 0xd9483f, 0x986a44, 0x2a9fab, 0x77767b},
+    };
+    return from_hex(palettes[is_dark()][MIN(index, HT_PALETTE_SIZE)], 1);
+}
+
+GdkRGBA ht_ink(GtkWidget *widget, HtInk ink, float alpha)
+{
+    static const char *const names[] = {"view_fg_color", "view_bg_color", "accent_color",
+                                        "error_color",   "success_color", "warning_color"};
+    GdkRGBA colour = {0, 0, 0, 1};
+    gtk_style_context_lookup_color(gtk_widget_get_style_context(widget), names[ink], &colour);
+    colour.alpha *= alpha;
+    return colour;
+}
+
+GdkRGBA ht_colour_mix(GdkRGBA a, GdkRGBA b, float share)
+{
+    return (GdkRGBA){a.red + (b.red - a.red) * share, a.green + (b.green - a.green) * share,
+                     a.blue + (b.blue - a.blue) * share, a.alpha + (b.alpha - a.alpha) * share};
+}
+
+PangoLayout *ht_small_layout(GtkWidget *widget, const char *text)
+{
+    PangoLayout *layout = gtk_widget_create_pango_layout(widget, text);
+    g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
+    pango_attr_list_insert(attributes, pango_attr_scale_new(PANGO_SCALE_SMALL));
+    pango_attr_list_insert(attributes, pango_attr_font_features_new("tnum"));
+    pango_layout_set_attributes(layout, attributes);
+    return layout;
+}
+
+void ht_paint_layout(GtkSnapshot *snapshot, PangoLayout *layout, double x, double y, double x_align,
+                     GdkRGBA colour)
+{
+    PangoRectangle extents;
+    pango_layout_get_pixel_extents(layout, NULL, &extents);
+    gtk_snapshot_save(snapshot);
+    gtk_snapshot_translate(snapshot,
+                           &GRAPHENE_POINT_INIT(round(x - extents.x - x_align * extents.width),
+                                                round(y - extents.height / 2.)));
+    gtk_snapshot_append_layout(snapshot, layout, &colour);
+    gtk_snapshot_restore(snapshot);
+}
+
+void ht_paint_small_text(GtkSnapshot *snapshot, GtkWidget *widget, const char *text, double x,
+                         double y, double x_align, GdkRGBA colour)
+{
+    g_autoptr(PangoLayout) layout = ht_small_layout(widget, text);
+    ht_paint_layout(snapshot, layout, x, y, x_align, colour);
+}
+
+void ht_paint_box(GtkSnapshot *snapshot, double x, double y, double width, double height,
+                  GdkRGBA colour)
+{
+    if (width > 0 && height > 0)
+        gtk_snapshot_append_color(snapshot, &colour, &GRAPHENE_RECT_INIT(x, y, width, height));
+}
+
+void ht_paint_round_box(GtkSnapshot *snapshot, graphene_rect_t box, float radius, GdkRGBA colour)
+{
+    GskRoundedRect outline;
+    gtk_snapshot_push_rounded_clip(
+        snapshot,
+        gsk_rounded_rect_normalize(gsk_rounded_rect_init_from_rect(&outline, &box, radius)));
+    gtk_snapshot_append_color(snapshot, &colour, &box);
+    gtk_snapshot_pop(snapshot);
+}
+
+void ht_paint_outline(GtkSnapshot *snapshot, graphene_rect_t box, float radius, float width,
+                      GdkRGBA colour)
+{
+    GskRoundedRect outline;
+    gtk_snapshot_append_border(snapshot, gsk_rounded_rect_init_from_rect(&outline, &box, radius),
+                               (float[]){width, width, width, width},
+                               (GdkRGBA[]){colour, colour, colour, colour});
+}
+
+/* One point a pixel at most, each the highest of the levels that it stands for. */
+static void trace_sparkline(cairo_t *cairo, graphene_rect_t box, const HtSparkline *curve)
+{
+    uint64_t highest = 1;
+    for (uint32_t i = 0; i < curve->count; i++)
+        highest = MAX(highest, curve->levels[i]);
+    uint32_t points = CLAMP((uint32_t)box.size.width, 2, curve->count);
+    for (uint32_t point = 0, next = 0; point < points; point++) {
+        uint64_t level = 0;
+        for (; next < (point + 1ul) * curve->count / points; next++)
+            level = MAX(level, curve->levels[next]);
+        cairo_line_to(cairo, box.origin.x + box.size.width * point / (points - 1),
+                      box.origin.y + 0.75 +
+                          (box.size.height - 1.5) * (1 - (double)level / highest));
+    }
+}
+
+void ht_paint_sparkline(GtkSnapshot *snapshot, graphene_rect_t box, const HtSparkline *curve,
+                        GdkRGBA colour)
+{
+    if (curve->count < 2 || box.size.width < 2)
+        return;
+    GdkRGBA faint = colour;
+    faint.alpha *= 0.22f;
+    if (curve->from > 0 || curve->to < 1)
+        ht_paint_box(snapshot, box.origin.x + curve->from * (box.size.width - 1), box.origin.y,
+                     MAX(1, (curve->to - curve->from) * box.size.width), box.size.height,
+                     curve->from < curve->to ? faint : colour);
+    cairo_t *cairo = gtk_snapshot_append_cairo(snapshot, &box);
+    trace_sparkline(cairo, box, curve);
+    gdk_cairo_set_source_rgba(cairo, &colour);
+    cairo_set_line_width(cairo, 1.25);
+    cairo_set_line_join(cairo, CAIRO_LINE_JOIN_BEVEL);
+    cairo_stroke_preserve(cairo);
+    cairo_line_to(cairo, box.origin.x + box.size.width, box.origin.y + box.size.height);
+    cairo_line_to(cairo, box.origin.x, box.origin.y + box.size.height);
+    gdk_cairo_set_source_rgba(cairo, &faint);
+    cairo_fill(cairo);
+    cairo_destroy(cairo);
+}
+
+void ht_set_accessible_label(void *widget, const char *label)
+{
+    gtk_accessible_update_property(widget, GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+}
+
+GtkEventController *ht_add_controller(void *widget, void *controller, const char *signal,
+                                      GCallback handler)
+{
+    g_signal_connect_swapped(controller, signal, handler, widget);
+    gtk_widget_add_controller(widget, controller);
+    return controller;
+}
+
+unsigned ht_signal_new(GType type, const char *name, unsigned count)
+{
+    return g_signal_new(name, type, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, count,
+                        G_TYPE_UINT, G_TYPE_UINT);
+}

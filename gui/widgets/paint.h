@@ -1,0 +1,60 @@
+/* Colours and small drawing helpers, shared by the widgets. Colours follow the light or dark style.
+ */
+#pragma once
+
+#include <adwaita.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Colours that are easy to tell apart. An index from here on gives grey. */
+#define HT_PALETTE_SIZE 8
+GdkRGBA ht_palette_colour(unsigned index);
+
+typedef enum {
+    HT_INK_TEXT,
+    HT_INK_BACKGROUND,
+    HT_INK_ACCENT,
+    HT_INK_BAD,
+    HT_INK_GOOD,
+    HT_INK_WARNING,
+} HtInk;
+
+GdkRGBA ht_ink(GtkWidget *widget, HtInk ink, float alpha);
+
+/* From `a` at 0 to `b` at 1. */
+GdkRGBA ht_colour_mix(GdkRGBA a, GdkRGBA b, float share);
+
+/* A layout in the widget's font, a little smaller, with figures of equal width. */
+PangoLayout *ht_small_layout(GtkWidget *widget, const char *text);
+
+/* `x_align` of the layout's width lies left of `x`; it is centred on `y`. */
+void ht_paint_layout(GtkSnapshot *snapshot, PangoLayout *layout, double x, double y, double x_align,
+                     GdkRGBA colour);
+void ht_paint_small_text(GtkSnapshot *snapshot, GtkWidget *widget, const char *text, double x,
+                         double y, double x_align, GdkRGBA colour);
+
+void ht_paint_box(GtkSnapshot *snapshot, double x, double y, double width, double height,
+                  GdkRGBA colour);
+void ht_paint_round_box(GtkSnapshot *snapshot, graphene_rect_t box, float radius, GdkRGBA colour);
+void ht_paint_outline(GtkSnapshot *snapshot, graphene_rect_t box, float radius, float width,
+                      GdkRGBA colour);
+
+typedef struct {
+    const uint64_t *levels;
+    uint32_t count;
+    float from, to; /* the selected part, from 0 to 1, which is shaded unless it is all */
+} HtSparkline;
+
+/* A filled curve, from zero to its own highest level. */
+void ht_paint_sparkline(GtkSnapshot *snapshot, graphene_rect_t box, const HtSparkline *curve,
+                        GdkRGBA colour);
+
+/* Gives the widget its name for assistive technology. */
+void ht_set_accessible_label(void *widget, const char *label);
+
+/* Adds an event controller with one handler, which gets `widget` as its first argument. */
+GtkEventController *ht_add_controller(void *widget, void *controller, const char *signal,
+                                      GCallback handler);
+
+/* Declares a signal of `type` with no result, and with `count` unsigned arguments (up to two). */
+unsigned ht_signal_new(GType type, const char *name, unsigned count);

@@ -1,0 +1,41 @@
+/* A table of any length, which asks a function for the cells that it needs. Rows are numbered as
+ * the owner has them, however they are sorted.
+ *
+ * Signals, each for the user's doing only: "selected" (row), "activated" (row), "sorted" (column),
+ * and "expand" (row, whether to open it) for a tree. */
+#pragma once
+
+#include "gui/widgets/cell.h"
+
+#define HT_NO_ROW UINT32_MAX
+
+typedef struct {
+    const char *title;
+    HtCellKind kind;
+    int width; /* the least; the first column takes what is left */
+} HtTableColumn;
+
+/* `cell` comes blank but for its kind. */
+typedef void (*HtCellFunc)(void *data, uint32_t row, unsigned column, HtCellContent *cell);
+
+#define HT_TYPE_TABLE (ht_table_get_type())
+G_DECLARE_FINAL_TYPE(HtTable, ht_table, HT, TABLE, AdwBin)
+
+/* Call once. With `sortable`, a click on a title sorts by it: figures largest first. */
+void ht_table_set_columns(HtTable *self, const char *label, const HtTableColumn *columns,
+                          unsigned count, bool sortable);
+void ht_table_set_title(HtTable *self, unsigned column, const char *title);
+void ht_table_show_column(HtTable *self, unsigned column, bool visible);
+void ht_table_sort_by(HtTable *self, unsigned column);
+
+/* The menu for a right click, which first selects the row. */
+void ht_table_set_menu(HtTable *self, GMenuModel *menu);
+
+/* `data` must live until the next call. `selected` is scrolled into sight; it may be HT_NO_ROW. */
+void ht_table_set_rows(HtTable *self, uint32_t count, HtCellFunc describe, void *data,
+                       uint32_t selected);
+
+/* Lets go of the data, but keeps the rows' widgets. For a table that is out of sight. */
+void ht_table_forget(HtTable *self);
+
+uint32_t ht_table_get_selected(HtTable *self);

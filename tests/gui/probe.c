@@ -1,0 +1,139 @@
+/* Preloaded into the viewer by the tests. For each line on standard input it prints one line of
+ * JSON: the widgets in sight, with their text and bounds, and how long the main loop has stalled.
+ * It changes nothing: input comes through the X server, as a user's does. */
+#include <glib-unix.h>
+#include <gtk/gtk.h>
+#include <json-glib/json-glib.h>
+#include <stdbool.h>
+
+static int64_t woke_at, longest_stall, settled_at;
+
+static char *accessible_text(GtkWidget *widget, GtkAccessibleProperty property)
+{
+    GtkAccessible *accessible = GTK_ACCESSIBLE(widget);
+    return gtk_test_accessible_has_property(accessible, property)
+               ? gtk_test_accessible_check_property(accessible, property, "\1")
+               : NULL;
+}
+
+static char *marked_line(GtkTextBuffer *buffer)
+{
+    GtkTextIter start, end;
+    gtk_text_buffer_get_iter_at_mark(buffer, &start, gtk_text_buffer_get_insert(buffer));
+    end = start;
+    gtk_text_iter_forward_to_line_end(&end);
+    return gtk_text_iter_get_text(&start, &end);
+}
+
+static char *text_of(GtkWidget *widget)
+{
+    if (GTK_IS_LABEL(widget))
+        return g_strdup(gtk_label_get_text(GTK_LABEL(widget)));
+    if (GTK_IS_TEXT_VIEW(widget))
+        return marked_line(gtk_text_view_get_buffer(GTK_TEXT_VIEW(widget)));
+    return accessible_text(widget, GTK_ACCESSIBLE_PROPERTY_LABEL);
+}
+
+static void add_place(JsonObject *entry, GtkWidget *widget)
+{
+    GtkNative *native = gtk_widget_get_native(widget);
+    graphene_rect_t bounds = {0};
+    double x, y;
+    gtk_native_get_surface_transform(native, &x, &y);
+    if (!gtk_widget_compute_bounds(widget, GTK_WIDGET(native), &bounds))
+        return;
+    for (GdkSurface *surface = gtk_native_get_surface(native); GDK_IS_POPUP(surface);
+         surface = gdk_popup_get_parent(GDK_POPUP(surface))) {
+        x += gdk_popup_get_position_x(GDK_POPUP(surface));
+        y += gdk_popup_get_position_y(GDK_POPUP(surface));
+    }
+    json_object_set_int_member(entry, "x", (int)(bounds.origin.x + x));
+    json_object_set_int_member(entry, "y", (int)(bounds.origin.y + y));
+    json_object_set_int_member(entry, "width", (int)bounds.size.width);
+    json_object_set_int_member(entry, "height", (int)bounds.size.height);
+}
+
+static JsonObject *describe(GtkWidget *widget)
+{
+    JsonObject *entry = json_object_new();
+    g_autofree char *text = text_of(widget);
+    g_autofree char *description = accessible_text(widget, GTK_ACCESSIBLE_PROPERTY_DESCRIPTION);
+    json_object_set_string_member(entry, "type", G_OBJECT_TYPE_NAME(widget));
+    json_object_set_string_member(entry, "id",
+                                  gtk_buildable_get_buildable_id(GTK_BUILDABLE(widget)));
+    json_object_set_string_member(entry, "text", text);
+    json_object_set_string_member(entry, "description", description);
+    add_place(entry, widget);
+    JsonArray *children = json_array_new();
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
+         child = gtk_widget_get_next_sibling(child)) {
+        if (gtk_widget_get_mapped(child))
+            json_array_add_object_element(children, describe(child));
+    }
+    json_object_set_array_member(entry, "children", children);
+    return entry;
+}
+
+static bool is_busy(void)
+{
+    GListModel *windows = gtk_is_initialized() ? gtk_window_get_toplevels() : NULL;
+    bool busy = !windows || !g_list_model_get_n_items(windows);
+    for (unsigned i = 0; !busy && i < g_list_model_get_n_items(windows); i++) {
+        g_autoptr(GtkAccessible) window = g_list_model_get_item(windows, i);
+        if (gtk_test_accessible_has_state(window, GTK_ACCESSIBLE_STATE_BUSY)) {
+            g_autofree char *other =
+                gtk_test_accessible_check_state(window, GTK_ACCESSIBLE_STATE_BUSY, false);
+            busy = other != NULL;
+        }
+    }
+    return busy;
+}
+
+/* The viewer has settled at the first sleep after its work, when the last frame is drawn. */
+static int timed_poll(GPollFD *descriptors, unsigned count, int timeout)
+{
+    static bool was_busy = true;
+    int64_t now = g_get_monotonic_time();
+    if (woke_at)
+        longest_stall = MAX(longest_stall, now - woke_at);
+    bool busy = is_busy();
+    if (was_busy && !busy && timeout != 0)
+        settled_at = now;
+    was_busy = busy || (was_busy && timeout == 0);
+    int ready = g_poll(descriptors, count, timeout);
+    woke_at = g_get_monotonic_time();
+    return ready;
+}
+
+static gboolean answer(int descriptor, GIOCondition condition, void *data)
+{
+    char request[64];
+    if (read(descriptor, request, sizeof request) <= 0)
+        return G_SOURCE_REMOVE;
+    JsonArray *shown = json_array_new();
+    GListModel *windows = gtk_window_get_toplevels();
+    for (unsigned i = 0; request[0] == 'w' && i < g_list_model_get_n_items(windows); i++) {
+        g_autoptr(GtkWidget) window = g_list_model_get_item(windows, i);
+        if (gtk_widget_get_mapped(window))
+            json_array_add_object_element(shown, describe(window));
+    }
+    JsonObject *state = json_object_new();
+    json_object_set_array_member(state, "children", shown);
+    json_object_set_boolean_member(state, "busy", is_busy());
+    json_object_set_double_member(state, "settled_at", (double)settled_at / G_USEC_PER_SEC);
+    json_object_set_double_member(state, "longest_stall", (double)longest_stall / G_USEC_PER_SEC);
+    g_autoptr(JsonNode) root = json_node_new(JSON_NODE_OBJECT);
+    json_node_take_object(root, state);
+    g_autofree char *text = json_to_string(root, false);
+    puts(text);
+    fflush(stdout);
+    woke_at = longest_stall = 0;
+    return G_SOURCE_CONTINUE;
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    unsetenv("LD_PRELOAD");
+    g_main_context_set_poll_func(NULL, timed_poll);
+    g_unix_fd_add_full(G_PRIORITY_LOW + 1, STDIN_FILENO, G_IO_IN | G_IO_HUP, answer, NULL, NULL);
+}
