@@ -3,15 +3,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define VIEWER "heaptrack-c-gui"
-
 static bool has_viewer(void)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ?: ".");
-    g_autofree char *beside = g_build_filename(folder, VIEWER, NULL);
-    g_autofree char *found = g_find_program_in_path(beside) ?: g_find_program_in_path(VIEWER);
-    return found != NULL;
+    g_autofree char *viewer = g_build_filename(folder, "heaptrack-c-gui", NULL);
+    return g_file_test(viewer, G_FILE_TEST_IS_EXECUTABLE);
 }
 
 const char *ht_analyze_choose_command(char *const *words)
