@@ -34,5 +34,8 @@ void ht_writer_set_levels(HtWriter *writer, uint32_t process, HtBlock *held, con
         held[origin].size = levels[origin];
         held[origin].origin = origin;
     }
+    /* The stand-ins are no allocations, so the timeline shows no rate. */
+    writer->timeline.written.allocations = writer->totals.tally.allocations;
+    writer->timeline.written.allocated = writer->totals.tally.allocated;
     writer->timeline.lowest = MIN(lowest, writer->totals.tally.level);
 }

@@ -147,6 +147,7 @@ def test_massif_snapshot_without_a_tree_blames_nobody():
     assert folded("input", "peak", "--at", "6ms") == {("[snapshot without a tree]",): 700}
     assert report("input")["sites"][0]["file"] == "a (1).c"
     assert query(imported("input"), "SELECT min(heap_min) FROM timeline WHERE time > 4000") == [(600,)]
+    assert query("imported.db", "SELECT max(heap_max), sum(allocations) FROM timeline") == [(1000, 0)]
 
 
 def test_gperftools_totals_are_pprofs():
