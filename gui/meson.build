@@ -31,6 +31,7 @@ gui_sources = files(
   'widgets/chart.c',
   'widgets/chooser.c',
   'widgets/flame_graph.c',
+  'widgets/late_scrollbar.c',
   'widgets/legend.c',
   'widgets/paint.c',
   'widgets/picture.c',

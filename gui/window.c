@@ -74,6 +74,10 @@ static void on_changed(HtWindow *self, HtChanges changes)
 static void on_side_pane(HtWindow *self)
 {
     self->side_pane_refused = !gtk_widget_get_visible(self->side_pane);
+    gboolean placed;
+    g_object_get(self->panes, "position-set", &placed, NULL);
+    if (!placed && !self->side_pane_refused) /* it is open for the first time */
+        gtk_paned_set_position(self->panes, gtk_widget_get_width(GTK_WIDGET(self->panes)) * 2 / 3);
 }
 
 static void on_show(HtWindow *self, const char *page)
@@ -194,6 +198,7 @@ static void ht_window_class_init(HtWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, HtWindow, error);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, stop);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, side_pane);
+    gtk_widget_class_bind_template_child(widget_class, HtWindow, panes);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, tools);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, incomplete_bar);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, baseline_bar);

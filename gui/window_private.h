@@ -17,6 +17,7 @@ struct _HtWindow {
     GtkButton *stop;
     GtkWidget *side_pane, *tools, *incomplete_bar, *baseline_bar;
     GtkLabel *incomplete, *baseline;
+    GtkPaned *panes;
     GtkSearchBar *search_bar;
     GtkEditable *search;
     AdwSplitButton *open;

@@ -121,10 +121,43 @@ static bool fetch_under(HtQuery *query, Lock lock, HtCostSet wanted, GCancellabl
     return costs != NULL;
 }
 
+typedef struct {
+    HtQuery *query;
+    GCancellable *cancellable;
+    bool as_cost;
+} Errand;
+
+/* A failure is met again, and reported, by whoever asks for the result. */
+static void *find_growth(void *data)
+{
+    g_autofree Errand *errand = data;
+    if (errand->as_cost)
+        fetch_under(errand->query, LOCK_GROWTH, HT_COST_BIT(HT_COST_GROWTH), errand->cancellable,
+                    NULL);
+    else
+        ht_query_growth(errand->query, errand->cancellable, NULL);
+    ht_query_unref(errand->query);
+    g_clear_object(&errand->cancellable);
+    return NULL;
+}
+
+static void send_for_growth(HtQuery *query, GCancellable *cancellable, bool as_cost)
+{
+    Errand errand = {ht_query_ref(query), cancellable ? g_object_ref(cancellable) : NULL, as_cost};
+    g_thread_unref(g_thread_new("growth", find_growth, g_memdup2(&errand, sizeof errand)));
+}
+
+void ht_query_prepare_growth(HtQuery *query, GCancellable *cancellable)
+{
+    send_for_growth(query, cancellable, false);
+}
+
 bool ht_query_fetch(HtQuery *query, HtCostSet costs, GCancellable *cancellable, GError **error)
 {
     HtCostSet growth = costs & HT_COST_BIT(HT_COST_GROWTH);
     HtCostSet short_lived = costs & HT_COST_BIT(HT_COST_SHORT_LIVED);
+    if (growth && growth != costs)
+        send_for_growth(query, cancellable, true);
     return fetch_under(query, LOCK_COSTS, costs & ~growth & ~short_lived, cancellable, error) &&
            fetch_under(query, LOCK_GROWTH, growth, cancellable, error) &&
            fetch_under(query, LOCK_SHORT_LIVED, short_lived, cancellable, error);

@@ -29,7 +29,11 @@ const HtCosts *ht_query_costs(const HtQuery *query, HtCost cost);
 const uint64_t *ht_query_values(HtQuery *query, HtCost cost, GCancellable *cancellable,
                                 GError **error);
 
+/* The first starts the work on a thread of its own, so that the caller can do other work before it
+ * asks for the result. */
+void ht_query_prepare_growth(HtQuery *query, GCancellable *cancellable);
 const HtGrowth *ht_query_growth(HtQuery *query, GCancellable *cancellable, GError **error);
+
 const HtHistograms *ht_query_histograms(HtQuery *query, GCancellable *cancellable, GError **error);
 
 /* The default verdict. A process that is selected is judged, whatever it is. */

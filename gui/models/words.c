@@ -124,6 +124,9 @@ char *ht_words_verdict_details(const HtVerdict *verdict)
     const HtLeakList *leaks = verdict->leaks;
     if (verdict->gaps->len)
         add_clause(text, ht_text_printable(g_array_index(verdict->gaps, HtGap, 0).reason));
+    const char *flag = strstr(text->str, "; use --"); /* advice for the command line */
+    if (flag)
+        g_string_truncate(text, flag - text->str);
     if (verdict->gaps->len > 1)
         g_string_append_printf(text, " (and %u more such)", verdict->gaps->len - 1);
     HtAmount suppressed = {0}, unjudged = {0};

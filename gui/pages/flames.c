@@ -172,9 +172,8 @@ static void add_key(GString *markup, GdkRGBA colour, const char *text)
 {
     g_autofree char *printable = ht_text_fit(text, 40);
     g_autofree char *escaped = g_markup_escape_text(printable, -1);
-    g_string_append_printf(markup, "<span color='#%02x%02x%02x'>●</span> %s    ",
-                           (int)(colour.red * 255), (int)(colour.green * 255),
-                           (int)(colour.blue * 255), escaped);
+    g_string_append_printf(markup, "<span color='%s'>●</span> %s    ", ht_colour_name(colour).text,
+                           escaped);
 }
 
 static void show_legend(HtFlamesPage *self)

@@ -91,14 +91,18 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     for (unsigned i = 0; i < TOTAL_COUNT; i++)
         wanted |= HT_COST_BIT(total_costs[i]);
     HtQuery *query = view->selected.own;
-    const HtGrowth *growth = NULL;
+    bool knows_growth = ht_recording_knows(view->recording, HT_COST_GROWTH);
+    if (knows_growth)
+        ht_query_prepare_growth(query, cancellable);
     if (!ht_query_fetch(query, wanted, cancellable, error) ||
         (view->selected.baseline &&
-         !ht_query_fetch(view->selected.baseline, wanted, cancellable, error)) ||
-        (ht_recording_knows(view->recording, HT_COST_GROWTH) &&
-         !(growth = ht_query_growth(query, cancellable, error))) ||
-        !(answer->verdict = ht_query_verdict(view->whole_run, view->chosen.suppressions, false,
-                                             cancellable, error)))
+         !ht_query_fetch(view->selected.baseline, wanted, cancellable, error)))
+        return false;
+    answer->verdict =
+        ht_query_verdict(view->whole_run, view->chosen.suppressions, false, cancellable, error);
+    const HtGrowth *growth = NULL;
+    if (!answer->verdict ||
+        (knows_growth && !(growth = ht_query_growth(query, cancellable, error))))
         return false;
     find_sites(view->recording, ht_query_costs(query, HT_COST_PEAK)->values[HT_COST_PEAK],
                "Nothing is held", &answer->topics[TOPIC_PEAK]);

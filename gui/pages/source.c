@@ -48,6 +48,9 @@ static void ask(HtPage *page, void *data)
 {
     Answer *answer = data;
     answer->question = HT_SOURCE_PAGE(page)->question;
+    if (answer->question.frame >
+        answer->base.view->recording->frame_count) /* from before a reload */
+        answer->question.frame = 0;
     answer->notes = g_array_new(false, false, sizeof(HtLineNote));
 }
 

@@ -41,7 +41,7 @@ G_DEFINE_FINAL_TYPE(HtTimeline, ht_timeline, ADW_TYPE_BIN)
  */
 static void choose_sites(Bands *bands, const HtSeries *series)
 {
-    double scores[HT_PLOT_BANDS];
+    double scores[HT_PLOT_BANDS] = {0};
     for (uint32_t site = 1; site <= series->function_count; site++) {
         double highest = 0, sum = 0;
         for (uint32_t point = 0; series->sites[site] && point < series->point_count; point++) {

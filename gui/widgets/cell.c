@@ -57,7 +57,8 @@ void ht_cell_set(HtCell *self, const HtCellContent *content)
     self->text = format_text(&self->content);
     self->detail = format_detail(&self->content);
     self->tooltip = g_strdup(self->content.tooltip);
-    g_autofree char *label = g_strjoin(" ", self->text, self->detail, self->content.badge, NULL);
+    g_autofree char *label = g_strjoin(" ", self->text, self->detail ?: self->content.badge,
+                                       self->detail ? self->content.badge : NULL, NULL);
     ht_set_accessible_label(self, label);
     if (self->content.branch >= HT_BRANCH_CLOSED)
         gtk_accessible_update_state(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_STATE_EXPANDED,

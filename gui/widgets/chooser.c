@@ -29,6 +29,8 @@ void ht_choose_file(void *widget, const HtChooser *chooser, HtChosenFunc chosen)
 {
     GtkFileChooser *dialog = GTK_FILE_CHOOSER(gtk_file_chooser_native_new(
         chooser->title, GTK_WINDOW(gtk_widget_get_root(widget)), chooser->action, NULL, NULL));
+    g_autoptr(GFile) here = g_file_new_for_path(".");
+    gtk_file_chooser_set_current_folder(dialog, here, NULL);
     if (chooser->name)
         gtk_file_chooser_set_current_name(dialog, chooser->name);
     if (chooser->filter) {

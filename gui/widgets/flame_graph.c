@@ -86,6 +86,7 @@ GdkRGBA ht_flame_graph_colour(HtFlameGraph *self, const HtFlameBox *box)
 {
     enum {
         BLUE = 0,
+        PURPLE = 3,
         RED = 5
     };
     GdkRGBA paper = ht_ink(GTK_WIDGET(self), HT_INK_BACKGROUND, 1);
@@ -94,7 +95,9 @@ GdkRGBA ht_flame_graph_colour(HtFlameGraph *self, const HtFlameBox *box)
         colour = ht_colour_mix(ht_colour_mix(ht_palette_colour(HT_PALETTE_SIZE), paper, 0.5f),
                                ht_palette_colour(box->change > 0 ? RED : BLUE),
                                sqrtf(fabsf(box->change)));
-    else if (box->state != HT_FLAME_MATCH)
+    else if (box->state == HT_FLAME_MATCH)
+        colour = ht_palette_colour(PURPLE);
+    else
         colour = ht_colour_mix(colour, paper, 0.2f + g_str_hash(box->name) % 5 * 0.05f);
     bool faded = box->state == HT_FLAME_OUTER || box->state == HT_FLAME_NO_MATCH;
     return faded ? ht_colour_mix(colour, paper, 0.7f) : colour;

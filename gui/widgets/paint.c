@@ -36,6 +36,14 @@ GdkRGBA ht_colour_mix(GdkRGBA a, GdkRGBA b, float share)
                      a.blue + (b.blue - a.blue) * share, a.alpha + (b.alpha - a.alpha) * share};
 }
 
+HtFigure ht_colour_name(GdkRGBA colour)
+{
+    HtFigure name;
+    g_snprintf(name.text, sizeof name.text, "#%02x%02x%02x", (int)(colour.red * 255),
+               (int)(colour.green * 255), (int)(colour.blue * 255));
+    return name;
+}
+
 PangoLayout *ht_small_layout(GtkWidget *widget, const char *text)
 {
     PangoLayout *layout = gtk_widget_create_pango_layout(widget, text);

@@ -2,9 +2,9 @@
  */
 #pragma once
 
+#include "profile/units.h"
+
 #include <adwaita.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 /* Colours that are easy to tell apart. An index from here on gives grey. */
 #define HT_PALETTE_SIZE 8
@@ -23,6 +23,9 @@ GdkRGBA ht_ink(GtkWidget *widget, HtInk ink, float alpha);
 
 /* From `a` at 0 to `b` at 1. */
 GdkRGBA ht_colour_mix(GdkRGBA a, GdkRGBA b, float share);
+
+/* #rrggbb, for markup. */
+HtFigure ht_colour_name(GdkRGBA colour);
 
 /* A layout in the widget's font, a little smaller, with figures of equal width. */
 PangoLayout *ht_small_layout(GtkWidget *widget, const char *text);

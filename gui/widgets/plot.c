@@ -93,7 +93,7 @@ static void lay_out(HtPlot *plot, int width, int height)
     double highest = 0, rss = plot->data.filtered ? 0 : plot->data.heap->peak_rss;
     for (int column = 0; column < plot->width; column++)
         highest = MAX(highest, total_at(plot, column));
-    bool own_axis = rss > MOST_RSS_PER_HEAP * highest;
+    bool own_axis = highest > 0 && rss > MOST_RSS_PER_HEAP * highest;
     plot->heap_top = with_headroom(own_axis ? highest : MAX(highest, rss));
     plot->rss_top = own_axis ? with_headroom(rss) : plot->heap_top;
     if (own_axis)

@@ -1,5 +1,7 @@
 #include "gui/widgets/source_view.h"
 
+#include "gui/widgets/late_scrollbar.h"
+
 #include <gtksourceview/gtksource.h>
 
 struct _HtSourceView {
@@ -27,15 +29,17 @@ static void query_number(HtSourceView *self, GObject *lines, unsigned line)
 static void query_cost(HtSourceView *self, GObject *lines, unsigned line)
 {
     const char *note = g_hash_table_lookup(self->notes, GUINT_TO_POINTER(self->first_line + line));
-    gtk_source_gutter_renderer_text_set_text(self->costs, note ?: "", -1);
+    /* As markup, or the style scheme would make the marked line's grey. */
+    GdkRGBA ink = ht_ink(GTK_WIDGET(self), HT_INK_ACCENT, 1);
+    g_autofree char *markup =
+        g_markup_printf_escaped("<span color='%s'>%s</span>", ht_colour_name(ink).text, note ?: "");
+    gtk_source_gutter_renderer_text_set_markup(self->costs, markup, -1);
 }
 
-static GtkSourceGutterRendererText *add_gutter(HtSourceView *self, GCallback query, int position,
-                                               const char *css_class)
+static GtkSourceGutterRendererText *add_gutter(HtSourceView *self, GCallback query, int position)
 {
     GtkSourceGutterRenderer *renderer = gtk_source_gutter_renderer_text_new();
     g_object_set(renderer, "xalign", 1.f, "xpad", 4, NULL);
-    gtk_widget_add_css_class(GTK_WIDGET(renderer), css_class);
     g_signal_connect_swapped(renderer, "query-data", query, self);
     gtk_source_gutter_insert(gtk_source_view_get_gutter(self->view, GTK_TEXT_WINDOW_LEFT), renderer,
                              position);
@@ -104,26 +108,24 @@ static void build(HtSourceView *self)
     gtk_source_buffer_set_highlight_matching_brackets(self->buffer, false);
     gtk_text_buffer_set_enable_undo(GTK_TEXT_BUFFER(self->buffer), false);
     self->marked = gtk_text_buffer_create_tag(GTK_TEXT_BUFFER(self->buffer), NULL, NULL);
-    self->costs = add_gutter(self, G_CALLBACK(query_cost), 0, "accent");
-    self->numbers = add_gutter(self, G_CALLBACK(query_number), 1, "dim-label");
+    self->costs = add_gutter(self, G_CALLBACK(query_cost), 0);
+    self->numbers = add_gutter(self, G_CALLBACK(query_number), 1);
     GtkWidget *window = gtk_scrolled_window_new();
     gtk_scrolled_window_set_child(GTK_SCROLLED_WINDOW(window), GTK_WIDGET(self->view));
     gtk_widget_set_hexpand(window, true);
     gtk_widget_set_vexpand(window, true);
-    /* A text view may change its extent while it is drawn, and GTK 4.8 then warns if it has yet to
-     * draw the scrollbars. So these are the grid's, and come first. */
     gtk_scrolled_window_set_policy(GTK_SCROLLED_WINDOW(window), GTK_POLICY_EXTERNAL,
                                    GTK_POLICY_EXTERNAL);
     GtkScrollable *scrollable = GTK_SCROLLABLE(self->view);
     GtkGrid *grid = GTK_GRID(gtk_grid_new());
     gtk_grid_attach(
         grid,
-        gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, gtk_scrollable_get_vadjustment(scrollable)), 1,
-        0, 1, 1);
-    gtk_grid_attach(
-        grid,
-        gtk_scrollbar_new(GTK_ORIENTATION_HORIZONTAL, gtk_scrollable_get_hadjustment(scrollable)),
-        0, 1, 1, 1);
+        ht_late_scrollbar_new(GTK_ORIENTATION_VERTICAL, gtk_scrollable_get_vadjustment(scrollable)),
+        1, 0, 1, 1);
+    gtk_grid_attach(grid,
+                    ht_late_scrollbar_new(GTK_ORIENTATION_HORIZONTAL,
+                                          gtk_scrollable_get_hadjustment(scrollable)),
+                    0, 1, 1, 1);
     gtk_grid_attach(grid, window, 0, 0, 1, 1);
     adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(grid));
     g_signal_connect_object(gtk_scrollable_get_vadjustment(scrollable), "changed",

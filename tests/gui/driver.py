@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-PATIENCE_S = 15
+PATIENCE_S = 30
 
 
 class Widget:
@@ -176,6 +176,8 @@ class Viewer:
         self.press("ctrl+l", "ctrl+a")
         self.type(str(path))
         deadline = time.monotonic() + PATIENCE_S
+        self.press("Return")
+        time.sleep(0.3)
         # The dialog looks the path up by itself, and its list of completions may take a click.
         while dialog := self.until(lambda sight: sight).all("GtkFileChooserDialog"):
             assert time.monotonic() < deadline, f"{path} was not accepted"

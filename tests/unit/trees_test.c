@@ -4,6 +4,7 @@
 #include "profile/analysis/calls.h"
 #include "profile/analysis/costs.h"
 #include "profile/analysis/diff.h"
+#include "profile/analysis/tree_origins.h"
 
 enum {
     SEEDS = 12
@@ -136,6 +137,13 @@ static void check_tree(const Fixture *fixture, unsigned variant)
     }
     g_autoptr(HtTree) zoomed = ht_tree_new(model->recording, fixture->values, &options, NULL, NULL);
     check_nodes(model, zoomed, sums, prefix, &options);
+    if (options.roots)
+        return;
+    g_autofree bool *origins = ht_tree_origins(model->recording, &options);
+    uint64_t value = 0;
+    for (uint32_t origin = 1; origin <= model->recording->origin_count; origin++)
+        value += origins[origin] ? fixture->values[origin] : 0;
+    g_assert_cmpuint(value, ==, zoomed->nodes[0].value);
 }
 
 static void test_trees(void)
