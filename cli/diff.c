@@ -228,8 +228,9 @@ static bool read_side(Diff *diff, int side, const char *path, GError **error)
     HtInput *input = &diff->inputs[side];
     if (!ht_input_open(input, &diff->options, path, error))
         return false;
-    diff->costs[side] = ht_costs_query(input->recording, &input->selection,
-                                       HT_COSTS_BASIC | HT_COST_BIT(diff->cost), NULL, error);
+    diff->costs[side] = ht_costs_query(
+        input->recording, &input->selection,
+        ht_input_usual_costs(input->recording) | HT_COST_BIT(diff->cost), NULL, error);
     if (!diff->costs[side] || ht_costs_require(diff->costs[side], diff->cost, error))
         return diff->costs[side] != NULL;
     g_prefix_error(error, "%s: ", path);

@@ -175,6 +175,12 @@ bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *pa
            parse_moment(recording, "--to", options->to, &selection->to, error);
 }
 
+HtCostSet ht_input_usual_costs(const HtRecording *recording)
+{
+    return HT_COSTS_BASIC |
+           (ht_recording_knows(recording, HT_COST_MAPPED) ? HT_COST_BIT(HT_COST_MAPPED) : 0);
+}
+
 char *ht_input_describe_filters(const HtSelection *selection)
 {
     const char *const parts[][2] = {

@@ -35,6 +35,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtInput, ht_input_clear)
  * function or module is not in it; a process or thread that is not is an error. */
 bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *path, GError **error);
 
+/* The basic costs, and the mappings if they were recorded. */
+HtCostSet ht_input_usual_costs(const HtRecording *recording);
+
 /* The filters in words, such as "process cc1, blocks from 1.00 kB"; NULL if there is none. */
 char *ht_input_describe_filters(const HtSelection *selection);
 
@@ -43,5 +46,5 @@ bool ht_input_parse_cost(const char *option, const char *word, HtCost *cost, GEr
 
 #define HT_COST_HELP                                                                               \
     "COST is peak (the default), allocations, allocated, temporary, unfreed, lost, possible,\n"    \
-    "reachable, unknown, growth, short-lived, peak-blocks or unfreed-blocks.\n"                    \
+    "reachable, unknown, growth, short-lived, peak-blocks, unfreed-blocks or mapped.\n"            \
     "TIME is a duration (1.5s, 200ms, 2m), a share of the run (50%), start, peak or end.\n"

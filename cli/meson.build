@@ -38,6 +38,7 @@ cli_sources = files(
   'report/calls.c',
   'report/chart.c',
   'report/histograms.c',
+  'report/memory.c',
   'report/processes.c',
   'report/sites.c',
   'report/summary.c',

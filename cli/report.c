@@ -92,7 +92,8 @@ static bool query(const HtReport *report, HtCosts **costs, HtGrowth **growth, GE
     GThread *thread = knowable && (asked || (report->overview && !report->json))
                           ? g_thread_new("growth", find_growth, &job)
                           : NULL;
-    HtCostSet wanted = HT_COSTS_BASIC | (asked && thread ? 0 : HT_COST_BIT(report->cost));
+    HtCostSet wanted =
+        ht_input_usual_costs(report->recording) | (asked && thread ? 0 : HT_COST_BIT(report->cost));
     *costs = ht_costs_query(report->recording, selection, wanted, NULL, error);
     *growth = thread ? g_thread_join(thread) : NULL;
     if (job.error)
@@ -116,6 +117,7 @@ static bool show(const HtReport *report, const Options *options, GError **error)
     } views[] = {
         {ht_report_summary, true},
         {ht_report_chart, report->overview && !report->json},
+        {ht_report_memory, report->overview || report->json || report->cost == HT_COST_MAPPED},
         {ht_report_processes, report->overview || report->json || options->processes},
         {ht_report_threads, options->threads},
         {ht_report_sites, !other || report->json},

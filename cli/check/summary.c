@@ -113,6 +113,12 @@ static void add_processes(GString *notes, const HtCheckReport *report)
     g_autofree bool *chosen = g_new0(bool, recording->process_count + 1ul);
     for (unsigned i = 0; i < report->verdict->gaps->len; i++)
         chosen[g_array_index(report->verdict->gaps, HtGap, i).process] = true;
+    g_autofree bool *early = g_new0(bool, recording->process_count + 1ul);
+    for (uint32_t id = 1; id <= recording->process_count; id++) {
+        early[id] = chosen[id] && recording->processes[id].latest_scan;
+        chosen[id] &= !early[id];
+    }
+    add_names(notes, recording, early, "as of a snapshot");
     add_names(notes, recording, chosen, "not scanned");
     for (uint32_t id = 1; id <= recording->process_count; id++)
         chosen[id] = !report->verdict->leaks->judged[id];
@@ -132,6 +138,8 @@ char *ht_check_summary(const HtCheckReport *report)
     g_autoptr(GString) notes = g_string_new(NULL);
     if (!report->recording->run.complete)
         g_string_append(notes, "; the recording is incomplete");
+    if (report->recording->run.attached)
+        g_string_append(notes, "; blocks from before the attach are unknown");
     add_figures(notes, verdict);
     add_processes(notes, report);
     if (notes->len)

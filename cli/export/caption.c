@@ -28,6 +28,8 @@ GStrv ht_export_notes(const HtExport *export)
     const HtCosts *costs = export->costs;
     if (!run->complete)
         add_note(notes, g_strconcat("The recording is incomplete: ", run->problem, NULL));
+    if (run->attached)
+        add_note(notes, g_strdup("Attached: blocks from before the recording are unknown"));
     if (costs->instant)
         add_note(notes, g_strconcat("At ", ht_format_duration(costs->to_time).text, NULL));
     else if (costs->from_time > 0 || costs->to_time < run->duration)

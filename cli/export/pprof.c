@@ -150,6 +150,7 @@ static void write_sample_types(Encoder *encoder)
         {HT_COST_UNKNOWN, "unknown_space"},
         {HT_COST_GROWTH, "growth_space"},
         {HT_COST_SHORT_LIVED, "short_lived_objects"},
+        {HT_COST_MAPPED, "mapped_space"},
     };
     for (size_t i = 0; i < HT_COST_COUNT && types[i].name; i++)
         add_sample_type(encoder, types[i].cost, types[i].name);

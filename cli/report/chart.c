@@ -10,8 +10,7 @@
 enum {
     ROWS = 4,
     EIGHTHS = 8,
-    LABEL_WIDTH = 9,
-    MOST_COLUMNS = 80,
+    NUMBERED_MARKS = 9,
     NARROW_RANGE = 20, /* under this part of the run, the stored timeline is too coarse */
 };
 
@@ -20,7 +19,7 @@ static const char *const blocks[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄",
 typedef struct {
     uint64_t from, to;
     size_t count;
-    uint64_t levels[MOST_COLUMNS];
+    uint64_t levels[HT_CHART_COLUMNS];
 } Chart;
 
 char *ht_report_sparkline(const uint64_t *levels, size_t count)
@@ -38,12 +37,31 @@ char *ht_report_sparkline(const uint64_t *levels, size_t count)
     return g_string_free(line, FALSE);
 }
 
+char *ht_report_strip(const uint64_t *levels, size_t count, uint64_t top)
+{
+    GString *line = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        long height = lround((double)levels[i] / (double)MAX(top, 1) * EIGHTHS);
+        g_string_append(line, blocks[CLAMP(height, levels[i] > 0, EIGHTHS)]);
+    }
+    return g_string_free(line, FALSE);
+}
+
+static size_t column_at(const Chart *chart, uint64_t time)
+{
+    size_t column = 0;
+    while (column + 1 < chart->count &&
+           ht_time_between(chart->from, chart->to, column + 1, chart->count) < time)
+        column++;
+    return column;
+}
+
 static bool fill_from_timeline(const HtReport *report, Chart *chart, GError **error)
 {
     g_autoptr(HtHeapTimeline) timeline = ht_heap_timeline_read(report->recording, NULL, error);
     if (!timeline)
         return false;
-    HtInterval parts[MOST_COLUMNS];
+    HtInterval parts[HT_CHART_COLUMNS];
     ht_heap_timeline_reduce(timeline, chart->from, chart->to, parts, chart->count);
     /* An interval at the edge may hold a spike from outside the range. */
     uint64_t most = report->costs->instant ? UINT64_MAX : report->costs->totals[HT_COST_PEAK];
@@ -76,7 +94,7 @@ static void print_rows(const HtReport *report, const Chart *chart)
             height = MAX(height, chart->levels[i] > 0) - row * EIGHTHS;
             g_string_append(line, blocks[CLAMP(height, 0, EIGHTHS)]);
         }
-        printf("%s%*s %s%s%s%s%s\n", colours->dim, LABEL_WIDTH,
+        printf("%s%*s %s%s%s%s%s\n", colours->dim, HT_CHART_LABEL_WIDTH,
                row == ROWS - 1 ? ht_format_size(highest).text : "", row == ROWS - 1 ? "┤" : "│",
                colours->reset, colours->blue, g_strchomp(line->str), colours->reset);
     }
@@ -84,13 +102,48 @@ static void print_rows(const HtReport *report, const Chart *chart)
 
 static void print_axis(const HtReport *report, const Chart *chart, size_t marked)
 {
-    printf("%s%*s └", report->colours->dim, LABEL_WIDTH, "");
+    printf("%s%*s └", report->colours->dim, HT_CHART_LABEL_WIDTH, "");
     for (size_t i = 0; i < chart->count; i++)
         fputs(i == marked ? "▲" : "─", stdout);
     HtFigure from = ht_format_duration(chart->from), to = ht_format_duration(chart->to);
     int gap = (int)(chart->count - ht_text_width(from.text) - ht_text_width(to.text));
-    printf("%s\n%s%*s  %s%*s%s%s\n", report->colours->reset, report->colours->dim, LABEL_WIDTH, "",
-           from.text, gap, "", to.text, report->colours->reset);
+    printf("%s\n%s%*s  %s%*s%s%s\n", report->colours->reset, report->colours->dim,
+           HT_CHART_LABEL_WIDTH, "", from.text, gap, "", to.text, report->colours->reset);
+}
+
+/* Under the axis, the first marks as numbers with a legend, and the others as dots. */
+static void print_marks(const HtReport *report, const Chart *chart)
+{
+    const HtRecording *recording = report->recording;
+    char row[HT_CHART_COLUMNS + 1] = "";
+    memset(row, ' ', chart->count);
+    const HtMark *numbered[NUMBERED_MARKS];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < recording->mark_count; i++) {
+        const HtMark *mark = &recording->marks[i];
+        if (mark->time < chart->from || mark->time > chart->to)
+            continue;
+        char *cell = &row[column_at(chart, mark->time)];
+        if (*cell == ' ')
+            *cell = (char)(count < NUMBERED_MARKS ? '1' + count : '.');
+        if (count < NUMBERED_MARKS)
+            numbered[count] = mark;
+        count++;
+    }
+    if (!count)
+        return;
+    const HtColours *colours = report->colours;
+    printf("%s%*s%s  %s%s%s\n", colours->dim, HT_CHART_LABEL_WIDTH, "marks", colours->reset,
+           colours->cyan, g_strchomp(row), colours->reset);
+    for (uint32_t i = 0; i < MIN(count, NUMBERED_MARKS); i++) {
+        g_autofree char *name = ht_text_fit(numbered[i]->name, chart->count / 2);
+        printf("%s%*u%s  %s  %sat %s%s\n", colours->cyan, HT_CHART_LABEL_WIDTH, i + 1,
+               colours->reset, name, colours->dim, ht_format_duration(numbered[i]->time).text,
+               colours->reset);
+    }
+    if (count > NUMBERED_MARKS)
+        printf("%*s  and %s more\n", HT_CHART_LABEL_WIDTH, "",
+               ht_format_count(count - NUMBERED_MARKS).text);
 }
 
 bool ht_report_chart(const HtReport *report, GError **error)
@@ -99,7 +152,7 @@ bool ht_report_chart(const HtReport *report, GError **error)
     const HtSelection *selection = report->selection;
     uint64_t duration = report->recording->run.duration;
     Chart chart = {costs->from_time, costs->instant ? duration : costs->to_time,
-                   MIN(report->width - LABEL_WIDTH - 3, MOST_COLUMNS)};
+                   MIN(report->width - HT_CHART_LABEL_WIDTH - 3, HT_CHART_COLUMNS)};
     if (!costs->totals[HT_COST_PEAK] || chart.from == chart.to || selection->min_size ||
         selection->size_below)
         return true;
@@ -108,13 +161,11 @@ bool ht_report_chart(const HtReport *report, GError **error)
     if (!(stored ? fill_from_timeline : fill_from_series)(report, &chart, error))
         return false;
 
-    size_t marked = 0;
-    while (marked + 1 < chart.count &&
-           ht_time_between(chart.from, chart.to, marked + 1, chart.count) < costs->peak_time)
-        marked++;
+    size_t marked = column_at(&chart, costs->peak_time);
     chart.levels[marked] = MAX(chart.levels[marked], costs->totals[HT_COST_PEAK]);
     putchar('\n');
     print_rows(report, &chart);
     print_axis(report, &chart, marked);
+    print_marks(report, &chart);
     return true;
 }

@@ -45,14 +45,14 @@ static uint64_t total_of(const HtProcess *process, HtCost cost, const uint64_t *
 {
     const HtStoredTotals *totals = &process->totals;
     const uint64_t values[] = {totals->peak,      totals->allocations, totals->allocated,
-                               totals->temporary, totals->unfreed,     lost[process->final_scan]};
+                               totals->temporary, totals->unfreed,     lost[process->latest_scan]};
     return values[cost];
 }
 
 static bool is_known(const HtReport *report, const HtProcess *process, HtCost cost)
 {
     return !process->not_recorded && ht_recording_knows(report->recording, cost) &&
-           (cost != HT_COST_LOST || process->final_scan);
+           (cost != HT_COST_LOST || process->latest_scan);
 }
 
 static void add_row(const HtReport *report, HtTable *table, const HtProcess *process,

@@ -6,6 +6,11 @@
 #include "cli/terminal.h"
 #include "profile/analysis/growth.h"
 
+enum {
+    HT_CHART_LABEL_WIDTH = 9,
+    HT_CHART_COLUMNS = 80, /* at most */
+};
+
 typedef struct {
     const HtRecording *recording;
     const HtSelection *selection;
@@ -27,6 +32,7 @@ typedef struct {
 /* What every report begins with: the run, the selection and the totals. */
 bool ht_report_summary(const HtReport *report, GError **error);
 bool ht_report_chart(const HtReport *report, GError **error);
+bool ht_report_memory(const HtReport *report, GError **error);
 
 bool ht_report_sites(const HtReport *report, GError **error);
 bool ht_report_processes(const HtReport *report, GError **error);
@@ -52,3 +58,5 @@ char *ht_report_count(uint64_t shown, uint64_t count, const char *one, const cha
 
 /* One character a level, from the lowest of them to the highest. */
 char *ht_report_sparkline(const uint64_t *levels, size_t count);
+/* The same from 0, which is blank, to `top`. */
+char *ht_report_strip(const uint64_t *levels, size_t count, uint64_t top);

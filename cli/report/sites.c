@@ -31,6 +31,7 @@ static const char *explain(const HtReport *report, HtCost cost)
         [HT_COST_SHORT_LIVED] = "freed within a millisecond",
         [HT_COST_PEAK_BLOCKS] = "blocks held at the peak",
         [HT_COST_UNFREED_BLOCKS] = "blocks never freed",
+        [HT_COST_MAPPED] = "the program's own mappings, at their highest",
     };
     const HtSelection *selection = report->selection;
     if (cost == HT_COST_UNFREED || cost == HT_COST_UNFREED_BLOCKS) {
@@ -41,6 +42,8 @@ static const char *explain(const HtReport *report, HtCost cost)
     }
     if (selection->at.kind && (cost == HT_COST_PEAK || cost == HT_COST_PEAK_BLOCKS))
         return "held at that moment";
+    if (selection->at.kind && cost == HT_COST_MAPPED)
+        return "the program's own mappings at that moment";
     return meanings[cost];
 }
 
@@ -249,7 +252,8 @@ static void add_sites(const HtReport *report)
 bool ht_report_sites(const HtReport *report, G_GNUC_UNUSED GError **error)
 {
     static const HtCost overview[] = {HT_COST_PEAK,    HT_COST_ALLOCATIONS, HT_COST_TEMPORARY,
-                                      HT_COST_UNFREED, HT_COST_LOST,        HT_COST_GROWTH};
+                                      HT_COST_UNFREED, HT_COST_LOST,        HT_COST_GROWTH,
+                                      HT_COST_MAPPED};
     if (report->json) {
         add_sites(report);
         return true;

@@ -98,6 +98,14 @@ static void print_run(const HtReport *report)
         g_string_printf(text, "Incomplete: %s", recording->run.problem);
         print_line(report, report->colours->yellow, text->str);
     }
+    if (recording->run.attached)
+        print_line(report, report->colours->yellow, "Attached: " HT_ATTACHED_NOTICE);
+    const HtScan *snapshot = ht_recording_last_snapshot(recording);
+    if (snapshot && report->costs->values[HT_COST_LOST]) {
+        g_string_printf(text, "Lost bytes are as of the snapshot at %s",
+                        ht_format_duration(snapshot->time).text);
+        print_line(report, report->colours->yellow, text->str);
+    }
 }
 
 static void print_selection(const HtReport *report)
@@ -125,8 +133,10 @@ static char *remark_on(const HtReport *report, HtCost cost, uint64_t peak_rss)
     if (cost == HT_COST_PEAK && !costs->instant && peak_rss)
         return g_strdup_printf("at %s; RSS up to %s", ht_format_duration(costs->peak_time).text,
                                ht_format_size(peak_rss).text);
-    if (cost == HT_COST_PEAK)
-        return g_strdup_printf("at %s", ht_format_duration(costs->peak_time).text);
+    if (cost == HT_COST_PEAK || cost == HT_COST_MAPPED)
+        return g_strdup_printf(
+            "at %s",
+            ht_format_duration(cost == HT_COST_PEAK ? costs->peak_time : costs->mapped_time).text);
     if ((cost == HT_COST_ALLOCATIONS || cost == HT_COST_ALLOCATED) && span) {
         double rate = (double)costs->totals[cost] * HT_SECOND / (double)span;
         return g_strdup_printf("%s/s", ht_format_cost(cost, (uint64_t)MIN(rate + 0.5, 1e18)).text);
@@ -164,10 +174,12 @@ static void add_total(const HtReport *report, HtTable *table, HtCost cost, const
 static void print_totals(const HtReport *report, uint64_t peak_rss)
 {
     enum {
-        LEFT_COSTS = HT_COST_UNFREED,
         SIDE_BY_SIDE_WIDTH = 80
     };
+    static const HtCost left[] = {HT_COST_PEAK, HT_COST_ALLOCATIONS, HT_COST_ALLOCATED,
+                                  HT_COST_TEMPORARY, HT_COST_MAPPED};
     const HtCosts *costs = report->costs;
+    size_t left_count = G_N_ELEMENTS(left) - !costs->values[HT_COST_MAPPED];
     HtCost fates[HT_COST_COUNT] = {HT_COST_UNFREED};
     size_t fate_count = 1;
     for (HtCost cost = HT_COST_LOST; cost <= HT_COST_UNKNOWN; cost++) {
@@ -176,13 +188,12 @@ static void print_totals(const HtReport *report, uint64_t peak_rss)
         if (always || costs->totals[cost])
             fates[fate_count++] = cost;
     }
-    size_t beside = report->width >= SIDE_BY_SIDE_WIDTH ? 0 : LEFT_COSTS;
+    size_t beside = report->width >= SIDE_BY_SIDE_WIDTH ? 0 : left_count;
     g_autoptr(HtTable) table = ht_table_new("  ", beside ? "lrdl" : "lrdllr");
-    for (size_t row = 0; row < MAX(LEFT_COSTS, beside + fate_count); row++) {
-        g_autofree char *remark =
-            row < LEFT_COSTS ? remark_on(report, (HtCost)row, peak_rss) : NULL;
+    for (size_t row = 0; row < MAX(left_count, beside + fate_count); row++) {
+        g_autofree char *remark = row < left_count ? remark_on(report, left[row], peak_rss) : NULL;
         if (remark) {
-            add_total(report, table, (HtCost)row, "");
+            add_total(report, table, left[row], "");
         } else if (beside) {
             add_total(report, table, fates[row - beside], row > beside ? "  " : "");
         } else {
@@ -207,6 +218,7 @@ static void add_json(const HtReport *report, uint64_t peak_rss)
     ht_json_set_number(json, "schema", 1);
     ht_json_set_bool(json, "complete", run->complete);
     ht_json_set_text(json, "problem", run->problem);
+    ht_json_set_bool(json, "live", run->live);
     ht_json_set_text(json, "command", run->command);
     ht_json_set_text(json, "source", run->source);
     ht_json_set_number(json, "duration_us", (int64_t)run->duration);
@@ -214,6 +226,11 @@ static void add_json(const HtReport *report, uint64_t peak_rss)
     ht_json_set_number(json, "to_us", (int64_t)costs->to_time);
     ht_json_set_number_if(json, "peak_us", costs->values[HT_COST_PEAK], (int64_t)costs->peak_time);
     ht_json_set_number_if(json, "peak_rss", peak_rss, (int64_t)peak_rss);
+    if (costs->values[HT_COST_MAPPED])
+        ht_json_set_number(json, "mapped_us", (int64_t)costs->mapped_time);
+    const HtScan *snapshot = ht_recording_last_snapshot(report->recording);
+    if (snapshot)
+        ht_json_set_number(json, "snapshot_us", (int64_t)snapshot->time);
     ht_json_set_text(json, "cost", ht_cost_kinds[report->cost].name);
     HtCosts all = *costs;
     all.values[report->cost] = ht_report_values(report, report->cost);

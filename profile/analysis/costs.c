@@ -20,6 +20,7 @@ const HtCostKind ht_cost_kinds[HT_COST_COUNT] = {
     [HT_COST_SHORT_LIVED] = {"short-lived", "short-lived", false},
     [HT_COST_PEAK_BLOCKS] = {"peak-blocks", "blocks at the peak", false},
     [HT_COST_UNFREED_BLOCKS] = {"unfreed-blocks", "unfreed blocks", false},
+    [HT_COST_MAPPED] = {"mapped", "mapped", true},
 };
 
 #define SCAN_COSTS                                                                                 \
@@ -57,10 +58,11 @@ bool ht_recording_knows(const HtRecording *recording, HtCost cost)
     }
 }
 
-static bool any_scanned(const HtScope *scope)
+static bool any_scanned(const HtScope *scope, bool finally)
 {
     for (uint32_t id = 1; id <= scope->recording->process_count; id++) {
-        if (scope->processes[id] && scope->recording->processes[id].final_scan)
+        const HtProcess *process = &scope->recording->processes[id];
+        if (scope->processes[id] && (finally ? process->final_scan : process->latest_scan))
             return true;
     }
     return false;
@@ -70,6 +72,8 @@ static const char *why_absent(const HtScope *scope, HtCost cost)
 {
     bool of_scan = SCAN_COSTS & HT_COST_BIT(cost);
     bool by_size = !ht_size_range_is_all(scope->sizes);
+    if (cost == HT_COST_MAPPED && !ht_recording_knows(scope->recording, cost))
+        return "only 'heaptrack-c record --mmap' tracks mappings";
     if (!ht_recording_knows(scope->recording, cost))
         return "the file that this recording was imported from does not give it";
     if (scope->recording->run.summarised &&
@@ -77,9 +81,16 @@ static const char *why_absent(const HtScope *scope, HtCost cost)
         return "the file that this recording was imported from has only sums";
     if (of_scan && !ht_scope_is_whole_run(scope))
         return "scans tell only about the whole run";
-    if (of_scan && cost != HT_COST_UNKNOWN && !any_scanned(scope))
-        return "no process was scanned";
-    if (by_size && (cost == HT_COST_REACHABLE || cost == HT_COST_UNKNOWN || cost == HT_COST_GROWTH))
+    if (of_scan && cost != HT_COST_UNKNOWN && !any_scanned(scope, false))
+        return scope->recording->run.attached
+                   ? "a process that was attached to cannot be scanned; see 'growth' and 'unfreed'"
+               : scope->recording->run.live
+                   ? "no process has been scanned yet; 'heaptrack-c snapshot PID' does that"
+                   : "no process was scanned";
+    if (cost == HT_COST_REACHABLE && !any_scanned(scope, true))
+        return "a snapshot keeps only the lost and possibly lost blocks";
+    if (by_size && (cost == HT_COST_REACHABLE || cost == HT_COST_UNKNOWN ||
+                    cost == HT_COST_GROWTH || cost == HT_COST_MAPPED))
         return "it is not kept by block size";
     return NULL;
 }
@@ -201,6 +212,18 @@ static void add_leak(Values values, const HtLeak *leak, uint64_t bytes)
     add(values, HT_COST_REACHABLE, leak->origin, -bytes);
 }
 
+/* Since the snapshot, the program may have freed any block that it could still reach. */
+static void add_snapshot_leak(Values values, const HtLeak *leak)
+{
+    if (leak->kind > HT_LEAK_POSSIBLE)
+        return;
+    uint64_t *unknown = &values[HT_COST_UNKNOWN][leak->origin];
+    uint64_t bytes = MIN(leak->bytes, *unknown);
+    *unknown -= bytes;
+    add(values, leak->kind == HT_LEAK_POSSIBLE ? HT_COST_POSSIBLE : HT_COST_LOST, leak->origin,
+        bytes);
+}
+
 static bool add_leaks_by_size(const HtScope *scope, uint32_t scan, Values values, GError **error)
 {
     g_autoptr(HtBlockGraph) graph =
@@ -217,7 +240,7 @@ static bool fill_scan_costs(const HtScope *scope, Values values, GError **error)
     const HtRecording *recording = scope->recording;
     if (!ht_size_range_is_all(scope->sizes)) {
         for (uint32_t id = 1; id <= recording->process_count; id++) {
-            uint32_t scan = scope->processes[id] ? recording->processes[id].final_scan : 0;
+            uint32_t scan = scope->processes[id] ? recording->processes[id].latest_scan : 0;
             if (scan && !add_leaks_by_size(scope, scan, values, error))
                 return false;
         }
@@ -233,8 +256,11 @@ static bool fill_scan_costs(const HtScope *scope, Values values, GError **error)
     }
     for (uint32_t id = 1; id <= recording->leak_count; id++) {
         const HtLeak *leak = &recording->leaks[id];
-        if (recording->processes[recording->scans[leak->scan].process].final_scan == leak->scan)
+        const HtProcess *process = &recording->processes[recording->scans[leak->scan].process];
+        if (process->final_scan == leak->scan)
             add_leak(values, leak, leak->bytes);
+        else if (process->latest_scan == leak->scan)
+            add_snapshot_leak(values, leak);
     }
     return true;
 }
@@ -257,6 +283,8 @@ static bool add_up(const HtScope *scope, uint64_t *values, uint64_t *total, GErr
 
 static bool fill(HtScope *scope, HtCostSet wanted, Values values, HtCosts *costs, GError **error)
 {
+    if (values[HT_COST_MAPPED])
+        costs->mapped_time = ht_measure_mapped(scope, values[HT_COST_MAPPED]);
     if (!fill_counters(scope, values, &costs->peak_time, error) ||
         (wanted & SCAN_COSTS && !fill_scan_costs(scope, values, error)) ||
         (values[HT_COST_GROWTH] && !ht_measure_growth(scope, values[HT_COST_GROWTH], error)) ||
@@ -289,7 +317,9 @@ HtCosts *ht_costs_query(const HtRecording *recording, const HtSelection *selecti
         else
             costs->values[cost] = values[cost] = ht_new_by_id(uint64_t, recording->origin_count);
     }
-    g_autofree uint64_t *unfreed = NULL;
+    g_autofree uint64_t *unfreed = NULL, *unknown = NULL;
+    if (!values[HT_COST_UNKNOWN] && wanted & SCAN_COSTS && ht_recording_last_snapshot(recording))
+        values[HT_COST_UNKNOWN] = unknown = ht_new_by_id(uint64_t, recording->origin_count);
     if (!values[HT_COST_UNFREED] && (values[HT_COST_REACHABLE] || values[HT_COST_UNKNOWN]))
         values[HT_COST_UNFREED] = unfreed = ht_new_by_id(uint64_t, recording->origin_count);
     return fill(scope, wanted, values, costs, error) ? g_steal_pointer(&costs) : NULL;

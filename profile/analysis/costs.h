@@ -8,7 +8,9 @@
  *
  * Allocated goes as allocations; a temporary block counts when it is freed. The peak is that of the
  * selected processes, and the other filters show their share of it. Scans know only the run's end,
- * so their costs are absent from a range or instant that is less than the whole run.
+ * so their costs are absent from a range or instant that is less than the whole run. A process
+ * without a final scan has the lost and possibly lost bytes of its last snapshot, if any. Mapped
+ * goes as the peak, but has a highest moment of its own.
  *
  * The whole run takes a pass over the origins. A range or instant adds a replay of a few million
  * events at most; a filter by size replays the log up to the range's end. */
@@ -30,6 +32,7 @@ typedef enum {
     HT_COST_SHORT_LIVED, /* replays the range; see histogram.h */
     HT_COST_PEAK_BLOCKS,
     HT_COST_UNFREED_BLOCKS,
+    HT_COST_MAPPED, /* not of the heap: the program's own anonymous mappings */
     HT_COST_COUNT,
 } HtCost;
 
@@ -60,6 +63,7 @@ typedef struct {
     bool instant;
     uint64_t from_time, to_time; /* an instant's are 0 and its time */
     uint64_t peak_time;          /* if a cost of the peak was asked for */
+    uint64_t mapped_time;        /* the same for the mappings */
 } HtCosts;
 
 /* `selection` may be NULL. The result is counted, never changes, and needs the recording no more.

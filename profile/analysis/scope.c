@@ -89,20 +89,38 @@ static uint64_t time_at(HtScope *scope, uint64_t position)
 
 typedef struct {
     uint64_t position, time;
+    uint32_t mappings; /* before it */
     bool is_end;
 } Point;
 
+/* Those up to a time, and before the event that leads to a position. */
+static uint32_t count_mappings(const HtRecording *recording, uint64_t time, uint64_t position)
+{
+    uint32_t count = 0;
+    while (count < recording->mapping_count && recording->mappings[count].time <= time &&
+           recording->mappings[count].position < position)
+        count++;
+    return count;
+}
+
 static Point locate(HtScope *scope, HtMoment moment)
 {
-    const HtRun *run = &scope->recording->run;
+    const HtRecording *recording = scope->recording;
+    const HtRun *run = &recording->run;
+    if (moment.mark) {
+        const HtMark *mark = &recording->marks[moment.mark - 1];
+        return (Point){mark->position, mark->time, mark->mappings};
+    }
     if (moment.kind == HT_MOMENT_TIME && moment.value < run->duration)
-        return (Point){ht_log_position_at(scope->log, moment.value), moment.value};
+        return (Point){ht_log_position_at(scope->log, moment.value), moment.value,
+                       count_mappings(recording, moment.value, UINT64_MAX)};
     if (moment.kind == HT_MOMENT_POSITION || moment.kind == HT_MOMENT_PEAK) {
         uint64_t position = moment.kind == HT_MOMENT_PEAK ? find_peak(scope, 0, run->events)
                                                           : MIN(moment.value, run->events);
-        return (Point){position, time_at(scope, position)};
+        return (Point){position, time_at(scope, position),
+                       count_mappings(recording, UINT64_MAX, position)};
     }
-    return (Point){survey(scope).end, run->duration, true};
+    return (Point){survey(scope).end, run->duration, recording->mapping_count, true};
 }
 
 static bool resolve_times(HtScope *scope, const HtSelection *selection, GError **error)
@@ -117,6 +135,8 @@ static bool resolve_times(HtScope *scope, const HtSelection *selection, GError *
     scope->from_time = from.time;
     scope->to = to.is_end ? scope->recording->run.events : to.position;
     scope->to_time = to.time;
+    scope->from_mapping = from.mappings;
+    scope->to_mapping = to.mappings;
     if (!ht_log_finish(scope->log, error))
         return false;
     if (scope->from > scope->to || from.time > to.time)

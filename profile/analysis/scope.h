@@ -16,6 +16,7 @@ typedef struct {
     /* An instant is the range from the start to there, with the instant in place of its peak. */
     uint64_t from, to; /* positions */
     uint64_t from_time, to_time;
+    uint32_t from_mapping, to_mapping; /* the mappings before each */
     bool instant;
     uint64_t instant_position;
 } HtScope;

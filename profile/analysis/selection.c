@@ -14,7 +14,7 @@ static bool parse_mark(const HtRecording *recording, const char *name, HtMoment 
 {
     for (uint32_t i = 0; i < recording->mark_count; i++) {
         if (g_str_equal(recording->marks[i].name, name)) {
-            *moment = (HtMoment){HT_MOMENT_POSITION, recording->marks[i].position};
+            *moment = (HtMoment){HT_MOMENT_POSITION, recording->marks[i].position, i + 1};
             return true;
         }
     }

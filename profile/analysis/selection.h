@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     HtMomentKind kind;
     uint64_t value;
+    uint32_t mark; /* if a position is that of a mark, its index plus 1 */
 } HtMoment;
 
 /* Reads a duration (see profile/units.h), a share of the run such as 50%, start, peak, end, or

@@ -1,6 +1,7 @@
 #include "profile/check/gaps.h"
 
 #include "profile/check/judged.h"
+#include "profile/units.h"
 
 static void clear_gap(void *data)
 {
@@ -40,6 +41,17 @@ static char *find_gap(const HtRecording *recording, const HtProcess *process, bo
         return g_strdup_printf("was not scanned: a file from %s does not tell lost blocks from "
                                "reachable ones; use --fail-on unfreed",
                                recording->run.source);
+    if (recording->run.attached)
+        return g_strdup(
+            "was attached to, so its older blocks are unknown and it cannot be scanned; "
+            "use --fail-on none with --max-growth, or --fail-on unfreed");
+    if (process->latest_scan)
+        return g_strdup_printf(
+            "has no scan after the snapshot at %s, and may have lost more since",
+            ht_format_duration(recording->scans[process->latest_scan].time).text);
+    if (process->live)
+        return g_strdup_printf("is still running; 'heaptrack-c snapshot %d' scans it",
+                               process->pid);
     g_autofree char *end = ht_process_describe_end(process);
     return g_strconcat("was not scanned: ", process->not_scanned ?: end, NULL);
 }

@@ -113,7 +113,7 @@ static uint32_t *choose_scans(const HtRecording *recording)
     for (uint32_t scan = 1; scan <= recording->scan_count; scan++) {
         const HtProcess *process = &recording->processes[recording->scans[scan].process];
         if (!ht_process_ended_in_exec(process))
-            scans[recording->scans[scan].process] = process->final_scan ?: scan;
+            scans[recording->scans[scan].process] = process->latest_scan;
     }
     return scans;
 }

@@ -32,8 +32,7 @@ static bool counts(const HtRecording *recording, const HtVerdictOptions *options
                    const HtLeakRow *row)
 {
     /* A process that was attached to always runs on, and is judged as it was left. */
-    bool pending = row->running && row->kind == HT_LEAK_UNKNOWN &&
-                   !g_str_equal(recording->run.source, "attach");
+    bool pending = row->running && row->kind == HT_LEAK_UNKNOWN && !recording->run.attached;
     return row->judged && !row->rule && !pending &&
            (ht_fail_on_covers(options->fail_on, row->kind) ||
             (options->budgets[HT_BUDGET_LOST].set && is_lost(row)));

@@ -114,7 +114,13 @@ CREATE TABLE resident (         -- samples of RSS, summed over the recorded proc
     file_backed INTEGER         -- the part that is files or shared memory
 );
 
-CREATE TABLE marks (time INTEGER NOT NULL, position INTEGER NOT NULL, process INTEGER, name TEXT NOT NULL);
+CREATE TABLE marks (
+    time INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    process INTEGER,
+    name TEXT NOT NULL,
+    mappings INTEGER NOT NULL   -- the rows of `mappings` before it
+);
 
 CREATE TABLE mappings (         -- with --mmap: changes of the program's own anonymous mappings, in rowid order
     time INTEGER NOT NULL,

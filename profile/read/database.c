@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,11 +20,13 @@ enum {
     HEADER_SIZE = 100,
     WRITE_VERSION_WAL = 2,
     BUSY_PATIENCE_MS = 5000,
+    LOCK_POLL_MS = 10,
 };
 
 typedef struct {
     uint8_t bytes[HEADER_SIZE];
     uint64_t file_size;
+    bool locked;
 } Header;
 
 bool ht_fail_damaged(GError **error, const char *name, const char *how)
@@ -32,9 +35,26 @@ bool ht_fail_damaged(GError **error, const char *name, const char *how)
                    how);
 }
 
+/* A recorder holds the lock for as long as it writes, and the kernel drops it if it dies. */
+static bool is_locked(int file)
+{
+    return flock(file, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}
+
+void ht_database_await_recorder(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return;
+    for (int waited = 0; waited < BUSY_PATIENCE_MS && is_locked(file); waited += LOCK_POLL_MS)
+        g_usleep(LOCK_POLL_MS * G_TIME_SPAN_MILLISECOND);
+    close(file);
+}
+
 static bool read_header(const char *path, const char *name, Header *header, GError **error)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    header->locked = file >= 0 && is_locked(file);
     struct stat status;
     bool readable = file >= 0 && fstat(file, &status) == 0 &&
                     (!S_ISREG(status.st_mode) || read(file, header->bytes, HEADER_SIZE) >= 0);
@@ -94,12 +114,12 @@ static int64_t companion_size(const char *path, const char *suffix)
 
 /* A file in WAL mode needs FILE-wal and FILE-shm. Where one is missing nobody is writing, and
  * SQLite must be kept from creating it, which litters, and fails on read-only media. */
-static int open_connection(HtDatabase *database, const char *path)
+static int open_connection(HtDatabase *database, const char *path, bool own)
 {
     const char *parameters = "", *start = "BEGIN";
-    if (database->shared && companion_size(path, "-wal") < 0) {
+    if (!own && database->shared && companion_size(path, "-wal") < 0) {
         parameters = "?immutable=1";
-    } else if (database->shared && companion_size(path, "-shm") < 0) {
+    } else if (!database->locked && database->shared && companion_size(path, "-shm") < 0) {
         parameters = "?vfs=unix-none";
         start = "PRAGMA locking_mode = EXCLUSIVE; BEGIN";
     }
@@ -158,11 +178,9 @@ static void clear_database(void *data)
     g_free(database->name);
 }
 
-HtDatabase *ht_database_open(const char *path, const char *name, GError **error)
+static HtDatabase *open_database(const char *path, const char *name, const Header *header, bool own,
+                                 GError **error)
 {
-    Header header = {0};
-    if (!read_header(path, name, &header, error))
-        return NULL;
     g_autofree char *real_path = realpath(path, NULL); /* the log lies beside a link's target */
     if (!real_path) {
         g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "cannot read %s: %s", name,
@@ -170,14 +188,15 @@ HtDatabase *ht_database_open(const char *path, const char *name, GError **error)
         return NULL;
     }
     uint64_t log_size = (uint64_t)MAX(companion_size(real_path, "-wal"), 0);
-    if (!check_header(&header, name, log_size > 0, error))
+    if (!own && !check_header(header, name, log_size > 0, error))
         return NULL;
 
     g_autoptr(HtDatabase) database = g_atomic_rc_box_new0(HtDatabase);
     database->name = g_strdup(name);
-    database->file_size = header.file_size + log_size;
-    database->shared = header.bytes[HEADER_WRITE_VERSION] == WRITE_VERSION_WAL;
-    int result = open_connection(database, real_path);
+    database->file_size = header->file_size + log_size;
+    database->shared = own || header->bytes[HEADER_WRITE_VERSION] == WRITE_VERSION_WAL;
+    database->locked = header->locked;
+    int result = open_connection(database, real_path, own);
     if (result != SQLITE_OK) {
         g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "cannot read %s: %s", name,
                     sqlite3_errstr(result));
@@ -187,6 +206,22 @@ HtDatabase *ht_database_open(const char *path, const char *name, GError **error)
         return NULL;
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_ENABLE_VIEW, 1, NULL);
     return g_steal_pointer(&database);
+}
+
+HtDatabase *ht_database_open(const char *path, const char *name, GError **error)
+{
+    Header header = {0};
+    return read_header(path, name, &header, error)
+               ? open_database(path, name, &header, false, error)
+               : NULL;
+}
+
+HtDatabase *ht_database_open_own(const char *path, const char *name, GError **error)
+{
+    struct stat status;
+    Header header = {.file_size = stat(path, &status) == 0 ? (uint64_t)status.st_size : 0,
+                     .locked = true};
+    return open_database(path, name, &header, true, error);
 }
 
 HtDatabase *ht_database_adopt(sqlite3 *connection, const char *name)

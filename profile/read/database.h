@@ -13,10 +13,15 @@ typedef struct {
     char *name;         /* for messages */
     uint64_t file_size; /* with the write-ahead log */
     bool shared;        /* still in WAL mode, where an open connection hinders the recorder */
+    bool locked;        /* by its recorder, just before the transaction began */
 } HtDatabase;
 
 /* Refuses, naming the cause, whatever is not a recording that this version can read. */
 HtDatabase *ht_database_open(const char *path, const char *name, GError **error);
+/* The same for a file that this process is writing; see HtOpenOptions. */
+HtDatabase *ht_database_open_own(const char *path, const char *name, GError **error);
+/* Waits a few seconds at most for the file's recorder to let go of it. */
+void ht_database_await_recorder(const char *path);
 /* Takes over the connection to a database that an import has made. */
 HtDatabase *ht_database_adopt(sqlite3 *connection, const char *name);
 HtDatabase *ht_database_ref(HtDatabase *database);

@@ -36,6 +36,7 @@ static bool load_run(HtLoader *loader, GError **error)
     run->source = ht_loader_text(loader, &rows);
     run->known_costs = ht_loader_text(loader, &rows);
     run->summarised = !strstr(run->known_costs, "temporary");
+    run->attached = g_str_equal(run->source, "attach");
     run->cleared = ht_rows_at_most(&rows, 1);
     run->finished = ht_rows_at_most(&rows, 1);
     run->complete = ht_rows_at_most(&rows, run->finished);
@@ -46,10 +47,13 @@ static bool load_run(HtLoader *loader, GError **error)
     read_totals(&rows, run, &run->totals);
     ht_rows_require(&rows, !ht_rows_next(&rows), "there is more than one row");
 
+    run->live = !run->finished && loader->database->locked;
     if (run->complete)
         run->problem = NULL;
+    else if (run->live)
+        run->problem = "it is still being recorded";
     else if (!run->finished && !run->problem)
-        run->problem = "the recorder is still running, or was stopped before it could finish";
+        run->problem = "the recorder was stopped before it could finish, or this is an early copy";
     else if (!run->problem)
         run->problem = "events are missing";
     return ht_rows_finish(&rows, error);
@@ -71,6 +75,7 @@ static HtProcess read_process(HtLoader *loader, HtRows *rows)
     process.end_time = ht_rows_at_most(rows, run->duration);
     process.end_time = running ? run->duration : MAX(process.end_time, process.start_time);
     process.ended = ht_loader_text_or_null(loader, rows);
+    process.live = run->live && !process.ended;
     process.status = ht_rows_is_null(rows) ? -1 : 0;
     process.status += (int)ht_rows_at_most(rows, INT_MAX);
     process.not_recorded = ht_loader_text_or_null(loader, rows);
@@ -123,11 +128,11 @@ static bool load_threads(HtLoader *loader, GError **error)
 static bool load_marks(HtLoader *loader, GError **error)
 {
     HtRecording *recording = loader->recording;
-    g_auto(HtRows) rows =
-        ht_rows_select(loader->database, loader->cancellable, "time, position, name", "marks", " ");
+    g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable,
+                                         "time, position, name", "marks", "ORDER BY rowid");
     GArray *marks = g_array_new(false, false, sizeof(HtMark));
     while (ht_rows_next(&rows)) {
-        HtMark mark;
+        HtMark mark = {0};
         mark.time = ht_rows_at_most(&rows, recording->run.duration);
         mark.position = ht_rows_at_most(&rows, recording->run.events);
         mark.name = ht_loader_text(loader, &rows);

@@ -1,6 +1,7 @@
 profile_sources += files(
   'database.c',
   'lives.c',
+  'load_mappings.c',
   'load_run.c',
   'load_stacks.c',
   'load_symbols.c',

@@ -8,6 +8,7 @@ typedef struct HtSites HtSites;
 
 struct HtRecordingPrivate {
     char *file;
+    bool own;
     HtDatabase *database; /* NULL while the recorder may need the file to itself */
     GStringChunk *strings;
     GPtrArray *memory; /* the arrays, to be freed with the recording */
@@ -54,6 +55,7 @@ const void *ht_loader_keep_list(HtLoader *loader, GArray *array, uint32_t *count
 bool ht_load_run(HtLoader *loader, GError **error);
 bool ht_load_symbols(HtLoader *loader, GError **error);
 bool ht_load_stacks(HtLoader *loader, GError **error);
+bool ht_load_mappings(HtLoader *loader, GError **error);
 bool ht_load_scans(HtLoader *loader, GError **error);
 bool ht_load_log_index(HtLoader *loader, GError **error);
 

@@ -64,6 +64,7 @@ static HtRecording *load(HtDatabase *opened, const char *name, const HtOpenOptio
     g_autoptr(HtRecording) recording = g_atomic_rc_box_new0(HtRecording);
     HtRecordingPrivate *inner = recording->private = g_new0(HtRecordingPrivate, 1);
     inner->file = g_canonicalize_filename(name, NULL);
+    inner->own = options->own;
     inner->strings = g_string_chunk_new(1 << 16);
     inner->memory = g_ptr_array_new_with_free_func(g_free);
     inner->wrappers = g_strdupv((char **)options->wrappers);
@@ -72,7 +73,7 @@ static HtRecording *load(HtDatabase *opened, const char *name, const HtOpenOptio
     HtLoader loader = {recording, database, options->cancellable};
     if (!ht_load_run(&loader, error) || !ht_load_symbols(&loader, error) ||
         !ht_load_stacks(&loader, error) || !ht_load_scans(&loader, error) ||
-        !ht_load_log_index(&loader, error))
+        !ht_load_mappings(&loader, error) || !ht_load_log_index(&loader, error))
         return NULL;
     inner->names = g_new0(char *, (recording->function_count + 1ul) * HT_NAME_FORMS);
     if (!database->shared)
@@ -80,13 +81,33 @@ static HtRecording *load(HtDatabase *opened, const char *name, const HtOpenOptio
     return g_steal_pointer(&recording);
 }
 
+static HtDatabase *open_database(const char *path, const char *name, bool own, GError **error)
+{
+    return (own ? ht_database_open_own : ht_database_open)(path, name, error);
+}
+
+static bool is_being_finished(HtDatabase *database)
+{
+    if (!database->locked || !database->shared)
+        return false;
+    g_auto(HtRows) rows = ht_rows_select(database, NULL, "1", "run", "WHERE finished");
+    return ht_rows_next(&rows);
+}
+
 HtRecording *ht_recording_open(const char *path, const HtOpenOptions *options, GError **error)
 {
     static const HtOpenOptions defaults = {0};
     options = options ?: &defaults;
-    if (ht_import_recognises(path))
+    if (!options->own && ht_import_recognises(path))
         return ht_import(path, options, NULL, error);
-    return load(ht_database_open(path, path, error), path, options, error);
+    HtDatabase *database = open_database(path, path, options->own, error);
+    /* The recorder needs a moment alone with the file, which a row of readers would deny it. */
+    if (database && !options->own && is_being_finished(database)) {
+        ht_database_unref(database);
+        ht_database_await_recorder(path);
+        database = ht_database_open(path, path, error);
+    }
+    return load(database, path, options, error);
 }
 
 HtRecording *ht_recording_open_connection(sqlite3 *connection, const char *name,
@@ -112,7 +133,7 @@ HtDatabase *ht_recording_connect(const HtRecording *recording, GError **error)
 
     /* The rows that queries read are only ever added to, so a later commit does as well. */
     g_autoptr(HtDatabase) database =
-        ht_database_open(recording->private->file, recording->path, error);
+        open_database(recording->private->file, recording->path, recording->private->own, error);
     if (!database)
         return NULL;
     g_auto(HtRows) rows = ht_rows_select(database, NULL, "started_at", "run", " ");
@@ -128,7 +149,7 @@ HtDatabase *ht_recording_connect(const HtRecording *recording, GError **error)
 char *ht_process_describe_end(const HtProcess *process)
 {
     if (!process->ended)
-        return g_strdup("end not recorded");
+        return g_strdup(process->live ? "still running" : "end not recorded");
     if (g_str_equal(process->ended, "exit"))
         return process->status < 0 ? g_strdup("exited")
                                    : g_strdup_printf("exit status %d", process->status);

@@ -27,6 +27,8 @@ typedef struct {
     const char *problem;          /* why the recording is not complete; NULL if it is */
     int64_t started_at;           /* or 0 */
     bool cleared, finished, complete;
+    bool live;       /* its recorder was still at work when it was opened */
+    bool attached;   /* blocks from before the run are unknown, and nothing is scanned */
     bool summarised; /* imported from sums: the log's blocks only stand in for the program's */
     uint64_t duration, events, peak_time;
     HtStoredTotals totals;
@@ -43,6 +45,8 @@ typedef struct {
     uint64_t start_time, end_time; /* without an end, the run's duration */
     uint64_t end_position;         /* 0 without an end event */
     uint32_t final_scan;           /* or 0 */
+    uint32_t latest_scan;          /* the final one, or else its last snapshot; or 0 */
+    bool live;                     /* still being recorded */
     HtStoredTotals totals;
 } HtProcess;
 
@@ -109,7 +113,14 @@ typedef struct {
 typedef struct {
     uint64_t time, position;
     const char *name;
+    uint32_t mappings; /* how many came before it */
 } HtMark;
+
+typedef struct {
+    uint64_t time, position;
+    int64_t change;
+    uint32_t origin;
+} HtMapChange;
 
 typedef struct HtRecordingPrivate HtRecordingPrivate;
 
@@ -135,7 +146,8 @@ typedef struct {
     /* Plain lists, from index 0. */
     const HtProcessModule *process_modules;
     const HtMark *marks;
-    uint32_t process_module_count, mark_count;
+    const HtMapChange *mappings; /* in order of time */
+    uint32_t process_module_count, mark_count, mapping_count;
 
     HtRecordingPrivate *private;
 } HtRecording;
@@ -146,6 +158,9 @@ typedef struct {
     /* Called now and then while another tool's file is read. `total` is 0 if unknown. */
     void (*progress)(uint64_t done, uint64_t total, void *data);
     void *progress_data;
+    /* This very process is writing the file, and would lose its locks if any descriptor of it were
+     * closed. The file is then touched through SQLite alone. */
+    bool own;
 } HtOpenOptions;
 
 /* The one way into a file. `options` may be NULL. Time and memory follow the number of stacks; the
@@ -166,6 +181,11 @@ static inline bool ht_process_lives_at(const HtProcess *process, uint64_t positi
 {
     return !process->end_position || process->end_position > position;
 }
+
+/* The latest of the scans that stand in for a process's final one, or NULL. */
+const HtScan *ht_recording_last_snapshot(const HtRecording *recording);
+
+#define HT_ATTACHED_NOTICE "older blocks are unknown, so there is growth and unfreed, but no lost"
 
 /* How a process ended, in words: "exit status 1", "killed by SIGSEGV", "exec", "still running". */
 char *ht_process_describe_end(const HtProcess *process);

@@ -21,6 +21,7 @@ static bool load_scans(HtLoader *loader, GError **error)
         HtProcess *process = (HtProcess *)&recording->processes[scan.process];
         if (scan.final && process->ended)
             process->final_scan = scans->len;
+        process->latest_scan = process->final_scan ?: scans->len;
         g_array_append_val(scans, scan);
     }
     recording->scans = ht_loader_keep(loader, scans, &recording->scan_count);
@@ -65,6 +66,15 @@ static bool load_leaks(HtLoader *loader, GError **error)
 bool ht_load_scans(HtLoader *loader, GError **error)
 {
     return load_scans(loader, error) && load_leaks(loader, error);
+}
+
+const HtScan *ht_recording_last_snapshot(const HtRecording *recording)
+{
+    for (uint32_t id = recording->scan_count; id; id--) {
+        if (!recording->processes[recording->scans[id].process].final_scan)
+            return &recording->scans[id];
+    }
+    return NULL;
 }
 
 typedef struct {

@@ -100,3 +100,24 @@ void ht_heap_timeline_reduce(const HtHeapTimeline *timeline, uint64_t from, uint
         }
     }
 }
+
+void ht_residents_reduce(const HtHeapTimeline *timeline, uint64_t from, uint64_t to,
+                         uint64_t *anonymous, uint64_t *file_backed, size_t count)
+{
+    const HtResident *samples = timeline->residents;
+    size_t next = 0;
+    while (next < timeline->resident_count && samples[next].time < from)
+        next++;
+    for (size_t i = 0; i < count; i++) {
+        size_t first = next;
+        while (next < timeline->resident_count &&
+               samples[next].time <= ht_time_between(from, to, i + 1, count))
+            next++;
+        anonymous[i] = file_backed[i] = 0;
+        for (size_t j = first == next && first ? first - 1 : first; j < next; j++) {
+            anonymous[i] = MAX(anonymous[i], ht_resident_anonymous(&samples[j]));
+            file_backed[i] =
+                MAX(file_backed[i], samples[j].rss - ht_resident_anonymous(&samples[j]));
+        }
+    }
+}

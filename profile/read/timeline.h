@@ -35,6 +35,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtHeapTimeline, ht_heap_timeline_free)
 void ht_heap_timeline_reduce(const HtHeapTimeline *timeline, uint64_t from, uint64_t to,
                              HtInterval *parts, size_t count);
 
+/* The same for the parts of RSS. A part without a sample takes the one before it. */
+void ht_residents_reduce(const HtHeapTimeline *timeline, uint64_t from, uint64_t to,
+                         uint64_t *anonymous, uint64_t *file_backed, size_t count);
+
+static inline uint64_t ht_resident_anonymous(const HtResident *sample)
+{
+    return sample->rss - MIN(sample->rss, (uint64_t)MAX(sample->file_backed, 0));
+}
+
 /* The time `step` of `steps` equal steps on the way from `from` to `to`. */
 static inline uint64_t ht_time_between(uint64_t from, uint64_t to, uint64_t step, uint64_t steps)
 {

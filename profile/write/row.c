@@ -36,7 +36,7 @@ static const char *const statements[HT_ROW_KIND_COUNT] = {
     [HT_ROW_SCAN] = "INSERT INTO scans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [HT_ROW_LEAK] = "INSERT INTO leaks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
     [HT_ROW_LEAK_NODE] = "INSERT INTO leak_nodes VALUES (?, ?, ?)",
-    [HT_ROW_MARK] = "INSERT INTO marks VALUES (?, ?, ?, ?)",
+    [HT_ROW_MARK] = "INSERT INTO marks SELECT ?, ?, ?, ?, ifnull(max(rowid), 0) FROM mappings",
     [HT_ROW_MAPPING] = "INSERT INTO mappings VALUES (?, ?, ?, ?)",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */

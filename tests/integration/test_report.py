@@ -207,15 +207,18 @@ def test_an_unfinished_file_is_read_and_said_to_be_incomplete(ledger):
     with subprocess.Popen([support.TOOL, "-q", "-o", "live.db", "sh", "-c", script],
                           stdin=subprocess.PIPE) as recorder:
         deadline = time.monotonic() + 60
-        while "seq" not in support.tool("report", "live.db", status=None).stdout:
+        while " processes" not in (said := support.tool("report", "live.db", status=None).stdout):
             assert time.monotonic() < deadline
             time.sleep(0.2)
-        assert support.report("live.db")["complete"] is False
+        assert "still running" in said and "Incomplete: it is still being recorded" in said
+        report = support.report("live.db")
+        assert (report["complete"], report["live"]) == (False, True)
         os.kill(recorder.pid, signal.SIGKILL)
 
     for _ in "with its shared memory file", "without":
         report = support.report("live.db")
         assert report["complete"] is False and report["totals"]["allocations"] > 0
+        assert not report["live"] and "was stopped" in report["problem"]
         for command in (["report", "live.db"], ["export", "--format", "folded", "live.db"],
                         ["diff", ledger, "live.db"], ["sql", "live.db", "SELECT count(*) FROM allocations"]):
             assert "live.db is incomplete" in support.tool(*command).stderr

@@ -242,7 +242,8 @@ static void check_case(const Case *test)
         scanned |= has_process(test, process) && model->scanned[process];
     g_assert_cmpint(costs->values[HT_COST_LOST] != NULL, ==, scanned && whole);
     for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {
-        g_assert_true(costs->values[cost] || (cost >= HT_COST_LOST && cost <= HT_COST_GROWTH));
+        g_assert_true(costs->values[cost] || (cost >= HT_COST_LOST && cost <= HT_COST_GROWTH) ||
+                      cost == HT_COST_MAPPED);
         for (uint32_t id = 1; costs->values[cost] && id < model->origins->len; id++)
             g_assert_cmpuint(costs->values[cost][id], ==,
                              has_origin(test, id) ? expected[id][cost] : 0);

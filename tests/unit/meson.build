@@ -1,6 +1,7 @@
 # Each is NAME_test.c, a GLib test program.
 unit_tests = [
   'check',
+  'mappings',
   'numbers',
   'trend',
   'words',

@@ -1,0 +1,20 @@
+/* Why RSS is higher than the heap: what stood beside it when it was highest. */
+#pragma once
+
+#include "profile/read/timeline.h"
+
+typedef struct {
+    bool known; /* false without a sample of RSS that tells its file-backed part */
+    uint64_t time;
+    uint64_t anonymous, file_backed; /* the parts of RSS */
+    uint64_t heap, mapped;           /* their highest since the sample before */
+    uint64_t gap;                    /* what those two leave of `anonymous` */
+    uint64_t earlier_heap;           /* the heap's highest level until then */
+} HtFootprint;
+
+/* Of all processes together, between two times. */
+HtFootprint ht_footprint_find(const HtRecording *recording, const HtHeapTimeline *timeline,
+                              uint64_t from, uint64_t to);
+
+/* Whole sentences on the gap and its likely cause, or NULL unless it is large. */
+char *ht_footprint_explain(const HtRecording *recording, const HtFootprint *footprint);
