@@ -95,8 +95,12 @@ static bool load_processes(HtLoader *loader, GError **error)
         " not_recorded, problem, not_scanned, suppressions, end_position, " TOTALS,
         "processes", "ORDER BY id");
     GArray *processes = ht_loader_new_array(sizeof(HtProcess));
-    g_array_index(processes, HtProcess, 0) =
-        (HtProcess){.name = "", .began = "", .executable = "", .command = "", .status = -1};
+    g_array_index(processes, HtProcess, 0) = (HtProcess){.name = "",
+                                                         .began = "",
+                                                         .executable = "",
+                                                         .command = "",
+                                                         .status = -1,
+                                                         .live = loader->recording->run.live};
     while (ht_rows_next(&rows)) {
         HtProcess process = read_process(loader, &rows);
         g_array_append_val(processes, process);

@@ -207,7 +207,7 @@ def test_an_unfinished_file_is_read_and_said_to_be_incomplete(ledger):
     with subprocess.Popen([support.TOOL, "-q", "-o", "live.db", "sh", "-c", script],
                           stdin=subprocess.PIPE) as recorder:
         deadline = time.monotonic() + 60
-        while " processes" not in (said := support.tool("report", "live.db", status=None).stdout):
+        while "3 processes" not in (said := support.tool("report", "live.db", status=None).stdout):
             assert time.monotonic() < deadline
             time.sleep(0.2)
         assert "still running" in said and "Incomplete: it is still being recorded" in said
