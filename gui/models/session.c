@@ -225,8 +225,8 @@ void ht_session_start_job(HtSession *self, void *owner, GCancellable **slot, con
     *job = (Job){g_object_ref(owner), slot, kind, data};
     g_autoptr(GTask) task = g_task_new(self, *slot, finish_job, job);
     g_task_set_task_data(task, job, NULL);
-    /* Below drawing, so that results that arrive together do not add up to one long stall. */
-    g_task_set_priority(task, G_PRIORITY_DEFAULT_IDLE);
+    /* The result keeps the default priority. Where frames are slow to draw, a spinner leaves the
+     * main loop no idle time. */
     g_task_run_in_thread(task, run_job);
     g_ptr_array_add(self->jobs, *slot);
     if (self->jobs->len == 1)

@@ -185,7 +185,7 @@ static char *note_on(const HtView *view, HtCost cost)
     if (cost == HT_COST_TEMPORARY && calls)
         return g_strconcat(ht_format_share(total, calls).text, " of allocations", NULL);
     if (cost == HT_COST_UNFREED)
-        return g_strdup(ht_view_is_range(view)     ? "of the range’s own"
+        return g_strdup(ht_view_is_range(view)     ? "kept from the range"
                         : ht_view_is_instant(view) ? "so far"
                                                    : "at the end");
     if (cost == HT_COST_LOST && view->recording->process_count > 1 &&

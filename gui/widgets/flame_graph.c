@@ -6,6 +6,7 @@ enum {
     ROW_HEIGHT = 20,
     LEAST_LABELLED_WIDTH = 28,
     NARROWEST_LETTER = 4,
+    USUAL_LETTER = 6,
     OUTER_ROWS_IN_SIGHT = 3,
     TRUNK_ROWS_IN_SIGHT = 7,
     MOST_ROWS_IN_A_PICTURE = 500,
@@ -103,6 +104,15 @@ GdkRGBA ht_flame_graph_colour(HtFlameGraph *self, const HtFlameBox *box)
     return faded ? ht_colour_mix(colour, paper, 0.7f) : colour;
 }
 
+/* Where a name does not fit, its scopes go first: neighbours mostly share them. */
+static const char *without_outer_scopes(const char *name, float width)
+{
+    const char *end = name + strlen(name);
+    for (const char *next; (end - name) * USUAL_LETTER > width && (next = strstr(name, "::"));)
+        name = next + 2;
+    return name;
+}
+
 static void draw_rows(HtFlameGraph *self, GtkSnapshot *snapshot, double top, double height)
 {
     GtkWidget *widget = GTK_WIDGET(self);
@@ -121,7 +131,8 @@ static void draw_rows(HtFlameGraph *self, GtkSnapshot *snapshot, double top, dou
         if (bounds.size.width < LEAST_LABELLED_WIDTH)
             continue;
         /* Pango would shape the whole of a name before it cut it. */
-        g_autofree char *name = ht_text_printable(box->name);
+        g_autofree char *name =
+            ht_text_printable(without_outer_scopes(box->name, bounds.size.width));
         long letters = MIN(g_utf8_strlen(name, -1), (long)bounds.size.width / NARROWEST_LETTER + 2);
         pango_layout_set_text(layout, name, (int)(g_utf8_offset_to_pointer(name, letters) - name));
         pango_layout_set_width(layout, ((int)bounds.size.width - 6) * PANGO_SCALE);

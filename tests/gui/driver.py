@@ -63,20 +63,23 @@ def display(size="1280x860"):
 class Viewer:
     """A running viewer. On leaving a `with` block it must quit cleanly, without a warning."""
 
-    def __init__(self, build, display_name, home, *arguments, dark=False):
+    def __init__(self, build, display_name, home, *arguments, dark=False, plain=True):
+        """`plain` turns off animations and OpenGL, which is slow without a GPU."""
         home = Path(home).absolute()
         settings = home / "config/gtk-4.0/settings.ini"
         settings.parent.mkdir(parents=True, exist_ok=True)
         (home / "data").mkdir(exist_ok=True)
-        settings.write_text("[Settings]\ngtk-enable-animations=false\ngtk-font-name=Cantarell 11\n"
+        settings.write_text(f"[Settings]\ngtk-enable-animations={int(not plain)}\ngtk-font-name=Cantarell 11\n"
                             "gtk-decoration-layout=:close\n")
         self.x_env = {**os.environ, "DISPLAY": display_name}
         env = {**self.x_env, "LD_PRELOAD": str(Path(build).absolute() / "tests/gui/probe.so"),
-               "G_DEBUG": "fatal-warnings", "GDK_BACKEND": "x11", "GSK_RENDERER": "cairo", "GDK_DEBUG": "gl-disable",
+               "G_DEBUG": "fatal-warnings", "GDK_BACKEND": "x11",
                "GTK_A11Y": "test", "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local",
                "DBUS_SESSION_BUS_ADDRESS": "disabled:", "ADW_DISABLE_PORTAL": "1", "LC_ALL": "C.UTF-8",
                "ADW_DEBUG_COLOR_SCHEME": "prefer-dark" if dark else "prefer-light",
                "XDG_CONFIG_HOME": str(home / "config"), "XDG_DATA_HOME": str(home / "data")}
+        if plain:
+            env.update(GSK_RENDERER="cairo", GDK_DEBUG="gl-disable")
         self.errors = tempfile.TemporaryFile("w+", errors="replace")
         self.started_at = time.monotonic()
         self.process = subprocess.Popen([Path(build).absolute() / "heaptrack-c-gui", *arguments], env=env, text=True,
