@@ -21,3 +21,4 @@ int ht_command_record(int argc, char **argv);
 int ht_command_report(int argc, char **argv);
 int ht_command_sql(int argc, char **argv);
 int ht_command_view(int argc, char **argv);
+int ht_command_snapshot(int argc, char **argv);

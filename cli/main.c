@@ -36,7 +36,7 @@ static const Command commands[] = {
 
     {"print", ht_command_print, "report with heaptrack_print's flags and layout"},
 
-    {"snapshot", NULL, "scan a program that is being recorded"},
+    {"snapshot", ht_command_snapshot, "scan a program that is being recorded"},
 
     {"help", run_help, "explain a command"},
 };

@@ -43,6 +43,7 @@ cli_sources = files(
   'report/sites.c',
   'report/summary.c',
   'report/tree.c',
+  'snapshot.c',
   'sql.c',
   'table.c',
   'terminal.c',

@@ -17,6 +17,7 @@ static const HtUsage usage = {
     .examples = "Examples:\n"
                 "  heaptrack-c ./server --port 80\n"
                 "  heaptrack-c -o build.db --linger 5s make -j4\n"
+                "  heaptrack-c -p $(pidof server) --duration 5m\n"
                 "  heaptrack-c -q -o run-%p.db -- ./tests",
     .runs_program = true,
 };
@@ -103,11 +104,29 @@ static bool take_standard_output(HtRecordFlags *flags)
     return true;
 }
 
+static const char *find_mistake(const HtRecordFlags *flags, bool has_program)
+{
+    if (flags->pid)
+        return has_program ? "give either --pid or a program to run" : NULL;
+    if (flags->duration)
+        return "--duration is for --pid; to end a program after a time, record 'timeout TIME "
+               "PROGRAM'";
+    return has_program ? NULL : "name a program to record: heaptrack-c ./program";
+}
+
 int ht_command_record(int argc, char **argv)
 {
     g_auto(HtRecordFlags) flags = {.prints_nothing = true};
     gboolean ignored;
     const GOptionEntry entries[] = {
+        {"pid", 'p', 0, G_OPTION_ARG_FILENAME, &flags.pid,
+         "Attach to a running process; Ctrl-C detaches", "PID"},
+        {"duration", 0, 0, G_OPTION_ARG_FILENAME, &flags.duration, "With --pid: detach after TIME",
+         "TIME"},
+        {"mmap", 0, 0, G_OPTION_ARG_NONE, &flags.mmap,
+         "Also record the program's own anonymous mappings"},
+        {"paused", 0, 0, G_OPTION_ARG_NONE, &flags.paused,
+         "Record no allocation until the program calls heaptrack_c_resume()"},
         {"raw", 'r', 0, G_OPTION_ARG_NONE, &flags.raw,
          "Write a stream without symbols, for 'import' elsewhere; -o - pipes it"},
         {"clear", 0, 0, G_OPTION_ARG_NONE, &flags.clear,
@@ -123,9 +142,11 @@ int ht_command_record(int argc, char **argv)
     ht_record_flags_add(context, &flags);
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) error = NULL;
-    if (!ht_options_parse(context, &argc, &argv, &error) || argc < 2) {
-        ht_print_error("%s",
-                       error ? error->message : "name a program to record: heaptrack-c ./program");
+    const char *mistake = ht_options_parse(context, &argc, &argv, &error)
+                              ? find_mistake(&flags, argc > 1)
+                              : error->message;
+    if (mistake) {
+        ht_print_error("%s", mistake);
         return HT_EXIT_TOOL_FAILED;
     }
 
@@ -135,7 +156,7 @@ int ht_command_record(int argc, char **argv)
         return HT_EXIT_TOOL_FAILED;
     g_auto(HtRecordResult) result = {0};
     int status;
-    if (ht_run_recording(&flags, argv + 1, HT_LINGER_FOR_EVER, &result, &status) && result.path) {
+    if (ht_run_recording(&flags, argv + 1, HT_FOR_EVER, &result, &status) && result.path) {
         if (!flags.quiet)
             print_summary(&result, flags.raw, piped);
         print_warnings(&flags, &result);

@@ -36,6 +36,8 @@ void ht_record_flags_clear(HtRecordFlags *flags)
 {
     g_clear_pointer(&flags->output, g_free);
     g_clear_pointer(&flags->linger, g_free);
+    g_clear_pointer(&flags->pid, g_free);
+    g_clear_pointer(&flags->duration, g_free);
 }
 
 /* Even with --quiet: without it, heaptrack-c would seem to hang. */
@@ -43,7 +45,7 @@ static void tell_of_linger(const GPtrArray *processes, void *data)
 {
     const HtRecordOptions *options = data;
     g_autofree char *limit =
-        options->linger == HT_LINGER_FOR_EVER
+        options->linger == HT_FOR_EVER
             ? g_strdup("")
             : g_strconcat(" up to ", ht_format_duration(options->linger).text, NULL);
     ht_print_note("the program has ended; waiting%s for %u of its descendants (Ctrl-C or --linger "
@@ -55,6 +57,23 @@ static void tell_of_linger(const GPtrArray *processes, void *data)
     }
     if (processes->len > MOST_LISTED)
         fprintf(stderr, "  and %u more\n", processes->len - MOST_LISTED);
+}
+
+static void tell_of_attach(const char *path, void *data)
+{
+    const HtRecordOptions *options = data;
+    ht_print_note("recording process %d into %s; Ctrl-C detaches", options->pid, path);
+}
+
+bool ht_parse_pid(const char *text, int *pid, GError **error)
+{
+    g_autofree char *digits = g_strstrip(g_strdup(text));
+    guint64 number;
+    if (!g_ascii_string_to_unsigned(digits, 10, 1, G_MAXINT, &number, NULL))
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "'%s' is not a process id; 'pidof NAME' prints those of a program", text);
+    *pid = (int)number;
+    return true;
 }
 
 static void show_progress(size_t left, size_t total, G_GNUC_UNUSED void *data)
@@ -84,6 +103,10 @@ bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64
         .clear = flags->clear,
         .verify_stacks = flags->verify_stacks,
         .raw = flags->raw,
+        .paused = flags->paused,
+        .mappings = flags->mmap,
+        .duration = HT_FOR_EVER,
+        .on_file = flags->pid && !flags->quiet ? tell_of_attach : NULL,
         .keeps_output = flags->raw || !flags->prints_nothing,
         .linger = usual_linger,
         .on_linger = tell_of_linger,
@@ -94,6 +117,10 @@ bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64
     g_autoptr(GError) error = NULL;
     if (flags->linger && !ht_parse_duration(flags->linger, &options.linger, &error))
         g_prefix_error(&error, "--linger: ");
+    else if (flags->duration && !ht_parse_duration(flags->duration, &options.duration, &error))
+        g_prefix_error(&error, "--duration: ");
+    else if (flags->pid && !ht_parse_pid(flags->pid, &options.pid, &error))
+        g_prefix_error(&error, "--pid: ");
     if (error || !ht_record(&options, result, &error)) {
         ht_print_error("%s", error->message);
         *status = status_of_failure(error);

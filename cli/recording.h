@@ -5,8 +5,8 @@
 #include "recorder/recorder.h"
 
 typedef struct {
-    char *output, *linger;
-    gboolean quiet, no_children, no_scan, clear, verify_stacks, raw;
+    char *output, *linger, *pid, *duration;
+    gboolean quiet, no_children, no_scan, clear, verify_stacks, raw, paused, mmap;
     bool prints_nothing; /* on standard output, afterwards */
 } HtRecordFlags;
 
@@ -19,3 +19,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtRecordFlags, ht_record_flags_clear)
  * false if heaptrack-c has failed. `status` is then 125, 126 or 127, and else the program's. */
 bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64_t usual_linger,
                       HtRecordResult *result, int *status);
+
+bool ht_parse_pid(const char *text, int *pid, GError **error);

@@ -49,25 +49,27 @@ void ht_binding_restore(const HtLinkMap *first)
 
 typedef struct {
     const HtLinkMap *module;
-    bool bypasses;
+    bool binds_deep, bypasses;
 } Hooking;
 
-/* A slot that has not been bound yet points into its own module. It is certain where that will
- * lead only if nothing else defines the name. */
+/* A slot that has not been bound yet points into its own module. With RTLD_DEEPBIND, it is
+ * certain where that will lead only if nothing else defines the name. */
 static bool will_bind_to(const Hooking *hooking, const char *name, void *bound, void *next)
 {
     if (ht_linkage_module_of(bound) != hooking->module ||
         bound == ht_linkage_find(hooking->module, name))
         return false;
-    const void *rival = ht_linkage_search(ht_linkage_module_of(next)->l_next, name);
-    return !rival;
+    void *rival =
+        hooking->binds_deep ? ht_linkage_search(ht_linkage_module_of(next)->l_next, name) : NULL;
+    return !rival || ht_linkage_module_of(rival) == ht_cast.own;
 }
 
 static void *bind_to_hook(const char *name, void *bound, void *data)
 {
     Hooking *hooking = data;
     void *hook = ht_linkage_find(ht_cast.own, name);
-    if (!hook || bound == hook || ht_linkage_search(_r_debug.r_map, name) != hook)
+    if (!hook || bound == hook ||
+        (ht_cast.preloaded && ht_linkage_search(_r_debug.r_map, name) != hook))
         return bound;
     void *next = ht_real_find(name);
     /* The standard library's operators end in malloc, where they are seen anyway. */
@@ -75,13 +77,38 @@ static void *bind_to_hook(const char *name, void *bound, void *data)
         return bound;
     if (bound == next || will_bind_to(hooking, name, bound, next))
         return hook;
-    hooking->bypasses |= hook == (void *)malloc;
+    hooking->bypasses |= hooking->binds_deep && strcmp(name, "malloc") == 0;
     return bound;
 }
 
-bool ht_binding_hook(const HtLinkMap *module)
+bool ht_binding_hook(const HtLinkMap *module, bool binds_deep)
 {
-    Hooking hooking = {module};
+    Hooking hooking = {module, binds_deep};
     ht_linkage_patch(module, bind_to_hook, &hooking);
     return !hooking.bypasses;
+}
+
+static void *bind_past_hook(const char *name, void *bound, __attribute__((unused)) void *data)
+{
+    return bound && bound == ht_linkage_find(ht_cast.own, name) ? ht_real_find(name) ?: bound
+                                                                : bound;
+}
+
+void ht_binding_set_all(bool hooked)
+{
+    for (const HtLinkMap *module = _r_debug.r_map; module; module = module->l_next) {
+        /* One that cannot be found by address yet is still being relocated by another thread. */
+        if (module == ht_cast.own || ht_linkage_module_of(module->l_ld) != module)
+            continue;
+        if (hooked)
+            ht_binding_hook(module, false);
+        else
+            ht_linkage_patch(module, bind_past_hook, NULL);
+    }
+    /* The loader has looked these up for itself, and keeps them in variables. */
+    static const char *const names[] = {"malloc", "calloc", "realloc", "free"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        void *hook = ht_linkage_find(ht_cast.own, names[i]), *real = ht_real_find(names[i]);
+        ht_linkage_replace_constant(ht_cast.loader, hooked ? real : hook, hooked ? hook : real);
+    }
 }

@@ -121,7 +121,7 @@ void ht_emit_allocation(HtThread *thread, HtEntry entry, const void *block, size
         atomic_fetch_add_explicit(&ht_session.run->large_allocations, 1, memory_order_relaxed);
     keep_time(thread);
 
-    uint32_t keep = ht_unwind(thread, frame);
+    uint32_t keep = entry == HT_ENTRY_while_paused ? thread->stack.depth : ht_unwind(thread, frame);
     const HtFrame *frames = thread->stack.frames;
     uint32_t depth = thread->stack.depth;
     for (; HT_UNLIKELY(depth - keep > HT_RECORD_MAX_FRAMES); keep += HT_RECORD_MAX_FRAMES) {

@@ -175,17 +175,24 @@ size_t ht_linkage_segments(const HtLinkMap *module, const ElfW(Phdr) **segments)
     return header->e_phnum;
 }
 
-/* The loader makes the whole pages of PT_GNU_RELRO read-only. */
-static bool is_protected(const HtLinkMap *module, uintptr_t page, uintptr_t page_size)
+/* The data that is read-only after relocation, or an empty segment. */
+static ElfW(Phdr) find_constants(const HtLinkMap *module)
 {
     const ElfW(Phdr) *segments;
     size_t count = ht_linkage_segments(module, &segments);
     for (size_t i = 0; i < count; i++) {
-        uintptr_t start = module->l_addr + segments[i].p_vaddr;
         if (segments[i].p_type == PT_GNU_RELRO)
-            return page + page_size > start && page + page_size <= start + segments[i].p_memsz;
+            return segments[i];
     }
-    return false;
+    return (ElfW(Phdr)){0};
+}
+
+/* The loader protects only its whole pages. */
+static bool is_protected(const HtLinkMap *module, uintptr_t page, uintptr_t page_size)
+{
+    ElfW(Phdr) constants = find_constants(module);
+    uintptr_t start = module->l_addr + constants.p_vaddr;
+    return page + page_size > start && page + page_size <= start + constants.p_memsz;
 }
 
 static void write_slot(const HtLinkMap *module, void **slot, void *value)
@@ -217,5 +224,15 @@ void ht_linkage_patch(const HtLinkMap *module, HtRebinder *rebind, void *data)
             if (replacement != bound)
                 write_slot(module, slot, replacement);
         }
+    }
+}
+
+void ht_linkage_replace_constant(const HtLinkMap *module, void *old, void *replacement)
+{
+    ElfW(Phdr) constants = find_constants(module);
+    void **words = (void **)(module->l_addr + constants.p_vaddr);
+    for (size_t i = 0; i < constants.p_memsz / sizeof *words; i++) {
+        if (words[i] == old)
+            write_slot(module, &words[i], replacement);
     }
 }

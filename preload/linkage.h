@@ -31,3 +31,6 @@ typedef void *HtRebinder(const char *name, void *bound, void *data);
 
 /* Offers every slot through which the module calls a symbol, or takes its address. */
 void ht_linkage_patch(const HtLinkMap *module, HtRebinder *rebind, void *data);
+
+/* Replaces a pointer wherever it is in the data that is read-only after relocation. */
+void ht_linkage_replace_constant(const HtLinkMap *module, void *old, void *replacement);

@@ -138,3 +138,9 @@ void ht_modules_forget(HtThread *thread, const void *block)
         slot->module = NULL;
     }
 }
+
+void ht_modules_forget_all(void)
+{
+    for (uint32_t i = 0; i < known.count; i++)
+        known.slots[i].module = NULL;
+}

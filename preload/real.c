@@ -26,17 +26,25 @@ static void *find_clock(void)
     return clock ?: ht_linkage_find(ht_cast.libc, "clock_gettime");
 }
 
+static void *find_up_to(const char *name, const HtLinkMap *last)
+{
+    for (const HtLinkMap *module = ht_cast.preloaded ? ht_cast.own : _r_debug.r_map; module;
+         module = module->l_next) {
+        void *address = module == ht_cast.own ? NULL : ht_linkage_find(module, name);
+        if (address || module == last)
+            return address;
+    }
+    return NULL;
+}
+
 void *ht_real_find(const char *name)
 {
-    return ht_linkage_search(ht_cast.own->l_next, name);
+    return find_up_to(name, NULL);
 }
 
 void *ht_real_find_initial(const char *name)
 {
-    void *address = NULL;
-    for (const HtLinkMap *module = ht_cast.own; !address && module != ht_cast.last_initial;)
-        address = ht_linkage_find(module = module->l_next, name);
-    return address;
+    return find_up_to(name, ht_cast.last_initial);
 }
 
 bool ht_is_standard_library(const HtLinkMap *module)
@@ -48,6 +56,7 @@ void ht_real_resolve(void)
 {
     ht_cast.own = ht_linkage_module_of(&ht_real);
     ht_cast.last_initial = ht_cast.last_greeted = ht_linkage_last(ht_cast.own);
+    ht_cast.preloaded = ht_linkage_search(ht_cast.own->l_next, "gnu_get_libc_version");
 #define RESOLVE(name) ht_real.name = ht_real_find(#name);
     HT_REAL_FUNCTIONS(RESOLVE)
     RESOLVE(exit);

@@ -76,6 +76,7 @@ typedef struct {
     HtLinkMap *own, *libc, *allocator, *loader;
     HtLinkMap *last_initial; /* those after it are plugins */
     HtLinkMap *last_greeted; /* those after it are being loaded; under the loader's lock */
+    bool preloaded;          /* rather than loaded by an attach, behind all others */
     bool sizes_blocks;       /* the allocator has a malloc_usable_size of its own */
     HtSpan libc_span, allocator_span, loader_span;
 } HtCast;

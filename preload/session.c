@@ -45,15 +45,20 @@ static char *const *initial_environment(void)
     return environ ?: (char *const *)(argument_count + 1 + *argument_count + 1);
 }
 
+static void enter_run(const char *value)
+{
+    ht_session.in_run = value && strlen(value) == HT_VALUE_LENGTH;
+    if (ht_session.in_run)
+        memcpy(stpcpy(ht_session.setting, HT_VARIABLE "="), value, HT_VALUE_LENGTH);
+}
+
 void ht_session_start(void)
 {
     int saved_errno = errno;
     ht_real_resolve();
     ht_binding_restore(_r_debug.r_map);
     const char *value = ht_environment_get(initial_environment(), HT_VARIABLE);
-    ht_session.in_run = value && strlen(value) == HT_VALUE_LENGTH;
-    if (ht_session.in_run)
-        memcpy(stpcpy(ht_session.setting, HT_VARIABLE "="), value, HT_VALUE_LENGTH);
+    enter_run(ht_cast.preloaded ? value : NULL);
     ht_session.first_thread_pointer = (uintptr_t)__builtin_thread_pointer();
     ht_session.started = true;
     errno = saved_errno;
@@ -62,7 +67,8 @@ void ht_session_start(void)
 /* What keeps a new program from being recorded. A forked child has its parent's answer. */
 static HtObstacle prepare_image(void)
 {
-    if (ht_linkage_module_of(ht_linkage_search(_r_debug.r_map, "malloc")) != ht_cast.own)
+    if (ht_cast.preloaded &&
+        ht_linkage_module_of(ht_linkage_search(_r_debug.r_map, "malloc")) != ht_cast.own)
         return HT_OBSTACLE_OWN_MALLOC;
     bool wiped = ht_wipe_on_fork(&ht_image, sizeof ht_image) && ht_modules_wipe_on_fork() &&
                  ht_rule_cache_wipe_on_fork();
@@ -90,22 +96,34 @@ static void close_all(const int *files, size_t count)
         HT_SYSTEM(close, files[i]);
 }
 
-static void *map_shared(int file, size_t size)
+static void *map_shared(void *place, int file, size_t size)
 {
-    return ht_mapped(HT_SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file));
+    return ht_mapped(HT_SYSTEM(mmap, place, size, PROT_READ | PROT_WRITE,
+                               MAP_SHARED | (place ? MAP_FIXED : 0), file));
 }
 
 static bool accept_welcome(const HtWelcome *welcome, int stream_file, int run_file)
 {
-    if (!ht_session.run && (ht_session.run = map_shared(run_file, sizeof(HtRunPage))))
-        HT_SYSTEM(mprotect, ht_session.run, HT_PAGE, PROT_READ);
-    ht_image.stream = map_shared(stream_file, HT_PAGE);
-    if (!ht_session.run || !ht_image.stream)
+    /* A thread may still be in a hook from an earlier run, so that run's page is replaced in place.
+     */
+    HtRunPage *run = !ht_session.run || ht_session.run_is_over
+                         ? map_shared(ht_session.run, run_file, sizeof *run)
+                         : NULL;
+    if (run) {
+        HT_SYSTEM(mprotect, run, HT_PAGE, PROT_READ);
+        ht_session.run = run;
+        ht_session.run_is_over = false;
+    }
+    HtStreamHeader *stream = map_shared(NULL, stream_file, HT_PAGE);
+    if (!ht_session.run || ht_session.run_is_over || !stream)
         return false;
+    ht_image.stream = stream;
     HT_SYSTEM(madvise, ht_image.stream, HT_PAGE, MADV_DONTFORK); /* the rings inherit this */
+    if (!ht_session.welcome.image)
+        ht_session.paused = welcome->options & HT_OPTION_PAUSED;
     ht_session.welcome = *welcome;
     ht_image.pid = (pid_t)HT_SYSTEM(getpid);
-    ht_image.image = welcome->image;
+    ht_image.image = ++ht_session.joinings;
     return true;
 }
 
@@ -137,6 +155,15 @@ bool ht_session_join(uint32_t fork_number)
     return joined;
 }
 
+bool ht_session_rejoin(const char *value)
+{
+    enter_run(value);
+    ht_session.run_is_over = ht_session.run;
+    ht_session.welcome = (HtWelcome){0};
+    ht_image.threads = ht_image.next_to_probe = NULL;
+    return ht_session_join(0);
+}
+
 void ht_session_stop(HtStop reason)
 {
     if (atomic_exchange(&ht_image.image, 0))
@@ -146,7 +173,7 @@ void ht_session_stop(HtStop reason)
 bool ht_recorder_is_gone(void)
 {
     const HtRunPage *run = ht_session.run;
-    return run && (run->closed || !(run->owner & FUTEX_TID_MASK));
+    return run && !ht_session.run_is_over && (run->closed || !(run->owner & FUTEX_TID_MASK));
 }
 
 bool ht_session_wait(_Atomic uint32_t *word, uint32_t value)

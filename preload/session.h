@@ -15,9 +15,10 @@ bool ht_wipe_on_fork(void *pages, size_t size);
 
 /* What belongs to one process image. A forked child finds it zeroed. */
 typedef struct HT_WHOLE_PAGES {
-    _Atomic uint32_t image; /* 0 unless recording */
-    bool greeted;           /* it has tried to join */
-    pid_t pid;              /* 0 unless it has joined */
+    _Atomic uint32_t
+        image;    /* which joining this is, counted on through forks; 0 unless recording */
+    bool greeted; /* it has tried to join */
+    pid_t pid;    /* 0 unless it has joined */
     HtStreamHeader *stream;
     struct HtThread *_Atomic threads, *_Atomic next_to_probe;
     _Atomic uint32_t forks;
@@ -33,6 +34,9 @@ typedef struct {
     char setting[sizeof HT_VARIABLE "=" + HT_VALUE_LENGTH];
     HtWelcome welcome; /* in a child that has not joined yet, its parent's */
     HtRunPage *run;
+    bool run_is_over; /* `run` is an earlier recorder's */
+    uint32_t joinings;
+    _Atomic bool paused;
     uintptr_t first_thread_pointer;
 } HtSession;
 
@@ -59,6 +63,9 @@ static inline void ht_session_ensure(void)
 
 /* Asks the recorder for a stream. Returns whether this image is recorded. */
 bool ht_session_join(uint32_t fork_number);
+
+/* The same for a process that is attached to, and may have been in another run. */
+bool ht_session_rejoin(const char *value);
 
 /* The one way in which recording ends from inside: from here on, calls pass straight through. */
 void ht_session_stop(HtStop reason);

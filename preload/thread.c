@@ -59,6 +59,7 @@ static HtThread *create(pid_t tid, uint32_t image)
     thread->stream = ht_image.stream;
     thread->ring = ring;
     thread->ring_size = ht_ring_size(index, ht_session.welcome.large_rings);
+    thread->pid = ht_image.pid;
     thread->tid = tid;
     ht_stack_init(&thread->stack);
     thread->next = ht_image.threads;
@@ -75,6 +76,9 @@ static HtThread *current_thread(void)
         return image ? thread : NULL;
     if (HT_SYSTEM(getpid) != ht_image.pid)
         return NULL; /* a vfork child: under its tid, the ring would soon seem abandoned */
+    /* From an earlier attach. Its state stays, since a late thread may be walking the old list. */
+    if (thread && thread->pid == ht_image.pid)
+        HT_SYSTEM(munmap, thread->ring, thread->ring_size + HT_RING_OVERHEAD);
     pid_t tid = (pid_t)HT_SYSTEM(gettid);
     thread = take_over_ended(tid) ?: create(tid, image);
     ht_local.thread = thread;
@@ -89,6 +93,7 @@ static void join(void)
     HtThread *thread = ht_local.thread;
     if (!ht_session_join(thread ? thread->fork_number : 0) || !(thread = current_thread()))
         return;
+    ht_exit_send_layout(thread);
     if (forked)
         ht_fallback_after_fork();
     else
@@ -116,10 +121,10 @@ static void wait_while_parked(void)
 {
     while (ht_image.image) {
         uint32_t parking = ht_image.stream->parking;
+        if (parking && parking != HT_PARKED_FOR_SNAPSHOT && !ht_image.exiting_thread)
+            ht_session_stop(HT_STOP_OVERWRITTEN);
         if (!parking || !ht_session_wait(&ht_image.stream->parking, parking))
             break;
-        if (!ht_image.exiting_thread)
-            ht_session_stop(HT_STOP_OVERWRITTEN);
     }
 }
 

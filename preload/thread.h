@@ -20,6 +20,7 @@ typedef struct HtThread {
     uint64_t sequence, address;  /* of the last record */
     uint32_t fork_number;        /* of the fork that is under way */
     bool in_libunwind;
+    pid_t pid;
     _Atomic pid_t tid;
     struct HtThread *next;
     HtStack stack;
@@ -27,7 +28,8 @@ typedef struct HtThread {
 
 typedef struct {
     HtThread *thread;
-    void *busy; /* the frame of the hook that the thread is in, or NULL */
+    void *busy;        /* the frame of the hook that the thread is in, or NULL */
+    uint32_t ignoring; /* calls of __lsan_disable that are in force */
 } HtLocal;
 
 extern _Thread_local HtLocal ht_local __attribute__((tls_model("initial-exec")));

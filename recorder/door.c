@@ -135,9 +135,11 @@ static void hear(HtWatch *watch)
     if (length < 0 && errno == EAGAIN)
         return;
 
+    bool is_owner = !is_stranger(caller) || caller->peer.uid == 0;
     call.connection = dismiss(caller);
     sort_files(&call, &control);
-    if (length >= (ssize_t)sizeof call.request && knows_secret(door, &call.request) &&
+    if (length >= (ssize_t)sizeof call.request &&
+        (call.request.kind == HT_REQUEST_SNAPSHOT ? is_owner : knows_secret(door, &call.request)) &&
         call.request.obstacle < HT_OBSTACLE_COUNT && call.pid > 0) {
         call.text_length = (size_t)length - sizeof call.request;
         door->handle(&call, door->data);

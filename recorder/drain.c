@@ -2,6 +2,8 @@
  * and turns them into the writer's events. */
 #include "recorder/process.h"
 
+#include "recorder/pools.h"
+
 enum {
     RECORDS_PER_RELEASE = 4096
 }; /* so that a writer with a full ring need not wait for all */
@@ -99,17 +101,23 @@ static inline uint32_t thread_of(HtProcess *process, HtLane *lane)
 
 static inline void release(HtProcess *process, HtLane *lane, uint64_t address, const HtBlock *block)
 {
-    ht_writer_release(process->run->writer, process->id, block, thread_of(process, lane),
-                      block->number + 1 == lane->last_number);
+    if (G_LIKELY(block->origin != HT_PAUSED_ORIGIN))
+        ht_writer_release(process->run->writer, process->id, block, thread_of(process, lane),
+                          block->number + 1 == lane->last_number);
     if (G_UNLIKELY(block->number < process->heap->shared_below))
         ht_heap_retire(process->heap, address, block);
+}
+
+void ht_process_release(HtProcess *process, HtLane *lane, uint64_t address, const HtBlock *block)
+{
+    release(process, lane, address, block);
 }
 
 static void finish_move(HtProcess *process, HtLane *lane)
 {
     if (lane->moving.origin)
         release(process, lane, lane->moving_address, &lane->moving);
-    else
+    else if (!process->pools || !ht_pools_free_arena(process, lane, lane->moving_address))
         ht_heap_disown(process->heap, lane->moving_address);
     lane->moving_address = 0;
 }
@@ -135,24 +143,64 @@ static G_GNUC_NO_INLINE void replace_block(HtProcess *process, HtLane *lane, uin
         process->problem ?: "a program freed blocks in a way that bypasses the hooks";
 }
 
+static inline uint32_t origin_of(HtProcess *process, HtLane *lane, const HtRecord *record)
+{
+    thread_of(process, lane);
+    return ht_origins_find(&process->origins, &lane->trail, lane->decoder.stack,
+                           lane->decoder.depth, record->detail);
+}
+
+static inline void insert_block(HtProcess *process, HtLane *lane, uint64_t address,
+                                const HtBlock *block)
+{
+    HtHeap *heap = process->heap;
+    heap->largest_block = MAX(heap->largest_block, block->size);
+    if (G_UNLIKELY(!ht_live_table_insert(heap->blocks, address, block)))
+        replace_block(process, lane, address, block);
+}
+
+static inline void add_block(HtProcess *process, HtLane *lane, const HtRecord *record,
+                             uint32_t origin)
+{
+    HtBlock block = {ht_writer_allocate(process->run->writer, process->id, origin, record->size),
+                     record->size, origin};
+    insert_block(process, lane, record->address, &block);
+    lane->last_number = process->heap->next_number = block.number + 1;
+}
+
+/* For the entries that are not the heap's ordinary ones. */
+static G_GNUC_NO_INLINE void allocate_otherwise(HtProcess *process, HtLane *lane,
+                                                const HtRecord *record)
+{
+    if (record->detail == HT_ENTRY_while_paused) {
+        insert_block(process, lane, record->address, &(HtBlock){0, record->size, HT_PAUSED_ORIGIN});
+        lane->last_number = 0;
+    } else if (record->detail == HT_ENTRY_heaptrack_malloc) {
+        uint32_t origin = origin_of(process, lane, record);
+        ht_pools_prepare(process, lane, record->address, origin);
+        add_block(process, lane, record, origin);
+    } else if (process->mapped && (record->detail == HT_ENTRY_mmap || lane->unmapped_charged)) {
+        ht_mapped_add(process->mapped, record->address, ht_page_end(record->address, record->size),
+                      origin_of(process, lane, record));
+    }
+}
+
 static inline void allocate(HtProcess *process, HtLane *lane, const HtRecord *record)
 {
     if (lane->moving_address)
         finish_move(process, lane);
-    thread_of(process, lane);
     ht_stack_trail_cut(&lane->trail, record->keep);
-    HtBlock block = {.size = record->size};
-    block.origin = ht_origins_find(&process->origins, &lane->trail, lane->decoder.stack,
-                                   lane->decoder.depth, record->detail);
-    block.number = ht_writer_allocate(process->run->writer, process->id, block.origin, block.size);
-    if (G_UNLIKELY(!ht_live_table_insert(process->heap->blocks, record->address, &block)))
-        replace_block(process, lane, record->address, &block);
-    lane->last_number = process->heap->next_number = block.number + 1;
+    if (G_LIKELY(record->detail < HT_ENTRY_heaptrack_malloc))
+        add_block(process, lane, record, origin_of(process, lane, record));
+    else
+        allocate_otherwise(process, lane, record);
 }
 
 static inline void free_block(HtProcess *process, HtLane *lane, uint64_t address)
 {
     HtBlock block;
+    if (G_UNLIKELY(process->pools) && ht_pools_free_arena(process, lane, address))
+        return;
     if (G_LIKELY(ht_live_table_remove(process->heap->blocks, address, &block)))
         release(process, lane, address, &block);
     else
@@ -163,7 +211,8 @@ static void begin_move(HtProcess *process, HtLane *lane, uint64_t address)
 {
     ht_process_undo_move(process, lane);
     lane->moving_address = address;
-    if (!ht_live_table_remove(process->heap->blocks, address, &lane->moving))
+    if ((process->pools && ht_pools_is_arena(process, address)) ||
+        !ht_live_table_remove(process->heap->blocks, address, &lane->moving))
         lane->moving.origin = 0;
 }
 

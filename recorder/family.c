@@ -108,6 +108,17 @@ static Life *find_life(const HtFamily *family, int pid)
     return g_hash_table_lookup(family->lives, GINT_TO_POINTER(pid));
 }
 
+HtProcess *ht_family_find_process(const HtFamily *family, int pid)
+{
+    const Life *life = find_life(family, pid);
+    return life && !life->dead ? life->process : NULL;
+}
+
+bool ht_family_is_alive(const HtFamily *family, int pid)
+{
+    return find_life(family, pid);
+}
+
 static void end_image(Life *life, const char *ended, int status)
 {
     HtRun *run = life->family->run;
@@ -172,7 +183,7 @@ static void end_life(Life *life, bool running)
         ht_process_drain_all(life->process);
     int status = life->wait_status;
     if (status == STATUS_UNKNOWN && life->process && life->process->exited)
-        status = W_EXITCODE((int)life->process->exit[HT_EXIT_STATUS] & 0xff, 0);
+        status = W_EXITCODE((int)life->process->layout[HT_LAYOUT_EXIT_STATUS] & 0xff, 0);
     if (status == STATUS_UNKNOWN)
         end_image(life, running ? "running" : "unknown", -1);
     else if (WIFSIGNALED(status))
@@ -299,7 +310,7 @@ static void find_descent(const Life *life, const HtRequest *hello, HtProcessStar
         start->began = life->expected->start.began;
     } else if (life->image || life->pid == life->family->first_pid) {
         start->parent = life->image;
-        start->began = life->image ? "exec" : "launch";
+        start->began = life->image ? "exec" : life->family->run->attached ? "attach" : "launch";
     } else {
         const Life *parent =
             ht_proc_status(life->pid, &status) ? find_life(life->family, status.parent) : NULL;

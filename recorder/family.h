@@ -19,6 +19,12 @@ void ht_family_handle_call(HtFamily *family, HtCall *call);
 /* For a child of the recorder's own that it has reaped. */
 void ht_family_note_reaped(HtFamily *family, int pid, int wait_status);
 
+/* NULL unless that pid is being recorded. */
+HtProcess *ht_family_find_process(const HtFamily *family, int pid);
+
+/* Whether it has said hello, and has not died since. */
+bool ht_family_is_alive(const HtFamily *family, int pid);
+
 /* The HtProcesses that are being recorded. */
 const GPtrArray *ht_family_processes(const HtFamily *family);
 

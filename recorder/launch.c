@@ -4,7 +4,6 @@
 #include "preload/wire/executable.h"
 #include "profile/error.h"
 #include "recorder/obstacles.h"
-#include "recorder/symbols/elf_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static char *find_library(GError **error)
+char *ht_find_library(GError **error)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     if (!self)
@@ -27,24 +26,28 @@ static char *find_library(GError **error)
                     "cannot read %s: %s; install heaptrack-c again", path, g_strerror(errno));
         return NULL;
     }
-    if (!strpbrk(path, " :"))
-        return g_strdup(path);
-    /* LD_PRELOAD has no quoting, so the library goes by a descriptor that stays open for good. */
-    return g_strdup_printf("/proc/%d/fd/%d", getpid(), open(path, O_RDONLY | O_CLOEXEC));
+    return g_strdup(path);
 }
 
-static HtObstacle find_obstacle(const char *path)
+int ht_fork_with_channel(int *channel, GError **error)
 {
-    HtObstacle obstacle = ht_executable_inspect(AT_FDCWD, path);
-    int file = obstacle ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return obstacle;
-    if (ht_elf_find_function(file, "malloc", true))
-        obstacle = ht_elf_find_function(file, "__sanitizer_print_stack_trace", true)
-                       ? HT_OBSTACLE_SANITIZER
-                       : HT_OBSTACLE_OWN_MALLOC;
-    close(file);
-    return obstacle;
+    int ends[2] = {-1, -1};
+    int pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (pid < 0) {
+        g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "cannot start a process: %s",
+                    g_strerror(errno));
+        close(ends[0]);
+    }
+    close(ends[pid != 0]);
+    *channel = ends[pid == 0];
+    return pid;
+}
+
+void ht_close_all_but(int kept)
+{
+    for (int file = 0; file < kept; file++)
+        close(file);
+    closefrom(kept + 1);
 }
 
 static bool check_program(const char *name, GError **error)
@@ -52,7 +55,8 @@ static bool check_program(const char *name, GError **error)
     char buffer[PATH_MAX];
     const char *path = ht_executable_search(name, g_getenv("PATH"), buffer);
     /* What cannot be run at all is left for the exec to say. */
-    HtObstacle obstacle = path && access(path, X_OK) == 0 ? find_obstacle(path) : HT_RECORDABLE;
+    HtObstacle obstacle =
+        path && access(path, X_OK) == 0 ? ht_obstacle_of_program(path) : HT_RECORDABLE;
     return !obstacle || ht_fail(error, HT_ERROR_FAILED, "cannot record %s: %s; %s", name,
                                 ht_obstacle_reason(obstacle), ht_obstacle_remedy(obstacle));
 }
@@ -69,24 +73,22 @@ static G_NORETURN void become_program(int channel, char *const *arguments, char 
 bool ht_launch_prepare(HtLaunch *launch, char *const *arguments, const char *setting,
                        GError **error)
 {
-    g_autofree char *library = find_library(error);
-    if (!library || !check_program(arguments[0], error))
+    g_autofree char *path = ht_find_library(error);
+    if (!path || !check_program(arguments[0], error))
         return false;
+    /* LD_PRELOAD has no quoting, so such a path goes by a descriptor that stays open for good. */
+    g_autofree char *library =
+        strpbrk(path, " :")
+            ? g_strdup_printf("/proc/%d/fd/%d", getpid(), open(path, O_RDONLY | O_CLOEXEC))
+            : g_strdup(path);
     g_autofree char **environment = g_new(char *, ht_environment_room(environ, library));
     ht_environment_rewrite(environ, library, setting, environment);
 
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return ht_fail(error, HT_ERROR_FAILED, "cannot open a socket: %s", g_strerror(errno));
-    *launch = (HtLaunch){fork(), ends[0], arguments};
-    int cause = errno;
-    close(ends[launch->pid ? 1 : 0]);
+    *launch = (HtLaunch){.arguments = arguments};
+    launch->pid = ht_fork_with_channel(&launch->channel, error);
     if (launch->pid == 0)
-        become_program(ends[1], arguments, environment);
-    if (launch->pid > 0)
-        return true;
-    close(ends[0]);
-    return ht_fail(error, HT_ERROR_FAILED, "cannot start a process: %s", g_strerror(cause));
+        become_program(launch->channel, arguments, environment);
+    return launch->pid > 0;
 }
 
 void ht_launch_cancel(HtLaunch *launch)

@@ -25,3 +25,9 @@ void ht_launch_cancel(HtLaunch *launch);
  * pipes end and locks are freed when the program closes its own. With `keep_output`, only standard
  * input goes. */
 void ht_launch_let_go_of_streams(bool keep_output);
+
+/* What attaching needs too. The second returns what fork does, and to each side its end of a
+ * socket. */
+char *ht_find_library(GError **error);
+int ht_fork_with_channel(int *channel, GError **error);
+void ht_close_all_but(int kept);

@@ -7,6 +7,9 @@ if not preload_folder.startswith('/')
 endif
 
 recorder_sources = files(
+  'attach/attach.c',
+  'attach/remote.c',
+  'attach/target.c',
   'births.c',
   'code_map.c',
   'door.c',
@@ -16,12 +19,14 @@ recorder_sources = files(
   'heap/live_table.c',
   'heap/ranges.c',
   'launch.c',
+  'mapped.c',
   'modules.c',
   'notes.c',
   'obstacles.c',
   'origins.c',
   'output_name.c',
   'poller.c',
+  'pools.c',
   'process.c',
   'procfs.c',
   'recorder.c',
@@ -33,6 +38,7 @@ recorder_sources = files(
   'scan/scan.c',
   'shared_memory.c',
   'signals.c',
+  'snapshot.c',
   'symbols/demangle.c',
   'symbols/dwarf.c',
   'symbols/elf_file.c',

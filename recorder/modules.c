@@ -5,7 +5,6 @@
 #include "recorder/symbols/elf_file.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 enum {
@@ -87,21 +86,14 @@ static int open_quietly(const char *path)
 static int open_by_mapping(const HtSighting *sighting, char **path)
 {
     g_autoptr(GArray) mappings = ht_proc_mappings(sighting->files[HT_FILE_MAPS]);
-    for (size_t i = 0; i < mappings->len; i++) {
-        const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
-        if (sighting->start < mapping->start || sighting->start >= mapping->end || !mapping->inode)
-            continue;
-        *path = g_strdup(mapping->path);
-        g_autofree char *rooted = g_strdup_printf("/proc/%d/root%s", sighting->pid, *path);
-        g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
-                                                  sighting->pid, mapping->start, mapping->end);
-        const char *const candidates[] = {*path, rooted, mapped};
-        int file = -1;
-        for (size_t k = 0; k < G_N_ELEMENTS(candidates) && file < 0; k++)
-            file = accept_file(open_quietly(candidates[k]), sighting->build_id, mapping->inode);
-        return file;
-    }
-    return -1;
+    const HtMapping *mapping = ht_mapping_at(mappings, sighting->start);
+    if (!mapping || !mapping->inode)
+        return -1;
+    *path = g_strdup(mapping->path);
+    int file = accept_file(open_quietly(*path), sighting->build_id, mapping->inode);
+    return file >= 0 ? file
+                     : accept_file(ht_proc_open_mapped(sighting->pid, mapping), sighting->build_id,
+                                   mapping->inode);
 }
 
 static HtModuleFile open_module(const HtSighting *sighting)

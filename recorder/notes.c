@@ -1,9 +1,8 @@
 /* The records that are not allocations or frees. */
 #include "recorder/process.h"
 
+#include "recorder/pools.h"
 #include "recorder/symbols/elf_file.h"
-
-#include <unistd.h>
 
 enum {
     MAX_SUPPRESSIONS = 1 << 20
@@ -71,10 +70,17 @@ static void add_module(HtProcess *process, const HtRecord *note)
     load(process, &loaded, note->text + id_length, build_id);
 }
 
-static uint64_t range_end(const HtRecord *note)
+static void change_mappings(HtProcess *process, HtLane *lane, const HtRecord *note)
 {
-    uint64_t page = (uint64_t)getpagesize();
-    return (note->numbers[0] + note->numbers[1] + page - 1) & -page;
+    uint64_t start = note->numbers[0], end = ht_page_end(start, note->numbers[1]);
+    bool charged = process->mapped && ht_mapped_remove(process->mapped, start, end);
+    if (note->detail == HT_NOTE_UNMAP) {
+        lane->unmapped_own = ht_ranges_remove(process->heap->mappings, start, end);
+        lane->unmapped_charged = charged;
+        ht_pools_free_range(process, lane, start, end);
+    } else if (note->detail == HT_NOTE_MAP || lane->unmapped_own) {
+        ht_ranges_add(process->heap->mappings, start, end);
+    }
 }
 
 static void begin_fork(HtProcess *process, HtLane *lane, const HtRecord *note)
@@ -112,13 +118,13 @@ static void add_suppressions(HtProcess *process, const HtRecord *note)
         g_string_append(process->suppressions, note->text);
 }
 
-static void note_exit(HtProcess *process, const HtRecord *note)
+static void note_layout(HtProcess *process, const HtRecord *note)
 {
     if (process->exited)
         return;
-    memcpy(process->exit, note->numbers, sizeof process->exit);
-    process->exited = true;
-    process->awaits_scan = process->run->options & HT_OPTION_SCAN;
+    memcpy(process->layout, note->numbers, sizeof process->layout);
+    process->exited = note->detail == HT_NOTE_EXIT;
+    process->awaits_scan = process->exited && process->run->options & HT_OPTION_SCAN;
 }
 
 void ht_process_apply_note(HtProcess *process, HtLane *lane, const HtRecord *note)
@@ -151,11 +157,18 @@ void ht_process_apply_note(HtProcess *process, HtLane *lane, const HtRecord *not
         break;
     case HT_NOTE_MAP:
     case HT_NOTE_REMAP:
-        if (note->detail == HT_NOTE_MAP || lane->unmapped_own)
-            ht_ranges_add(process->heap->mappings, numbers[0], range_end(note));
-        break;
     case HT_NOTE_UNMAP:
-        lane->unmapped_own = ht_ranges_remove(process->heap->mappings, numbers[0], range_end(note));
+        change_mappings(process, lane, note);
+        break;
+    case HT_NOTE_POOL_FREE:
+        ht_pools_free_object(process, lane, numbers[0]);
+        break;
+    case HT_NOTE_IGNORE:
+        g_hash_table_insert(process->heap->ignored, GSIZE_TO_POINTER(numbers[0]),
+                            GSIZE_TO_POINTER(process->heap->next_number));
+        break;
+    case HT_NOTE_MARK:
+        ht_writer_add_mark(process->run->writer, process->id, note->text);
         break;
     case HT_NOTE_FORK:
         begin_fork(process, lane, note);
@@ -166,8 +179,9 @@ void ht_process_apply_note(HtProcess *process, HtLane *lane, const HtRecord *not
     case HT_NOTE_SUPPRESSIONS:
         add_suppressions(process, note);
         break;
+    case HT_NOTE_LAYOUT:
     case HT_NOTE_EXIT:
-        note_exit(process, note);
+        note_layout(process, note);
         break;
     case HT_NOTE_COUNT:
         break;

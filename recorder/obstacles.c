@@ -1,6 +1,10 @@
 #include "recorder/obstacles.h"
 
-#include <stddef.h>
+#include "preload/wire/executable.h"
+#include "recorder/symbols/elf_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 static const struct {
     const char *reason, *remedy;
@@ -32,4 +36,18 @@ const char *ht_obstacle_reason(HtObstacle obstacle)
 const char *ht_obstacle_remedy(HtObstacle obstacle)
 {
     return obstacles[obstacle].remedy;
+}
+
+HtObstacle ht_obstacle_of_program(const char *path)
+{
+    HtObstacle obstacle = ht_executable_inspect(AT_FDCWD, path);
+    int file = obstacle ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return obstacle;
+    if (ht_elf_find_function(file, "malloc", true))
+        obstacle = ht_elf_find_function(file, "__sanitizer_print_stack_trace", true)
+                       ? HT_OBSTACLE_SANITIZER
+                       : HT_OBSTACLE_OWN_MALLOC;
+    close(file);
+    return obstacle;
 }

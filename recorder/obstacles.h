@@ -2,6 +2,9 @@
 
 #include "preload/wire/protocol.h"
 
+/* Looks closer than the exec hook can: also for a malloc of the program's own. */
+HtObstacle ht_obstacle_of_program(const char *path);
+
 /* Why a program is not recorded, as a clause: "it is statically linked". */
 const char *ht_obstacle_reason(HtObstacle obstacle);
 

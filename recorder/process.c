@@ -1,5 +1,7 @@
 #include "recorder/process.h"
 
+#include "profile/error.h"
+#include "recorder/pools.h"
 #include "recorder/procfs.h"
 #include "recorder/scan/freeze.h"
 #include "recorder/scan/scan.h"
@@ -14,6 +16,8 @@ enum {
 static void free_lane(void *data)
 {
     HtLane *lane = data;
+    /* A process that runs on keeps its mapping, but need not keep the memory. */
+    madvise(lane->decoder.ring, lane->decoder.size + HT_RING_OVERHEAD, MADV_REMOVE);
     munmap(lane->decoder.ring, lane->decoder.size + HT_RING_OVERHEAD);
     free(lane->decoder.stack);
     ht_stack_trail_clear(&lane->trail);
@@ -36,6 +40,7 @@ HtProcess *ht_process_new(HtRun *run, const HtProcessStart *start, HtStreamHeade
         .lanes = g_ptr_array_new_with_free_func(free_lane),
         .waiting = g_ptr_array_new(),
         .time = start->start_time,
+        .mapped = run->options & HT_OPTION_MAPPINGS ? ht_mapped_new(run->writer) : NULL,
         .heap = ht_heap_new(birth ? g_steal_pointer(&birth->fork) : NULL),
     };
     for (size_t i = 0; i < HT_FILE_COUNT; i++) {
@@ -84,7 +89,7 @@ void ht_process_freeze_if_exiting(HtProcess *process)
 {
     if (process->stream->parking == HT_PARKED_AND_WAITING && !process->frozen && !process->exited &&
         !process->abandoned) {
-        process->frozen = ht_freeze(process->pid, NULL);
+        process->frozen = ht_freeze(process->pid, false, NULL);
         process->thaw_time = process->run->now + TIME_TO_DIE;
     }
 }
@@ -98,12 +103,53 @@ void ht_process_serve_exit(HtProcess *process)
         process->awaits_scan = false;
         release_threads(process);
         if (process->frozen)
-            ht_freeze_release_thread(process->frozen, process->exit[HT_EXIT_THREAD_POINTER]);
+            ht_freeze_release_thread(process->frozen, process->layout[HT_LAYOUT_THREAD_POINTER]);
         /* Not for ever: flushing its streams may take a lock that one of the others holds. */
         process->thaw_time = ht_run_clock(process->run) + TIME_TO_DIE;
     }
     if (process->frozen && process->run->now >= process->thaw_time)
         g_clear_pointer(&process->frozen, g_array_unref);
+}
+
+static const char *why_never_scanned(const HtRun *run)
+{
+    if (run->attached)
+        return "it was attached to, so its older blocks are unknown";
+    return run->options & HT_OPTION_SCAN ? NULL : "it was recorded with --no-scan";
+}
+
+HtScan *ht_process_scan_running(HtProcess *process, GError **error)
+{
+    _Atomic uint32_t *parking = &process->stream->parking;
+    const char *obstacle =
+        process->abandoned ? "some of its events are missing" : why_never_scanned(process->run);
+    if (!obstacle && (process->exited || !atomic_compare_exchange_strong(parking, &(uint32_t){0},
+                                                                         HT_PARKED_FOR_SNAPSHOT)))
+        obstacle = "it is exiting";
+    if (obstacle) {
+        g_set_error_literal(error, HT_ERROR, HT_ERROR_FAILED, obstacle);
+        return NULL;
+    }
+    ht_writer_set_time(process->run->writer, process->time = ht_run_clock(process->run));
+    HtScan *scan = ht_scan_process(process, error);
+    /* An exit that has begun meanwhile has parked the threads for itself. */
+    atomic_compare_exchange_strong(parking, &(uint32_t){HT_PARKED_FOR_SNAPSHOT}, 0);
+    ht_futex_wake(parking);
+    g_clear_pointer(&process->frozen, g_array_unref);
+    return scan;
+}
+
+/* When the wait for it has ended, this is all the verdict that it can get. */
+static void scan_before_leaving(HtProcess *process)
+{
+    ht_process_serve_exit(process);
+    if (process->exited || why_never_scanned(process->run) ||
+        ht_writer_failed(process->run->writer))
+        return;
+    g_autoptr(GError) error = NULL;
+    process->scan = ht_process_scan_running(process, &error);
+    if (error)
+        process->not_scanned = g_strconcat("it was still running, and ", error->message, NULL);
 }
 
 static char *why_not_scanned(const HtProcess *process, const char *ended, int status)
@@ -114,8 +160,8 @@ static char *why_not_scanned(const HtProcess *process, const char *ended, int st
         return g_strdup(process->not_scanned);
     if (g_str_equal(ended, "exec"))
         return g_strdup("it called exec");
-    if (!(process->run->options & HT_OPTION_SCAN))
-        return g_strdup("it was recorded with --no-scan");
+    if (why_never_scanned(process->run))
+        return g_strdup(why_never_scanned(process->run));
     if (g_str_equal(ended, "running"))
         return g_strdup("it was still running");
     if (g_str_equal(ended, "signal"))
@@ -135,6 +181,8 @@ static void free_process(HtProcess *process)
     munmap(process->stream, HT_PAGE);
     g_clear_pointer(&process->frozen, g_array_unref);
     g_clear_pointer(&process->scan, ht_scan_free);
+    g_clear_pointer(&process->pools, ht_pools_free);
+    g_clear_pointer(&process->mapped, ht_mapped_free);
     ht_heap_unref(process->heap);
     ht_origins_clear(&process->origins);
     ht_code_map_clear(&process->code);
@@ -150,11 +198,13 @@ void ht_process_end(HtProcess *process, const char *ended, int status)
 {
     HtRun *run = process->run;
     ht_process_drain_all(process);
+    if (g_str_equal(ended, "running"))
+        scan_before_leaving(process);
     for (size_t i = 0; i < process->lanes->len; i++)
         ht_process_undo_move(process, process->lanes->pdata[i]);
     bool scanned = process->scan && !process->abandoned;
     if (scanned)
-        ht_scan_write(process->scan, process);
+        ht_scan_write(process->scan, process, true, (uint64_t[HT_LEAK_REACHABLE + 1]){0});
     g_autofree char *not_scanned = scanned ? NULL : why_not_scanned(process, ended, status);
     ht_writer_end_process(
         run->writer, process->id,

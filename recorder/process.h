@@ -6,7 +6,10 @@
 
 #include "preload/wire/decoder.h"
 #include "recorder/births.h"
+#include "recorder/mapped.h"
 #include "recorder/origins.h"
+
+typedef struct HtPools HtPools;
 
 /* A ring, and the thread that writes to it. */
 typedef struct {
@@ -14,10 +17,10 @@ typedef struct {
     HtStackTrail trail; /* its `thread` is 0 until the thread allocates or frees */
     int tid;
     char name[16];
-    uint64_t last_number;    /* of its latest allocation, plus 1 */
-    uint64_t moving_address; /* of the block that it is reallocating, or 0 */
-    HtBlock moving;          /* its origin is 0 if the block is not the process's own */
-    bool unmapped_own;
+    uint64_t last_number;                /* of its latest allocation, plus 1 */
+    uint64_t moving_address;             /* of the block that it is reallocating, or 0 */
+    HtBlock moving;                      /* its origin is 0 if the block is not the process's own */
+    bool unmapped_own, unmapped_charged; /* what its last unmap hit */
     uint64_t fork_serial;
 } HtLane;
 
@@ -41,11 +44,13 @@ typedef struct {
     HtHeap *heap;
     HtCodeMap code;
     HtOrigins origins;
+    HtPools *pools;   /* NULL until the program reports an object */
+    HtMapped *mapped; /* NULL without --mmap */
     bool inheritance_unknown;
 
     GString *suppressions;
     bool exited, awaits_scan;
-    uint64_t exit[HT_EXIT_FIELDS];
+    uint64_t layout[HT_LAYOUT_FIELDS];
     GArray *frozen; /* HtFrozenThread, from the exit until `thaw_time`; else NULL */
     uint64_t thaw_time;
     struct HtScan *scan;
@@ -74,6 +79,9 @@ void ht_process_add_resident(HtProcess *process, uint64_t *rss, uint64_t *file_b
 void ht_process_freeze_if_exiting(HtProcess *process);
 void ht_process_serve_exit(HtProcess *process);
 
+/* Pauses a process that is not exiting, scans it, and lets it go on. */
+struct HtScan *ht_process_scan_running(HtProcess *process, GError **error);
+
 /* Drains it, writes its end and frees it. `ended` and `status` are as in the table. */
 void ht_process_end(HtProcess *process, const char *ended, int status);
 
@@ -81,5 +89,6 @@ void ht_process_end(HtProcess *process, const char *ended, int status);
 void ht_process_abandon(HtProcess *process, const char *problem);
 void ht_process_apply_note(HtProcess *process, HtLane *lane, const HtRecord *note);
 void ht_process_undo_move(HtProcess *process, HtLane *lane);
+void ht_process_release(HtProcess *process, HtLane *lane, uint64_t address, const HtBlock *block);
 
 #define HT_OVERWRITTEN "a program overwrote the memory that holds its events"

@@ -1,6 +1,7 @@
 #include "recorder/procfs.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -146,10 +147,39 @@ GArray *ht_proc_mappings(int file)
             .inode = strtoull(inode, NULL, 10),
             .readable = permissions[0] == 'r',
             .executable = permissions[2] == 'x',
+            .deleted = g_str_has_suffix(inode, DELETED),
             .path = without_deleted_mark(g_strdup(skip_field(inode))),
         };
         mapping.end = strtoull(line + 1, NULL, 16);
         g_array_append_val(mappings, mapping);
     }
     return mappings;
+}
+
+GArray *ht_proc_read_mappings(int pid)
+{
+    int file = ht_proc_open(pid, "maps");
+    GArray *mappings = ht_proc_mappings(file);
+    if (file >= 0)
+        close(file);
+    return mappings;
+}
+
+const HtMapping *ht_mapping_at(const GArray *mappings, uint64_t address)
+{
+    for (size_t i = 0; i < mappings->len; i++) {
+        const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
+        if (address >= mapping->start && address < mapping->end)
+            return mapping;
+    }
+    return NULL;
+}
+
+int ht_proc_open_mapped(int pid, const HtMapping *mapping)
+{
+    g_autofree char *rooted = g_strconcat("root", mapping->path, NULL);
+    g_autofree char *mapped =
+        g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
+    int file = ht_proc_open(pid, mapped); /* which only root may */
+    return file >= 0 || mapping->deleted ? file : ht_proc_open(pid, rooted);
 }

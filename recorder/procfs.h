@@ -39,9 +39,14 @@ GArray *ht_proc_own_children(void);
 
 typedef struct {
     uint64_t start, end, offset, inode;
-    bool readable, executable;
+    bool readable, executable, deleted;
     char *path; /* empty for anonymous memory */
 } HtMapping;
 
 /* An array of HtMapping, from an open /proc/PID/maps. */
 GArray *ht_proc_mappings(int file);
+GArray *ht_proc_read_mappings(int pid);
+const HtMapping *ht_mapping_at(const GArray *mappings, uint64_t address);
+
+/* Opens the very file that is mapped, which may be in another root or have been replaced; or -1. */
+int ht_proc_open_mapped(int pid, const HtMapping *mapping);

@@ -2,6 +2,7 @@
 #include "recorder/recorder.h"
 
 #include "profile/error.h"
+#include "recorder/attach/attach.h"
 #include "recorder/launch.h"
 #include "recorder/output_name.h"
 #include "recorder/procfs.h"
@@ -9,6 +10,7 @@
 #include "recorder/scan/freeze.h"
 #include "recorder/shared_memory.h"
 #include "recorder/signals.h"
+#include "recorder/snapshot.h"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
@@ -34,19 +36,23 @@ typedef struct {
     GError *error;
     HtRun run;
     int64_t started_at;
-    char *path;
+    char *path, *command;
+    int pid;          /* of the program */
+    const char *name; /* likewise */
     HtLaunch launch;
+    HtAttach attach;
+    bool attaching;
     HtSignals signals;
     HtRunMemory memory;
     HtPoller *poller;
     HtDoor *door; /* NULL once nothing more is recorded */
     HtFamily *family;
-    HtWatch bell, signal_watch;
+    HtWatch bell, signal_watch, attach_watch;
     GArray *older_children; /* a shell that execs us may leave us its own */
     const char *problem;
 
     int stop_signal; /* while the program is stopped */
-    uint64_t commit_due, resident_due, linger_notice_due, linger_end;
+    uint64_t commit_due, resident_due, linger_notice_due, deadline;
 } Recorder;
 
 static char *join_command(char *const *arguments)
@@ -61,13 +67,14 @@ static char *join_command(char *const *arguments)
 static bool create_file(Recorder *recorder)
 {
     HtRun *run = &recorder->run;
-    g_autofree char *command = join_command(recorder->options->arguments);
-    g_autofree char *folder = g_get_current_dir();
-    HtRunRow row = {.command = command,
+    g_autofree char *folder =
+        run->attached ? ht_proc_resolve_path(recorder->pid, ".") : g_get_current_dir();
+    HtRunRow row = {.command = recorder->command,
                     .directory = folder,
                     .host = g_get_host_name(),
-                    .source = "launch",
-                    .known_costs = HT_ALL_COSTS,
+                    .source = run->attached ? "attach" : "launch",
+                    .known_costs =
+                        recorder->options->mappings ? HT_ALL_COSTS " mapped" : HT_ALL_COSTS,
                     .started_at = recorder->started_at,
                     .cleared = recorder->options->clear};
     bool raw = recorder->options->raw;
@@ -78,19 +85,35 @@ static bool create_file(Recorder *recorder)
     run->symbols = ht_symbol_worker_new(raw ? NULL : run->writer);
     run->modules = ht_modules_new(run->writer, run->symbols);
     recorder->result->path = g_strdup(recorder->path);
+    if (recorder->options->on_file)
+        recorder->options->on_file(recorder->path, recorder->options->data);
     return true;
 }
 
 static void on_call(HtCall *call, void *data)
 {
     Recorder *recorder = data;
-    if (recorder->run.writer || (!recorder->error && create_file(recorder)))
+    if (call->request.kind == HT_REQUEST_SNAPSHOT)
+        ht_snapshot_serve(call, ht_family_find_process(recorder->family, call->request.own_pid),
+                          recorder->path);
+    else if (recorder->run.writer || (!recorder->error && create_file(recorder)))
         ht_family_handle_call(recorder->family, call);
 }
 
 static void on_bell(HtWatch *watch)
 {
     eventfd_read(watch->file, &(eventfd_t){0});
+}
+
+static void on_attach_result(HtWatch *watch)
+{
+    Recorder *recorder = watch->data;
+    ht_poller_remove(recorder->poller, watch);
+    ht_attach_result(&recorder->attach, recorder->error ? NULL : &recorder->error);
+    recorder->attaching = false;
+    recorder->result->wait_status = 0;
+    recorder->deadline = ht_run_clock(&recorder->run);
+    recorder->deadline += MIN(recorder->options->duration, UINT64_MAX - recorder->deadline);
 }
 
 static void note_program_end(Recorder *recorder, int wait_status)
@@ -100,7 +123,7 @@ static void note_program_end(Recorder *recorder, int wait_status)
         linger = MIN(linger, LINGER_WHEN_TOLD_TO_END);
     recorder->result->wait_status = wait_status;
     recorder->linger_notice_due = now + LINGER_SILENTLY;
-    recorder->linger_end = now + MIN(linger, UINT64_MAX - now);
+    recorder->deadline = now + MIN(linger, UINT64_MAX - now);
     recorder->signals.program = recorder->stop_signal = 0;
     recorder->signals.told_to_stop = 0;
     recorder->signals.told_to_end = false;
@@ -204,11 +227,15 @@ static void give_linger_notice(const Recorder *recorder, GHashTable *pids)
 
 static bool is_over(Recorder *recorder)
 {
+    if (recorder->run.attached)
+        return !recorder->attaching && (!recorder->door || recorder->signals.told_to_end ||
+                                        recorder->run.now >= recorder->deadline ||
+                                        !ht_family_is_alive(recorder->family, recorder->pid));
     if (recorder->signals.program)
         return false;
     g_autoptr(GHashTable) pids = list_descendants(recorder);
     if (!g_hash_table_size(pids) || recorder->signals.told_to_end ||
-        recorder->run.now >= recorder->linger_end) {
+        recorder->run.now >= recorder->deadline) {
         recorder->result->still_running = g_hash_table_size(pids);
         return true;
     }
@@ -281,9 +308,11 @@ static bool finish_file(Recorder *recorder, GError **error)
 
 static bool conclude(Recorder *recorder, GError **error)
 {
-    const char *program = recorder->options->arguments[0];
+    const char *program = recorder->name;
     int status = recorder->result->wait_status;
     if (recorder->error) {
+        if (recorder->run.writer)
+            finish_file(recorder, NULL);
         g_propagate_error(error, recorder->error);
         return false;
     }
@@ -314,13 +343,13 @@ static bool equip(Recorder *recorder, GError **error)
     ht_launch_let_go_of_streams(recorder->options->keeps_output);
 
     const HtRecordOptions *options = recorder->options;
-    recorder->path = ht_output_name(options->output, options->arguments[0], recorder->launch.pid,
+    recorder->path = ht_output_name(options->output, recorder->name, recorder->pid,
                                     options->raw ? "raw.zst" : "db");
     if (!(options->raw ? ht_writer_check_raw_path : ht_writer_check_path)(recorder->path, error) ||
-        !ht_run_memory_init(&recorder->memory, error))
+        !ht_run_memory_init(&recorder->memory, ht_door_setting(recorder->door), error))
         return false;
-    recorder->family = ht_family_new(&recorder->run, recorder->poller, recorder->memory.file,
-                                     recorder->launch.pid);
+    recorder->family =
+        ht_family_new(&recorder->run, recorder->poller, recorder->memory.file, recorder->pid);
     recorder->bell = (HtWatch){recorder->memory.bell, on_bell};
     recorder->signal_watch = (HtWatch){recorder->signals.file, on_signal, recorder};
     ht_poller_add(recorder->poller, &recorder->bell);
@@ -329,18 +358,63 @@ static bool equip(Recorder *recorder, GError **error)
     return true;
 }
 
+static void start_clock(Recorder *recorder)
+{
+    recorder->started_at = g_get_real_time();
+    recorder->run.start = g_get_monotonic_time();
+}
+
 static bool record_launched(Recorder *recorder, GError **error)
 {
+    char *const *arguments = recorder->options->arguments;
+    if (!ht_launch_prepare(&recorder->launch, arguments, ht_door_setting(recorder->door), error))
+        return false;
+    recorder->pid = recorder->launch.pid;
+    recorder->name = arguments[0];
+    recorder->command = join_command(arguments);
+    ht_signals_init(&recorder->signals, recorder->pid);
     if (!equip(recorder, error)) {
         ht_launch_cancel(&recorder->launch);
         return false;
     }
-    recorder->started_at = g_get_real_time();
-    recorder->run.start = g_get_monotonic_time();
+    start_clock(recorder);
     if (!ht_launch_release(&recorder->launch, error))
         return false;
     run_to_the_end(recorder);
     return conclude(recorder, error);
+}
+
+static bool record_attached(Recorder *recorder, GError **error)
+{
+    recorder->pid = recorder->options->pid;
+    if (!ht_attach_prepare(&recorder->attach, recorder->pid, ht_door_setting(recorder->door),
+                           error))
+        return false;
+    g_autoptr(GString) arguments = ht_proc_read(recorder->pid, "cmdline");
+    g_autoptr(GString) name = ht_proc_read(recorder->pid, "comm");
+    recorder->name = g_strchomp(name->str);
+    recorder->command = ht_join_arguments(arguments->str, arguments->len);
+    ht_signals_init(&recorder->signals, 0);
+    recorder->attaching = equip(recorder, error);
+    bool equipped = recorder->attaching;
+    if (equipped) {
+        recorder->attach_watch = (HtWatch){recorder->attach.channel, on_attach_result, recorder};
+        ht_poller_add(recorder->poller, &recorder->attach_watch);
+        start_clock(recorder);
+        ht_attach_begin(&recorder->attach);
+        run_to_the_end(recorder);
+    }
+    ht_attach_end(&recorder->attach);
+    return equipped && conclude(recorder, error);
+}
+
+static uint32_t options_for_programs(const HtRecordOptions *options)
+{
+    return (options->children ? HT_OPTION_CHILDREN : 0) |
+           (options->scan && !options->pid ? HT_OPTION_SCAN : 0) |
+           (options->clear ? HT_OPTION_CLEAR : 0) |
+           (options->verify_stacks ? HT_OPTION_VERIFY : 0) |
+           (options->paused ? HT_OPTION_PAUSED : 0) | (options->mappings ? HT_OPTION_MAPPINGS : 0);
 }
 
 /* If we were started without a standard stream, no file of ours may take its number. The program
@@ -361,18 +435,14 @@ bool ht_record(const HtRecordOptions *options, HtRecordResult *result, GError **
     g_autoptr(GHashTable) births = ht_births_new();
     Recorder recorder = {options, result, .older_children = older_children, .run.births = births,
                          .commit_due = COMMIT_INTERVAL / 4};
-    recorder.run.options =
-        (options->children ? HT_OPTION_CHILDREN : 0) | (options->scan ? HT_OPTION_SCAN : 0) |
-        (options->clear ? HT_OPTION_CLEAR : 0) | (options->verify_stacks ? HT_OPTION_VERIFY : 0);
+    recorder.run.options = options_for_programs(options);
+    recorder.run.attached = options->pid;
     recorder.door = ht_door_open(error);
     if (!recorder.door)
         return false;
     recorder.poller = ht_poller_new();
-    bool recorded = ht_launch_prepare(&recorder.launch, options->arguments,
-                                      ht_door_setting(recorder.door), error);
-    if (recorded) {
-        ht_signals_init(&recorder.signals, recorder.launch.pid);
-        recorded = record_launched(&recorder, error);
+    bool recorded = (options->pid ? record_attached : record_launched)(&recorder, error);
+    if (recorder.command) {
         ht_run_memory_clear(&recorder.memory);
         ht_signals_clear(&recorder.signals);
     }
@@ -380,6 +450,7 @@ bool ht_record(const HtRecordOptions *options, HtRecordResult *result, GError **
     g_clear_pointer(&recorder.family, ht_family_free);
     ht_poller_free(recorder.poller);
     g_free(recorder.path);
+    g_free(recorder.command);
     return recorded;
 }
 

@@ -1,19 +1,23 @@
-/* Runs a program and records it, with all its descendants, into one file. */
+/* Runs a program, or attaches to one, and records it, with all its descendants, into one file. */
 #pragma once
 
 #include "profile/write/writer.h"
 
-#define HT_LINGER_FOR_EVER UINT64_MAX
+#define HT_FOR_EVER UINT64_MAX
 
 typedef struct {
-    char *const *arguments;
-    const char *output; /* with %p, %h and %%; NULL for the default name */
-    bool children, scan, clear, verify_stacks;
+    char *const *arguments; /* of the program to run; or else */
+    int pid;                /* of the process to attach to, and */
+    uint64_t duration;      /* for how many microseconds */
+    const char *output;     /* with %p, %h and %%; NULL for the default name */
+    bool children, scan, clear, verify_stacks, paused, mappings;
     bool raw;          /* a stream without symbols, for an import elsewhere */
     bool keeps_output; /* the caller still needs standard output, or another descriptor that it got
                         */
     uint64_t linger;   /* microseconds to wait for descendants once the program has ended */
 
+    /* The file exists, and other threads may be started. May be NULL. */
+    void (*on_file)(const char *path, void *data);
     /* The program has ended, and the recorder waits for these: "PID COMMAND" each. */
     void (*on_linger)(const GPtrArray *processes, void *data);
     /* Finishing has taken over a second. Called now and then, and last with nothing `left`.
@@ -24,7 +28,7 @@ typedef struct {
 
 typedef struct {
     char *path;      /* NULL if no file was written */
-    int wait_status; /* the program's; -1 if it never ran */
+    int wait_status; /* the program's; -1 if it never ran, 0 after an attach */
     HtWriterTotals totals;
     char *problem; /* why the recording is incomplete, or NULL */
     uint32_t still_running;

@@ -7,6 +7,7 @@
 
 typedef struct {
     uint32_t options; /* HT_OPTION_* */
+    bool attached;
     int64_t start;    /* on the monotonic clock */
     uint64_t now;     /* since then, as of the last ht_run_clock() */
     HtWriter *writer; /* these three are NULL until the first process has come */

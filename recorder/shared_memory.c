@@ -72,11 +72,13 @@ static pthread_mutex_t *owner_mutex(HtRunPage *page)
     return (pthread_mutex_t *)page;
 }
 
-bool ht_run_memory_init(HtRunMemory *memory, GError **error)
+bool ht_run_memory_init(HtRunMemory *memory, const char *setting, GError **error)
 {
+    /* Named after the socket, so that `snapshot` can find that among a process's mappings. */
+    g_autofree char *name =
+        g_strdup_printf(HT_SOCKET_PREFIX "%.*s", HT_NAME_DIGITS, setting + sizeof HT_VARIABLE);
     *memory = (HtRunMemory){0};
-    memory->page =
-        create_file("heaptrack-c-run", sizeof(HtRunPage), sizeof(HtRunPage), &memory->file);
+    memory->page = create_file(name, sizeof(HtRunPage), sizeof(HtRunPage), &memory->file);
     memory->bell = memory->page ? eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) : -1;
     if (memory->bell < 0)
         return ht_fail(error, HT_ERROR_FAILED, "cannot make shared memory: %s", g_strerror(errno));

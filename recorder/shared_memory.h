@@ -20,7 +20,7 @@ typedef struct {
 } HtRunMemory;
 
 /* The calling thread must live until ht_run_memory_clear(): programs watch for its death. */
-bool ht_run_memory_init(HtRunMemory *memory, GError **error);
+bool ht_run_memory_init(HtRunMemory *memory, const char *setting, GError **error);
 
 /* Ringing costs a program a system call only between these two. The first returns false if the bell
  * has rung since the second, and the recorder should not sleep. */

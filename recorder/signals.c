@@ -1,5 +1,7 @@
 #include "recorder/signals.h"
 
+#include "recorder/launch.h"
+
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -23,9 +25,7 @@ static G_NORETURN void be_witness(int channel)
 {
     /* So that `pkill heaptrack-c` passes it by; and by no hook, if we are being recorded. */
     syscall(SYS_prctl, PR_SET_NAME, "signal-witness");
-    for (int file = 0; file < channel; file++)
-        close(file);
-    closefrom(channel + 1);
+    ht_close_all_but(channel);
     for (int signal; read(channel, &signal, sizeof signal) == sizeof signal;)
         send(channel, &(bool){take_pending(signal)}, 1, MSG_NOSIGNAL);
     for (;;)

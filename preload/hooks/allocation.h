@@ -21,7 +21,12 @@ HT_HOOK_INLINE void *ht_acquired(HtThread *thread, HtEntry entry, void *block, s
     if (HT_LIKELY(block)) {
         if (HT_UNLIKELY(ht_option(HT_OPTION_CLEAR)) && stale_from != HT_IS_ZEROED)
             ht_clear_block(block, stale_from, size);
+        if (HT_UNLIKELY(atomic_load_explicit(&ht_session.paused, memory_order_relaxed)) &&
+            entry != HT_ENTRY_heaptrack_malloc)
+            entry = HT_ENTRY_while_paused;
         ht_emit_allocation(thread, entry, block, size, __builtin_frame_address(0));
+        if (HT_UNLIKELY(ht_local.ignoring))
+            HT_EMIT_NUMBERS(thread, HT_NOTE_IGNORE, (uintptr_t)block);
     }
     ht_leave();
     return block;

@@ -32,7 +32,7 @@ static __attribute__((noinline)) void *callers_stack(void)
 #define SAVE_REGISTERS_AND_GET_STACK() (__builtin_unwind_init(), callers_stack())
 #define NO_TAIL_CALL() __asm__ volatile("")
 
-static void describe_tls(uint64_t fields[HT_EXIT_FIELDS])
+static void describe_tls(uint64_t fields[HT_LAYOUT_FIELDS])
 {
     void (*get_size)(size_t *, size_t *) =
         ht_linkage_find(ht_cast.loader, "_dl_get_tls_static_info");
@@ -42,8 +42,8 @@ static void describe_tls(uint64_t fields[HT_EXIT_FIELDS])
     size_t size, alignment;
     get_size(&size, &alignment);
     bool tls_is_below = (uintptr_t)&ht_local < (uintptr_t)__builtin_thread_pointer();
-    fields[HT_EXIT_TLS_BELOW] = tls_is_below ? size - *descriptor : *descriptor;
-    fields[HT_EXIT_TLS_ABOVE] = tls_is_below ? *descriptor : size;
+    fields[HT_LAYOUT_TLS_BELOW] = tls_is_below ? size - *descriptor : *descriptor;
+    fields[HT_LAYOUT_TLS_ABOVE] = tls_is_below ? *descriptor : size;
 }
 
 static const char *ask_for_suppressions(void)
@@ -63,21 +63,32 @@ static void send_suppressions(HtThread *thread, const char *text)
     }
 }
 
-static void send_exit(HtThread *thread, int status, const void *stack)
+static void send_layout(HtThread *thread, HtNote note, int status, const void *stack)
 {
-    uint64_t fields[HT_EXIT_FIELDS] = {
-        [HT_EXIT_STATUS] = (unsigned)status & 0xff,
-        [HT_EXIT_STACK] = (uintptr_t)stack,
-        [HT_EXIT_THREAD_POINTER] = (uintptr_t)__builtin_thread_pointer(),
-        [HT_EXIT_FIRST_THREAD_POINTER] = ht_session.first_thread_pointer,
-        [HT_EXIT_INITIAL_STACK] = (uintptr_t)__libc_stack_end,
-        [HT_EXIT_BUSY_FLAG] = (uintptr_t)&ht_local.busy,
+    uint64_t fields[HT_LAYOUT_FIELDS] = {
+        [HT_LAYOUT_EXIT_STATUS] = (unsigned)status & 0xff,
+        [HT_LAYOUT_EXIT_STACK] = (uintptr_t)stack,
+        [HT_LAYOUT_THREAD_POINTER] = (uintptr_t)__builtin_thread_pointer(),
+        [HT_LAYOUT_FIRST_THREAD_POINTER] = ht_session.first_thread_pointer,
+        [HT_LAYOUT_INITIAL_STACK] = (uintptr_t)__libc_stack_end,
+        [HT_LAYOUT_BUSY_FLAG] = (uintptr_t)&ht_local.busy,
     };
     describe_tls(fields);
+    ht_emit_note(thread, note, fields, HT_LAYOUT_FIELDS, "", 0);
+}
+
+void ht_exit_send_layout(HtThread *thread)
+{
+    if (ht_option(HT_OPTION_SCAN))
+        send_layout(thread, HT_NOTE_LAYOUT, 0, NULL);
+}
+
+static void send_exit(HtThread *thread, int status, const void *stack)
+{
     HtStreamHeader *stream = thread->stream;
     uint32_t parking = stream->parking = ht_option(HT_OPTION_SCAN) ? HT_PARKED_FOR_EXIT : 0;
     ht_emit_time(thread);
-    ht_emit_note(thread, HT_NOTE_EXIT, fields, HT_EXIT_FIELDS, "", 0);
+    send_layout(thread, HT_NOTE_EXIT, status, stack);
     if (parking)
         atomic_compare_exchange_strong(&stream->parking, &parking, HT_PARKED_AND_WAITING);
     ht_ring_doorbell(ht_session.run);

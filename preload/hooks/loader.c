@@ -45,8 +45,9 @@ static void greet_new_modules(HtThread *thread)
     ht_binding_restore(first);
     for (const HtLinkMap *module = first; module && thread; module = module->l_next) {
         /* RTLD_DEEPBIND looks in a plugin's own libraries first, so it finds libc and not the
-         * hooks. */
-        if (loading.binds_deep && !ht_binding_hook(module))
+         * hooks. After an attach, every module does. */
+        if ((loading.binds_deep || !ht_cast.preloaded) &&
+            !ht_binding_hook(module, loading.binds_deep))
             ht_emit_note(thread, HT_NOTE_BYPASSED, NULL, 0, "", 0);
         ht_modules_announce_only(thread, module);
     }

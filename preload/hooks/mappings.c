@@ -13,14 +13,25 @@ HT_HOOK_INLINE HtThread *enter_for_program(void)
     return ht_enter();
 }
 
-/* The hook is left before the real call: tcmalloc's mmap allocates, and mapping can be slow. */
-HT_HOOK_INLINE void note_range(HtNote note, const void *start, size_t length)
+static void note_range(HtThread *thread, HtNote note, const void *start, size_t length)
 {
-    HtThread *thread = enter_for_program();
-    if (thread) {
-        HT_EMIT_NUMBERS(thread, note, (uintptr_t)start, length);
+    if (!thread)
+        return;
+    if (ht_option(HT_OPTION_MAPPINGS))
+        ht_emit_time(thread);
+    HT_EMIT_NUMBERS(thread, note, (uintptr_t)start, length);
+}
+
+HT_HOOK_INLINE void charge(HtThread *thread, HtEntry entry, const void *start, size_t length)
+{
+    if (thread && ht_option(HT_OPTION_MAPPINGS) && !ht_session.paused)
+        ht_emit_allocation(thread, entry, start, length, __builtin_frame_address(0));
+}
+
+static void leave_if_entered(const HtThread *thread)
+{
+    if (thread)
         ht_leave();
-    }
 }
 
 /* The kernel would refuse anything else, and the range would stay. */
@@ -35,8 +46,13 @@ HT_EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int f
     void *start = ht_real.mmap(hint, length, protection, flags, file, offset);
     bool may_hold_pointers =
         protection & PROT_WRITE || flags & MAP_ANONYMOUS || (flags & MAP_TYPE) == MAP_PRIVATE;
-    if (start != MAP_FAILED && (may_hold_pointers || flags & MAP_FIXED))
-        note_range(may_hold_pointers ? HT_NOTE_MAP : HT_NOTE_UNMAP, start, length);
+    if (start == MAP_FAILED || !(may_hold_pointers || flags & MAP_FIXED))
+        return start;
+    HtThread *thread = enter_for_program();
+    note_range(thread, may_hold_pointers ? HT_NOTE_MAP : HT_NOTE_UNMAP, start, length);
+    if (flags & MAP_ANONYMOUS)
+        charge(thread, HT_ENTRY_mmap, start, length);
+    leave_if_entered(thread);
     return start;
 }
 
@@ -44,9 +60,10 @@ HT_EXPORT __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 
 HT_EXPORT int munmap(void *start, size_t length)
 {
-    ht_session_ensure();
+    HtThread *thread = enter_for_program();
     if (can_unmap(start, length))
-        note_range(HT_NOTE_UNMAP, start, length);
+        note_range(thread, HT_NOTE_UNMAP, start, length);
+    leave_if_entered(thread);
     return ht_real.munmap(start, length);
 }
 
@@ -60,12 +77,19 @@ HT_EXPORT void *mremap(void *start, size_t length, size_t new_length, int flags,
     ht_session_ensure();
     if (!can_unmap(start, length))
         return ht_real.mremap(start, length, new_length, flags, wanted);
-    note_range(HT_NOTE_UNMAP, start, length);
+    /* The hook lasts through the call, so that no scan sees the memory in neither place. */
+    HtThread *thread = enter_for_program();
+    note_range(thread, HT_NOTE_UNMAP, start, length);
     void *moved = ht_real.mremap(start, length, new_length, flags, wanted);
-    if (moved == MAP_FAILED || flags & MREMAP_DONTUNMAP)
-        note_range(HT_NOTE_REMAP, start, length);
-    if (moved != MAP_FAILED)
-        note_range(HT_NOTE_REMAP, moved, new_length);
+    if (moved == MAP_FAILED || flags & MREMAP_DONTUNMAP) {
+        note_range(thread, HT_NOTE_REMAP, start, length);
+        charge(thread, HT_ENTRY_mremap, start, length);
+    }
+    if (moved != MAP_FAILED) {
+        note_range(thread, HT_NOTE_REMAP, moved, new_length);
+        charge(thread, HT_ENTRY_mremap, moved, new_length);
+    }
+    leave_if_entered(thread);
     return moved;
 }
 
@@ -73,7 +97,8 @@ HT_EXPORT void *sbrk(intptr_t change)
 {
     ht_session_ensure();
     char *old_end = ht_real.sbrk(change);
-    if (old_end != (void *)-1 && change > 0)
-        note_range(HT_NOTE_MAP, old_end, (size_t)change);
+    HtThread *thread = old_end != (void *)-1 && change > 0 ? enter_for_program() : NULL;
+    note_range(thread, HT_NOTE_MAP, old_end, (size_t)change);
+    leave_if_entered(thread);
     return old_end;
 }

@@ -1,4 +1,4 @@
-/* How a process joins a recording. Both sides come from one build, so nothing here is versioned.
+/* How a process joins a recording. Both sides come from one build.
  *
  * The recorder listens on an abstract Unix socket, named in HT_VARIABLE. Every user can see that
  * name, so a message must carry the secret from the same variable, and a process checks who it
@@ -43,6 +43,7 @@ typedef enum {
     HT_REQUEST_EXEC,      /* the sender is about to exec; it sends one more byte if that fails, so
                            * a connection that just closes means that it worked */
     HT_REQUEST_SPAWNED,   /* the sender has started a child with posix_spawn */
+    HT_REQUEST_SNAPSHOT,  /* of the process `own_pid`; needs no secret from the recorder's user */
 } HtRequestKind;
 
 /* The descriptors that a hello may bring. They go on working where the recorder could not open
@@ -87,6 +88,8 @@ enum {
     HT_OPTION_SCAN = 1 << 1,
     HT_OPTION_CLEAR = 1 << 2,
     HT_OPTION_VERIFY = 1 << 3,
+    HT_OPTION_PAUSED = 1 << 4,
+    HT_OPTION_MAPPINGS = 1 << 5,
 };
 
 /* Comes with two descriptors, the stream's and the run's, unless `image` is 0: not recorded. */
@@ -96,3 +99,15 @@ typedef struct {
     uint32_t large_rings, ring_limit;
     uint64_t suppressions_function; /* its address in the executable's file, or 0 */
 } HtWelcome;
+
+/* What the recorder calls in a process that it attaches to, with the variable's value. That process
+ * may still have an older library from an earlier attach, so the number is that of this protocol.
+ */
+#define HT_ATTACH_FUNCTION heaptrack_c_attach_1
+#define HT_DETACH_FUNCTION heaptrack_c_detach_1
+
+typedef enum {
+    HT_ATTACHED = 1,
+    HT_ATTACH_ALREADY_RECORDED,
+    HT_ATTACH_NOT_JOINED,
+} HtAttachResult;

@@ -35,7 +35,9 @@ typedef enum {
 #define HT_KIND_BITS 3
 #define HT_TAG(kind, detail) ((uint8_t)((kind) | (detail) << HT_KIND_BITS))
 
-/* The allocating entries, by their symbols. */
+/* The allocating entries, by their symbols. The last four are not the heap's ordinary ones: an
+ * object of a pool; a mapping, with --mmap; and a block that is only to be scanned, which has no
+ * stack. */
 #define HT_ENTRIES(X)                                                                              \
     X(malloc)                                                                                      \
     X(calloc)                                                                                      \
@@ -56,7 +58,11 @@ typedef enum {
     X(_ZnwmSt11align_val_t)                                                                        \
     X(_ZnamSt11align_val_t)                                                                        \
     X(_ZnwmSt11align_val_tRKSt9nothrow_t)                                                          \
-    X(_ZnamSt11align_val_tRKSt9nothrow_t)
+    X(_ZnamSt11align_val_tRKSt9nothrow_t)                                                          \
+    X(heaptrack_malloc)                                                                            \
+    X(mmap)                                                                                        \
+    X(mremap)                                                                                      \
+    X(while_paused)
 
 #define HT_ENTRY_CONSTANT(symbol) HT_ENTRY_##symbol,
 typedef enum {
@@ -77,7 +83,11 @@ typedef enum {
     HT_NOTE_FORK,         /* fork number; before the fork */
     HT_NOTE_FORKED,       /* fork number, the child's pid or 0 */
     HT_NOTE_SUPPRESSIONS, /* a piece of their text */
-    HT_NOTE_EXIT,         /* see HtExitField */
+    HT_NOTE_POOL_FREE,    /* address */
+    HT_NOTE_IGNORE,       /* an address in a block that is no leak */
+    HT_NOTE_MARK,         /* its name */
+    HT_NOTE_LAYOUT,       /* see HtLayoutField; after joining */
+    HT_NOTE_EXIT,         /* the same, from the thread that exits */
     HT_NOTE_COUNT,
 } HtNote;
 
@@ -99,19 +109,20 @@ enum {
 };
 
 typedef enum {
-    HT_EXIT_STATUS,
-    HT_EXIT_STACK, /* the lowest live address, with the registers saved above; 0 if none is live */
-    HT_EXIT_THREAD_POINTER,
-    HT_EXIT_FIRST_THREAD_POINTER,
-    HT_EXIT_INITIAL_STACK, /* where the arguments and the environment begin */
-    HT_EXIT_TLS_BELOW,     /* how far static TLS and the descriptor reach from a thread pointer */
-    HT_EXIT_TLS_ABOVE,
-    HT_EXIT_BUSY_FLAG, /* the address of this thread's in-a-hook flag */
-    HT_EXIT_FIELDS,
-} HtExitField;
+    HT_LAYOUT_EXIT_STATUS,
+    HT_LAYOUT_EXIT_STACK, /* the lowest live address, with the registers saved above; 0 if none is
+                             live */
+    HT_LAYOUT_THREAD_POINTER,
+    HT_LAYOUT_FIRST_THREAD_POINTER,
+    HT_LAYOUT_INITIAL_STACK, /* where the arguments and the environment begin */
+    HT_LAYOUT_TLS_BELOW,     /* how far static TLS and the descriptor reach from a thread pointer */
+    HT_LAYOUT_TLS_ABOVE,
+    HT_LAYOUT_BUSY_FLAG, /* the address of this thread's in-a-hook flag */
+    HT_LAYOUT_FIELDS,
+} HtLayoutField;
 
 enum {
-    HT_NOTE_MAX_NUMBERS = HT_EXIT_FIELDS,
+    HT_NOTE_MAX_NUMBERS = HT_LAYOUT_FIELDS,
     HT_NOTE_MAX_TEXT = 4096 + 64,
     HT_RECORD_MAX_FRAMES = 256,
     HT_WIRE_MAX_DEPTH = 16384,

@@ -62,6 +62,7 @@ typedef enum {
 
 /* Why threads are parked. The values are unlike garbage. */
 enum {
+    HT_PARKED_FOR_SNAPSHOT = 0x70616e73,
     HT_PARKED_FOR_EXIT = 0x74697865,
     HT_PARKED_AND_WAITING = 0x74696177, /* the exit has been noted, and its thread waits */
 };

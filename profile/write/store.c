@@ -23,19 +23,22 @@ struct HtStore {
     GCond work, room;
     Row *first, **last;
     size_t queued_bytes;
-    bool urgent, closing;
+    bool urgent, closing, working;
 };
 
 /* Waits for rows, and takes them all. Returns NULL once the store is closing and has none. */
 static Row *take_rows(HtStore *store)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->mutex);
+    store->working = false;
+    g_cond_broadcast(&store->room);
     while (!store->urgent && !store->closing)
         g_cond_wait(&store->work, &store->mutex);
     Row *rows = g_steal_pointer(&store->first);
     store->last = &store->first;
     store->queued_bytes = 0;
     store->urgent = false;
+    store->working = true;
     g_cond_broadcast(&store->room);
     return rows;
 }
@@ -89,6 +92,13 @@ void ht_store_put_values(HtStore *store, HtRowKind kind, HtValue *values, size_t
 void ht_store_commit(HtStore *store)
 {
     ht_store_put_values(store, HT_ROW_COMMIT, NULL, 0);
+}
+
+void ht_store_settle(HtStore *store)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->mutex);
+    while (store->urgent || store->working)
+        g_cond_wait(&store->room, &store->mutex);
 }
 
 bool ht_store_failed(HtStore *store)

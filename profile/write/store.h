@@ -17,6 +17,8 @@ void ht_store_put_values(HtStore *store, HtRowKind kind, HtValue *values, size_t
                         sizeof((HtValue[]){__VA_ARGS__}) / sizeof(HtValue))
 
 void ht_store_commit(HtStore *store);
+/* Waits until the last commit has been carried out. */
+void ht_store_settle(HtStore *store);
 bool ht_store_failed(HtStore *store);
 
 /* Commits, waits for the queue to empty, and leaves a single file. */

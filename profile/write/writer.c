@@ -243,6 +243,12 @@ void ht_writer_commit(HtWriter *writer)
     ht_names_commit(writer->names);
 }
 
+bool ht_writer_settle(HtWriter *writer)
+{
+    ht_store_settle(writer->store);
+    return !ht_store_failed(writer->store);
+}
+
 bool ht_writer_failed(HtWriter *writer)
 {
     return ht_store_failed(writer->store);

@@ -126,6 +126,8 @@ uint64_t ht_writer_sample_interval(uint64_t time);
 
 /* Makes all that came before survive the writer's death. */
 void ht_writer_commit(HtWriter *writer);
+/* Waits until the last commit is in the file. Returns false if writing has failed. */
+bool ht_writer_settle(HtWriter *writer);
 bool ht_writer_failed(HtWriter *writer);
 
 /* Completes the file. `problem` says why events are missing, or is NULL; a process's own problem

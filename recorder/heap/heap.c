@@ -23,6 +23,7 @@ HtHeap *ht_heap_new(HtFork *birth)
     heap->blocks = ht_live_table_new();
     heap->mappings = birth ? g_steal_pointer(&birth->mappings) : ht_ranges_new();
     heap->birth = birth;
+    heap->ignored = g_hash_table_new(NULL, NULL);
     heap->disowned = g_hash_table_new(NULL, NULL);
     heap->slack = g_hash_table_new(NULL, NULL);
     heap->retired = g_array_new(false, false, sizeof(Retired));
@@ -35,6 +36,7 @@ static void clear_heap(void *data)
     ht_live_table_free(heap->blocks);
     g_array_unref(heap->mappings);
     g_clear_pointer(&heap->birth, ht_fork_free);
+    g_hash_table_unref(heap->ignored);
     g_hash_table_unref(heap->disowned);
     g_hash_table_unref(heap->slack);
     g_array_unref(heap->retired);
@@ -69,7 +71,7 @@ void ht_heap_end_fork(HtHeap *heap, uint64_t serial)
     for (const GList *link = heap->forks.tail; link; link = link->prev) {
         HtFork *fork = link->data;
         if (fork->serial == serial) {
-            fork->limit = heap->next_number;
+            fork->limit = MAX(heap->next_number, 1);
             update_shared_below(heap);
             return;
         }

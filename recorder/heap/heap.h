@@ -10,10 +10,17 @@
 
 typedef struct HtFork HtFork;
 
+/* The origin of a block that was allocated during a pause. It has the number 0, and only counts as
+ * a root. */
+#define HT_PAUSED_ORIGIN UINT32_MAX
+
 typedef struct {
     HtLiveTable *blocks;
-    GArray *mappings;      /* tidy ranges that the program has mapped itself */
-    uint64_t next_number;  /* above that of every block so far; the caller's to keep up */
+    GArray *mappings;       /* tidy ranges that the program has mapped itself */
+    uint64_t next_number;   /* above that of every block so far; the caller's to keep up */
+    uint64_t largest_block; /* likewise */
+    GHashTable
+        *ignored; /* addresses in blocks that are no leaks: `next_number` when that was said */
     uint64_t shared_below; /* blocks with a lower number may be a child's too */
 
     HtFork *birth; /* NULL unless it has inherited */

@@ -181,6 +181,26 @@ bool ht_live_table_remove(HtLiveTable *table, uint64_t address, HtBlock *removed
     return true;
 }
 
+bool ht_live_table_find_last(const HtLiveTable *table, uint64_t low, uint64_t high,
+                             uint64_t *address, HtBlock *found)
+{
+    for (uint64_t number = (high >> PAGE_BITS) + 1; number-- > low >> PAGE_BITS;) {
+        const Page *page = find_page(table, number);
+        uint64_t last = MIN(high - (number << PAGE_BITS), OFFSET_MASK);
+        for (size_t i = page->slots ? (last >> page->shift) + 1 : 0; i--;) {
+            const Slot *slot = &page->slots[i];
+            uint64_t start = number << PAGE_BITS | offset_of(slot);
+            if (!slot->origin || start > high)
+                continue;
+            if (start < low)
+                return false;
+            *found = block_in(table, slot, *address = start);
+            return true;
+        }
+    }
+    return false;
+}
+
 size_t ht_live_table_count(const HtLiveTable *table)
 {
     return table->block_count;

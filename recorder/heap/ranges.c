@@ -1,5 +1,7 @@
 #include "recorder/heap/ranges.h"
 
+#include <unistd.h>
+
 #define AT(ranges, index) (&g_array_index(ranges, HtRange, index))
 
 GArray *ht_ranges_new(void)
@@ -90,4 +92,10 @@ bool ht_ranges_remove(GArray *ranges, uint64_t start, uint64_t end)
     insert(ranges, index, end, hull.end);
     insert(ranges, index, hull.start, start);
     return true;
+}
+
+uint64_t ht_page_end(uint64_t start, uint64_t length)
+{
+    uint64_t page = (uint64_t)getpagesize();
+    return (start + length + page - 1) & -page;
 }

@@ -28,3 +28,6 @@ size_t ht_ranges_seek(const GArray *ranges, uint64_t address);
 
 /* The range that holds `address`, or NULL. */
 const HtRange *ht_ranges_find(const GArray *ranges, uint64_t address);
+
+/* Where a mapping ends: at a whole page. */
+uint64_t ht_page_end(uint64_t start, uint64_t length);

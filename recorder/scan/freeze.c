@@ -29,6 +29,18 @@ static size_t get_registers(int tid, int set, void *buffer, size_t size)
     return ptrace(PTRACE_GETREGSET, tid, set, &room) == 0 ? room.iov_len : 0;
 }
 
+void ht_freeze_undo_interruption(G_GNUC_UNUSED int tid)
+{
+#if defined(__x86_64__)
+    struct user_regs_struct general = {0};
+    get_registers(tid, NT_PRSTATUS, &general, sizeof general);
+    if ((int64_t)general.orig_rax >= 0 && general.orig_rax != SYS_close &&
+        (int64_t)general.rax == -EINTR)
+        ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
+               (long)-RESTART_UNLESS_HANDLED);
+#endif
+}
+
 static void read_registers(HtFrozenThread *thread)
 {
     struct user_regs_struct general = {0};
@@ -39,11 +51,6 @@ static void read_registers(HtFrozenThread *thread)
 #if defined(__x86_64__)
     thread->stack_pointer = general.rsp;
     thread->thread_pointer = general.fs_base;
-    /* A few calls, epoll_wait among them, fail with EINTR after any stop. Alone they would not. */
-    if ((int64_t)general.orig_rax >= 0 && general.orig_rax != SYS_close &&
-        (int64_t)general.rax == -EINTR)
-        ptrace(PTRACE_POKEUSER, thread->tid, offsetof(struct user_regs_struct, rax),
-               (long)-RESTART_UNLESS_HANDLED);
 #elif defined(__aarch64__)
     thread->stack_pointer = general.sp;
     get_registers(thread->tid, NT_ARM_TLS, &thread->thread_pointer, sizeof thread->thread_pointer);
@@ -88,6 +95,7 @@ static bool await_stop(int tid, int64_t deadline, GArray *frozen)
             HtFrozenThread thread = {tid, pending_signal(event.si_status)};
             waitid(P_PID, (id_t)tid, &event, WSTOPPED | WNOHANG | __WALL);
             read_registers(&thread);
+            ht_freeze_undo_interruption(tid);
             g_array_append_val(frozen, thread);
             return true;
         }
@@ -120,8 +128,8 @@ static int freeze_new(const GArray *threads, GHashTable *seen, GArray *frozen, G
     for (size_t i = 0; i < seized->len; i++)
         in_time &= await_stop(g_array_index(seized, int, i), deadline, frozen);
     if (refusal)
-        g_set_error(error, HT_ERROR, HT_ERROR_FAILED,
-                    "it still had threads, and ptrace may not stop them (%s)", g_strerror(refusal));
+        g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "ptrace may not stop its threads (%s)",
+                    g_strerror(refusal));
     else if (!in_time)
         g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "one of its threads did not stop");
     return refusal || !in_time ? -1 : (int)seized->len;
@@ -135,7 +143,7 @@ static bool is_alone(const GArray *threads)
     return running < 2;
 }
 
-GArray *ht_freeze(int pid, GError **error)
+GArray *ht_freeze(int pid, bool even_alone, GError **error)
 {
     g_autoptr(GArray) frozen = g_array_new(false, false, sizeof(HtFrozenThread));
     g_array_set_clear_func(frozen, release);
@@ -147,7 +155,7 @@ GArray *ht_freeze(int pid, GError **error)
             g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "its threads could not be listed");
             return NULL;
         }
-        if (frozen->len == 0 && is_alone(threads))
+        if (!even_alone && frozen->len == 0 && is_alone(threads))
             break;
         found = freeze_new(threads, seen, frozen, error);
         if (found < 0)

@@ -16,12 +16,16 @@ typedef struct {
     uint64_t registers[HT_REGISTER_WORDS];
 } HtFrozenThread;
 
-/* Returns an array of HtFrozenThread, whose release lets them run on. A process with a single
- * thread is not stopped, and gives an empty one: that thread is the one that waits for the scan. */
-GArray *ht_freeze(int pid, GError **error);
+/* Returns an array of HtFrozenThread, whose release lets them run on. Unless
+ * `even_alone`, a process with a single thread is not stopped, and gives an empty one. */
+GArray *ht_freeze(int pid, bool even_alone, GError **error);
 
 void ht_freeze_release_thread(GArray *frozen, uint64_t thread_pointer);
 
 /* For a stop that waitpid has reported. Returns whether it was that of a thread which did not stop
  * in time for ht_freeze(), and lets that go. */
 bool ht_freeze_release_latecomer(int tid, int wait_status);
+
+/* For a thread that ptrace has stopped. A few calls, epoll_wait among them, fail with EINTR after
+ * any stop, where alone they would not; this has them restart. */
+void ht_freeze_undo_interruption(int tid);

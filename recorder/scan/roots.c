@@ -81,8 +81,8 @@ static void add_module(const HtRootSources *sources, uint64_t start, HtMarkerInp
 
 static void add_tls(const HtRootSources *sources, uint64_t thread_pointer, GArray *roots)
 {
-    ht_ranges_append(roots, thread_pointer - sources->exit[HT_EXIT_TLS_BELOW],
-                     thread_pointer + sources->exit[HT_EXIT_TLS_ABOVE]);
+    ht_ranges_append(roots, thread_pointer - sources->layout[HT_LAYOUT_TLS_BELOW],
+                     thread_pointer + sources->layout[HT_LAYOUT_TLS_ABOVE]);
 }
 
 /* `areas` are the kernel's mappings, not merged. A thread's own stack ends at its descriptor, or
@@ -91,8 +91,8 @@ static void add_stack(const HtRootSources *sources, const GArray *areas, uint64_
                       uint64_t thread_pointer, HtMarkerInput *input)
 {
     add_tls(sources, thread_pointer, input->roots);
-    bool is_first = thread_pointer == sources->exit[HT_EXIT_FIRST_THREAD_POINTER];
-    uint64_t top = is_first ? sources->exit[HT_EXIT_INITIAL_STACK] : thread_pointer;
+    bool is_first = thread_pointer == sources->layout[HT_LAYOUT_FIRST_THREAD_POINTER];
+    uint64_t top = is_first ? sources->layout[HT_LAYOUT_INITIAL_STACK] : thread_pointer;
     const HtRange *block = ht_ranges_find(input->blocks, lowest);
     const HtRange *own = ht_ranges_find(areas, top), *area = ht_ranges_find(areas, lowest);
     if (block)
@@ -110,20 +110,22 @@ static void add_stack(const HtRootSources *sources, const GArray *areas, uint64_
 
 static void add_threads(const HtRootSources *sources, const GArray *areas, HtMarkerInput *input)
 {
-    const uint64_t *exit = sources->exit;
-    add_stack(sources, areas, exit[HT_EXIT_STACK], exit[HT_EXIT_THREAD_POINTER], input);
+    const uint64_t *layout = sources->layout;
+    if (sources->exiting)
+        add_stack(sources, areas, layout[HT_LAYOUT_EXIT_STACK], layout[HT_LAYOUT_THREAD_POINTER],
+                  input);
     for (size_t i = 0; i < sources->threads->len; i++) {
         const HtFrozenThread *thread = &g_array_index(sources->threads, HtFrozenThread, i);
-        if (thread->thread_pointer == exit[HT_EXIT_THREAD_POINTER])
+        if (sources->exiting && thread->thread_pointer == layout[HT_LAYOUT_THREAD_POINTER])
             continue;
         g_array_append_vals(input->values, thread->registers, HT_REGISTER_WORDS);
         add_stack(sources, areas, thread->stack_pointer - RED_ZONE, thread->thread_pointer, input);
     }
     /* These two outlive the first thread. putenv stores pointers in the environment's array. */
-    add_tls(sources, exit[HT_EXIT_FIRST_THREAD_POINTER], input->roots);
-    const HtRange *initial = ht_ranges_find(areas, exit[HT_EXIT_INITIAL_STACK]);
+    add_tls(sources, layout[HT_LAYOUT_FIRST_THREAD_POINTER], input->roots);
+    const HtRange *initial = ht_ranges_find(areas, layout[HT_LAYOUT_INITIAL_STACK]);
     if (initial)
-        ht_ranges_append(input->roots, exit[HT_EXIT_INITIAL_STACK], initial->end);
+        ht_ranges_append(input->roots, layout[HT_LAYOUT_INITIAL_STACK], initial->end);
 }
 
 /* Runtimes reserve terabytes without access, which are not even worth asking pagemap about. */

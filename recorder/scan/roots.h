@@ -12,8 +12,9 @@ typedef struct {
     const GArray *mappings; /* HtMapping */
     const HtCodeMap *code;
     const HtHeap *heap;
-    const uint64_t *exit;  /* by HtExitField */
-    const GArray *threads; /* HtFrozenThread */
+    const uint64_t *layout; /* by HtLayoutField */
+    const GArray *threads;  /* HtFrozenThread */
+    bool exiting;           /* the thread of `layout` waits in its last exit handler */
 } HtRootSources;
 
 /* Fills in all of the input but `blocks`, which it needs. */

@@ -1,6 +1,7 @@
 #include "recorder/scan/scan.h"
 
 #include "profile/error.h"
+#include "recorder/pools.h"
 #include "recorder/procfs.h"
 #include "recorder/scan/freeze.h"
 #include "recorder/scan/roots.h"
@@ -31,11 +32,11 @@ void ht_scan_free(HtScan *scan)
 
 static bool any_is_in_a_hook(const HtProcess *process, HtMemory *memory, const GArray *threads)
 {
-    uint64_t own_pointer = process->exit[HT_EXIT_THREAD_POINTER];
+    uint64_t own_pointer = process->layout[HT_LAYOUT_THREAD_POINTER];
     for (size_t i = 0; i < threads->len; i++) {
         uint64_t pointer = g_array_index(threads, HtFrozenThread, i).thread_pointer, busy = 0;
-        if (pointer != own_pointer)
-            ht_memory_read(memory, pointer + (process->exit[HT_EXIT_BUSY_FLAG] - own_pointer),
+        if (pointer != own_pointer || !process->awaits_scan)
+            ht_memory_read(memory, pointer + (process->layout[HT_LAYOUT_BUSY_FLAG] - own_pointer),
                            &busy, sizeof busy);
         if (busy)
             return true;
@@ -49,7 +50,7 @@ static bool freeze_outside_hooks(HtProcess *process, HtMemory *memory, GError **
 {
     int64_t deadline = g_get_monotonic_time() + PARKING_PATIENCE;
     for (unsigned pause = FIRST_PAUSE;; pause = MIN(2 * pause, LONGEST_PAUSE)) {
-        process->frozen = process->frozen ?: ht_freeze(process->pid, error);
+        process->frozen = process->frozen ?: ht_freeze(process->pid, !process->awaits_scan, error);
         ht_process_drain_all(process);
         if (!process->frozen || !any_is_in_a_hook(process, memory, process->frozen))
             return process->frozen;
@@ -77,9 +78,24 @@ static void list_block(uint64_t address, const HtBlock *block, void *data)
     uint64_t size = ht_heap_used_size(listing->process->heap, block->size);
     ht_ranges_append(ranges, address, address + MAX(size, 1));
     g_array_append_vals(listing->scan->blocks, block, 1);
-    if (g_hash_table_contains(listing->process->origins.root_origins,
+    if (block->origin == HT_PAUSED_ORIGIN ||
+        g_hash_table_contains(listing->process->origins.root_origins,
                               GUINT_TO_POINTER(block->origin)))
         g_array_append_val(listing->values, address);
+}
+
+static void add_ignored(const HtScan *scan, const HtHeap *heap, GArray *values)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, heap->ignored);
+    for (void *address, *limit; g_hash_table_iter_next(&each, &address, &limit);) {
+        const HtRange *range = ht_ranges_find(scan->ranges, GPOINTER_TO_SIZE(address));
+        /* A younger block has only come to lie at the same address. */
+        if (range &&
+            g_array_index(scan->blocks, HtBlock, range - (HtRange *)scan->ranges->data).number <
+                GPOINTER_TO_SIZE(limit))
+            g_array_append_val(values, range->start);
+    }
 }
 
 static bool is_all_reachable(const HtGraph *graph)
@@ -102,13 +118,15 @@ static bool mark(HtScan *scan, HtProcess *process, HtMemory *memory, GError **er
                        "it was cloned without fork, so what it inherited is unknown");
     g_autoptr(GArray) mappings = ht_proc_mappings(process->files[HT_FILE_MAPS]);
     uint64_t word;
-    if (!mappings->len || !process->exit[HT_EXIT_TLS_ABOVE] ||
-        !ht_memory_read(memory, process->exit[HT_EXIT_THREAD_POINTER], &word, sizeof word))
+    if (!mappings->len || !process->layout[HT_LAYOUT_TLS_ABOVE] ||
+        !ht_memory_read(memory, process->layout[HT_LAYOUT_INITIAL_STACK], &word, sizeof word))
         return ht_fail(error, HT_ERROR_FAILED, "its memory could not be read");
 
     HtMarkerInput input = {scan->ranges, roots, libc_roots, values};
-    HtRootSources sources = {memory,        mappings,      &process->code,
-                             process->heap, process->exit, process->frozen};
+    HtRootSources sources = {memory,          mappings,        &process->code,      process->heap,
+                             process->layout, process->frozen, process->awaits_scan};
+    add_ignored(scan, process->heap, values);
+    ht_pools_list_arenas(process, roots);
     ht_find_roots(&sources, &input);
     ht_mark(&input, ht_memory_visit, memory, &scan->graph);
     /* What a child has inherited is all roots, but may be far more than it has itself. */
@@ -148,7 +166,7 @@ typedef struct {
 static void list_latecomer(G_GNUC_UNUSED uint64_t address, const HtBlock *block, void *data)
 {
     const Latecomers *late = data;
-    if (block->number >= late->scan->next_number)
+    if (block->number >= late->scan->next_number && block->origin != HT_PAUSED_ORIGIN)
         g_array_append_vals(late->blocks,
                             &(HtScannedBlock){block->size, block->origin, .kind = HT_LEAK_UNKNOWN},
                             1);
@@ -176,20 +194,21 @@ static uint32_t list_edges(const HtGraph *graph, size_t block, const uint32_t *p
     return edges->len - before;
 }
 
-void ht_scan_write(const HtScan *scan, const HtProcess *process)
+void ht_scan_write(const HtScan *scan, const HtProcess *process, bool final, uint64_t *bytes)
 {
     const HtHeap *heap = process->heap;
     size_t count = scan->blocks->len;
     bool unchanged =
         heap->next_number == scan->next_number && ht_live_table_count(heap->blocks) == count;
-    HtScanResult result = {.process = process->id, .time = scan->time, .final = true};
+    HtScanResult result = {.process = process->id, .time = scan->time, .final = final};
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(HtScannedBlock));
     g_autofree uint32_t *places = g_new(uint32_t, count); /* in `blocks` */
     for (size_t i = 0; i < count; i++) {
         const HtBlock *block = &g_array_index(scan->blocks, HtBlock, i);
         places[i] = LEFT_OUT;
-        if (!unchanged && !is_still_live(scan, heap, i))
+        if (block->origin == HT_PAUSED_ORIGIN || (!unchanged && !is_still_live(scan, heap, i)))
             continue;
+        bytes[scan->graph.kinds[i]] += block->size;
         if (scan->graph.kinds[i] == HT_LEAK_REACHABLE) {
             result.reachable += block->size;
             result.reachable_blocks++;

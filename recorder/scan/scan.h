@@ -1,4 +1,4 @@
-/* The reachability scan of a process that waits in its last exit handler. */
+/* The reachability scan of a process whose threads are parked: for its exit, or for a snapshot. */
 #pragma once
 
 #include "recorder/process.h"
@@ -10,9 +10,9 @@ typedef struct HtScan HtScan;
  * The error says why that could not be done, to follow "not scanned: ". */
 HtScan *ht_scan_process(HtProcess *process, GError **error);
 
-/* For when the process has ended. Blocks freed since the scan are left out, and blocks allocated
- * since then are unknown. */
-void ht_scan_write(const HtScan *scan, const HtProcess *process);
+/* Blocks freed since the scan are left out, and blocks allocated since then are unknown. Adds to
+ * `bytes`, by HtLeakKind. */
+void ht_scan_write(const HtScan *scan, const HtProcess *process, bool final, uint64_t *bytes);
 
 void ht_scan_free(HtScan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtScan, ht_scan_free)

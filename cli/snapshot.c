@@ -1,0 +1,38 @@
+/* heaptrack-c snapshot: has a running program scanned for leaks. */
+#include "recorder/snapshot.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/recording.h"
+#include "cli/terminal.h"
+#include "profile/units.h"
+#include "recorder/procfs.h"
+
+static const HtUsage usage = {
+    .arguments = "PID",
+    .summary =
+        "Pauses a program that was started under heaptrack-c, looks for lost blocks, and stores\n"
+        "the result in its recording. The program then carries on.",
+    .examples = "Examples:\n"
+                "  heaptrack-c --clear -o server.db ./server &\n"
+                "  heaptrack-c snapshot $(pidof server)\n"
+                "  heaptrack-c check server.db",
+};
+
+int ht_command_snapshot(int argc, char **argv)
+{
+    g_autoptr(GOptionContext) context =
+        ht_options_new(&usage, (GOptionEntry[]){G_OPTION_ENTRY_NULL});
+    g_autoptr(GError) error = NULL;
+    int pid;
+    HtSnapshot snapshot;
+    if (!ht_options_parse(context, &argc, &argv, &error) ||
+        !ht_options_expect(argc, argv, 1, "one process id", &error) ||
+        !ht_parse_pid(argv[1], &pid, &error) || !ht_snapshot_request(pid, &snapshot, &error))
+        return ht_print_failure(error);
+
+    printf("%s lost, %s possibly lost, %s reachable\n", ht_format_size(snapshot.lost).text,
+           ht_format_size(snapshot.possible).text, ht_format_size(snapshot.reachable).text);
+    g_autofree char *word = ht_join_arguments(snapshot.text, strlen(snapshot.text));
+    ht_print_note("for the stacks: heaptrack-c check %s", word);
+    return HT_EXIT_DONE;
+}

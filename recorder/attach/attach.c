@@ -1,0 +1,169 @@
+#include "recorder/attach/attach.h"
+
+#include "preload/wire/protocol.h"
+#include "profile/error.h"
+#include "recorder/attach/remote.h"
+#include "recorder/attach/target.h"
+#include "recorder/launch.h"
+#include "recorder/procfs.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_MESSAGE = 1024,
+    DETACH_PATIENCE_MS =
+        1000, /* its hooks pass calls on already, so the rest need not be waited for */
+};
+
+typedef struct {
+    HtTarget target;
+    const char *library, *value;
+    uint64_t detach_function;
+    uint64_t library_inode;
+} Tracer;
+
+/* The program's errno must come out as it went in. */
+static uint64_t call_keeping_errno(const Tracer *tracer, HtRemote *remote, uint64_t function,
+                                   uint64_t first, uint64_t second)
+{
+    uint64_t address = ht_remote_call(remote, tracer->target.errno_location, 0, 0);
+    uint64_t before = ht_remote_peek(remote, address);
+    uint64_t result = ht_remote_call(remote, function, first, second);
+    ht_remote_poke(remote, address,
+                   (ht_remote_peek(remote, address) & ~(uint64_t)UINT32_MAX) | (uint32_t)before);
+    return result;
+}
+
+static uint64_t inode_at(int pid, uint64_t address)
+{
+    g_autoptr(GArray) mappings = ht_proc_read_mappings(pid);
+    const HtMapping *mapping = ht_mapping_at(mappings, address);
+    return mapping ? mapping->inode : 0;
+}
+
+static bool load_and_join(Tracer *tracer, HtRemote *remote, GError **error)
+{
+    const HtTarget *target = &tracer->target;
+    uint64_t handle = call_keeping_errno(tracer, remote, target->dlopen,
+                                         ht_remote_put_text(remote, tracer->library), RTLD_NOW);
+    uint64_t functions[2] = {0};
+    const char *const names[] = {G_STRINGIFY(HT_ATTACH_FUNCTION), G_STRINGIFY(HT_DETACH_FUNCTION)};
+    for (size_t i = 0; i < 2 && handle; i++)
+        functions[i] = call_keeping_errno(tracer, remote, target->dlsym, handle,
+                                          ht_remote_put_text(remote, names[i]));
+    uint32_t result =
+        functions[0] ? (uint32_t)call_keeping_errno(tracer, remote, functions[0],
+                                                    ht_remote_put_text(remote, tracer->value), 0)
+                     : 0;
+
+    if (ht_remote_failed(remote))
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "it ended, or forbade a call, while heaptrack-c's library was being loaded");
+    if (!handle)
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "it cannot load %s; install heaptrack-c where that process can read it",
+                       tracer->library);
+    if (!functions[0])
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "it has the library of another version of heaptrack-c; restart it");
+    if (result == HT_ATTACH_ALREADY_RECORDED)
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "it is being recorded already; read that recording, or end it first");
+    if (result != HT_ATTACHED)
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "it could not reach the recorder; run heaptrack-c in its network namespace");
+    tracer->detach_function = functions[1];
+    tracer->library_inode = inode_at(target->pid, functions[1]);
+    return true;
+}
+
+static bool attach_to(Tracer *tracer, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(HtRemote) remote =
+        ht_remote_borrow(tracer->target.pid, tracer->target.system_call, &refusal);
+    if (remote)
+        return load_and_join(tracer, remote, error);
+    if (g_error_matches(refusal, G_FILE_ERROR, G_FILE_ERROR_PERM))
+        return ht_target_fail_for_permission(tracer->target.pid, error);
+    return ht_fail(error, HT_ERROR_FAILED, "%s", refusal->message);
+}
+
+static void detach_from(const Tracer *tracer)
+{
+    const HtTarget *target = &tracer->target;
+    g_autoptr(HtRemote) remote = NULL;
+    /* Asked before and after the stop: it may have ended or called exec at any time. */
+    for (int step = 0; step < 2; step++) {
+        HtTarget now;
+        if (!ht_target_examine(&now, target->pid, NULL) || now.dlopen != target->dlopen ||
+            inode_at(target->pid, tracer->detach_function) != tracer->library_inode)
+            return;
+        remote = remote ?: ht_remote_borrow(target->pid, target->system_call, NULL);
+        if (!remote)
+            return;
+    }
+    call_keeping_errno(tracer, remote, tracer->detach_function,
+                       ht_remote_put_text(remote, tracer->value), 0);
+}
+
+static G_NORETURN void be_tracer(Tracer *tracer, int channel)
+{
+    setsid();
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    ht_close_all_but(channel);
+    GError *error = NULL;
+    if (read(channel, &(char){0}, 1) == 1) {
+        bool attached = attach_to(tracer, &error);
+        const char *message = attached ? "" : error->message;
+        send(channel, message, strlen(message) + 1, MSG_NOSIGNAL);
+        if (attached && read(channel, &(char){0}, 1) <= 0)
+            detach_from(tracer);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+bool ht_attach_prepare(HtAttach *attach, int pid, const char *setting, GError **error)
+{
+    g_autofree char *library = ht_find_library(error);
+    Tracer tracer = {.library = library, .value = setting + sizeof HT_VARIABLE};
+    if (!library)
+        return false;
+    if (!ht_target_examine(&tracer.target, pid, error)) {
+        g_prefix_error(error, "cannot attach to %d: ", pid);
+        return false;
+    }
+    *attach = (HtAttach){pid};
+    attach->tracer = ht_fork_with_channel(&attach->channel, error);
+    if (attach->tracer == 0)
+        be_tracer(&tracer, attach->channel);
+    return attach->tracer > 0;
+}
+
+void ht_attach_begin(const HtAttach *attach)
+{
+    send(attach->channel, "", 1, MSG_NOSIGNAL);
+}
+
+bool ht_attach_result(const HtAttach *attach, GError **error)
+{
+    char message[LONGEST_MESSAGE + 1] = "";
+    ssize_t length = recv(attach->channel, message, LONGEST_MESSAGE, 0);
+    return (length > 0 && !*message) ||
+           ht_fail(error, HT_ERROR_FAILED, "cannot attach to %d: %s", attach->pid,
+                   length > 0 ? message : "the tracing process died");
+}
+
+void ht_attach_end(HtAttach *attach)
+{
+    shutdown(attach->channel, SHUT_WR);
+    poll(&(struct pollfd){attach->channel, POLLRDHUP}, 1, DETACH_PATIENCE_MS);
+    close(attach->channel);
+}

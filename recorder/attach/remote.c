@@ -1,0 +1,232 @@
+#include "recorder/attach/remote.h"
+
+#include "profile/error.h"
+#include "profile/text.h"
+#include "recorder/procfs.h"
+#include "recorder/scan/freeze.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+
+enum {
+    PATIENCE = 10000000,
+    PAUSE = 200,
+    RED_ZONE = 128,
+    STACK_NEEDED = 64 << 10,
+    DIRECTION_FLAG = 1 << 10,
+    SYSTEM_CALL_SIZE = 2,
+    SYSTEM_CALL_STOP = SIGTRAP | 0x80,
+    /* The kernel's own codes for "restart", which a tracer sees. */
+    FIRST_RESTART = 512,
+    LAST_RESTART = 516,
+};
+
+struct HtRemote {
+    int tid;
+    uint64_t system_call;
+    uint64_t stack; /* below all that must be kept */
+    bool failed;
+    struct user_regs_struct registers;
+    uint64_t signal_mask;
+    struct iovec vector_state;
+    char vector_room[16384];
+};
+
+static int wait_for_stop(int tid)
+{
+    int status;
+    return waitpid(tid, &status, __WALL) == tid && WIFSTOPPED(status) ? status >> 8 : -1;
+}
+
+/* A plain futex wait is how a lock is waited for, perhaps with another one held. Conditions,
+ * semaphores and joins use another operation, and no allocator blocks in any other call. */
+static bool is_blocked_harmlessly(const struct user_regs_struct *registers)
+{
+    int64_t error = -(int64_t)registers->rax;
+    bool waits_for_lock =
+        registers->orig_rax == SYS_futex && (registers->rsi & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET;
+    return (int64_t)registers->orig_rax >= 0 && error >= FIRST_RESTART && error <= LAST_RESTART &&
+           !waits_for_lock;
+}
+
+static bool is_safe_point(const struct user_regs_struct *registers, const GArray *mappings)
+{
+    /* Only on the thread's own stack is there surely room: not on a coroutine's or a signal's. */
+    const HtMapping *stack = ht_mapping_at(mappings, registers->rsp),
+                    *code = ht_mapping_at(mappings, registers->rip);
+    if (!stack || !code)
+        return false;
+    if (!g_str_equal(stack->path, "[stack]") &&
+        (stack != ht_mapping_at(mappings, registers->fs_base) ||
+         registers->rsp - stack->start < STACK_NEEDED))
+        return false;
+
+    const char *name = ht_text_base_name(code->path);
+    if (g_str_has_prefix(name, "libc.so"))
+        return is_blocked_harmlessly(registers);
+    static const char *const unsafe[] = {"ld-linux", "[vdso]", "malloc", "heaptrack-c-preload",
+                                         "libunwind"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unsafe); i++) {
+        if (strstr(name, unsafe[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Returns 0 with the thread stopped, EAGAIN if it is not at a safe point, or why ptrace refuses. */
+static int try_thread(HtRemote *remote, const GArray *mappings)
+{
+    int tid = remote->tid;
+    if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) < 0)
+        return errno;
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    int stop = wait_for_stop(tid);
+    bool ours = stop == (PTRACE_EVENT_STOP << 8 | SIGTRAP);
+    if (ours)
+        ht_freeze_undo_interruption(tid);
+    if (ours && ptrace(PTRACE_GETREGS, tid, NULL, &remote->registers) == 0 &&
+        is_safe_point(&remote->registers, mappings))
+        return 0;
+    ptrace(PTRACE_DETACH, tid, NULL, (long)(stop >> 8 ? 0 : stop));
+    return EAGAIN;
+}
+
+static void save_state(HtRemote *remote)
+{
+    remote->vector_state = (struct iovec){remote->vector_room, sizeof remote->vector_room};
+    remote->stack = remote->registers.rsp - RED_ZONE;
+    /* Signals wait until the thread is itself again. A fault's cannot be made to. */
+    uint64_t blocked = ~(1u << (SIGSEGV - 1) | 1u << (SIGBUS - 1) | 1u << (SIGILL - 1) |
+                         (uint64_t)1 << (SIGSYS - 1));
+    remote->failed =
+        ptrace(PTRACE_GETREGSET, remote->tid, NT_X86_XSTATE, &remote->vector_state) < 0 ||
+        ptrace(PTRACE_GETSIGMASK, remote->tid, sizeof blocked, &remote->signal_mask) < 0 ||
+        ptrace(PTRACE_SETSIGMASK, remote->tid, sizeof blocked, &blocked) < 0;
+}
+
+HtRemote *ht_remote_borrow(int pid, uint64_t system_call, GError **error)
+{
+    g_autofree HtRemote *remote = g_new0(HtRemote, 1);
+    remote->system_call = system_call;
+    for (int64_t deadline = g_get_monotonic_time() + PATIENCE; g_get_monotonic_time() < deadline;
+         g_usleep(PAUSE)) {
+        g_autoptr(GArray) threads = ht_proc_threads(pid), mappings = ht_proc_read_mappings(pid);
+        int refusal = ESRCH;
+        for (size_t i = 0; i < threads->len; i++) {
+            remote->tid = g_array_index(threads, int, i);
+            int result = try_thread(remote, mappings);
+            if (result == 0) {
+                save_state(remote);
+                return g_steal_pointer(&remote);
+            }
+            refusal = refusal == EAGAIN ? EAGAIN : result;
+        }
+        if (refusal != EAGAIN) {
+            g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(refusal),
+                                g_strerror(refusal));
+            return NULL;
+        }
+    }
+    g_set_error(error, HT_ERROR, HT_ERROR_FAILED,
+                "for 10 s, each of its threads was stopped, inside libc or waiting for a lock; try "
+                "again when it is doing something else");
+    return NULL;
+}
+
+void ht_remote_return(HtRemote *remote)
+{
+    /* The kernel restarts a system call on the way out of this kind of stop only. */
+    int tid = remote->tid;
+    ptrace(PTRACE_SETREGS, tid, NULL, &remote->registers);
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    ptrace(PTRACE_CONT, tid, NULL, NULL);
+    int stop = wait_for_stop(tid);
+    ptrace(PTRACE_SETREGSET, tid, NT_X86_XSTATE, &remote->vector_state);
+    ptrace(PTRACE_SETSIGMASK, tid, sizeof remote->signal_mask, &remote->signal_mask);
+    ptrace(PTRACE_DETACH, tid, NULL, (long)(stop >> 8 ? 0 : stop));
+    g_free(remote);
+}
+
+bool ht_remote_failed(const HtRemote *remote)
+{
+    return remote->failed;
+}
+
+uint64_t ht_remote_peek(HtRemote *remote, uint64_t address)
+{
+    errno = 0;
+    long word = remote->failed ? 0 : ptrace(PTRACE_PEEKDATA, remote->tid, address, NULL);
+    remote->failed |= errno != 0;
+    return remote->failed ? 0 : (uint64_t)word;
+}
+
+void ht_remote_poke(HtRemote *remote, uint64_t address, uint64_t word)
+{
+    remote->failed = remote->failed || ptrace(PTRACE_POKEDATA, remote->tid, address, word) < 0;
+}
+
+uint64_t ht_remote_put_text(HtRemote *remote, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    remote->stack = (remote->stack - size - sizeof(uint64_t)) & -(uint64_t)sizeof(uint64_t);
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, text + at, MIN(sizeof word, size - at));
+        ht_remote_poke(remote, remote->stack + at, word);
+    }
+    return remote->stack;
+}
+
+static bool is_fault(int tid, int signal)
+{
+    siginfo_t info = {0};
+    return signal != SIGSTOP && ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) == 0 &&
+           info.si_code > 0;
+}
+
+/* The function returns to a system call instruction, which stops the thread with the result as the
+ * call's number. A fault would do too, but would disturb the program's handling of that signal. */
+uint64_t ht_remote_call(HtRemote *remote, uint64_t function, uint64_t first, uint64_t second)
+{
+    int tid = remote->tid;
+    uint64_t top = remote->stack & -(uint64_t)16;
+    struct user_regs_struct registers = remote->registers;
+    registers.rip = function;
+    registers.rsp = top - sizeof(uint64_t);
+    registers.rdi = first;
+    registers.rsi = second;
+    registers.orig_rax = UINT64_MAX; /* no call to restart */
+    registers.eflags &= ~(uint64_t)DIRECTION_FLAG;
+    ht_remote_poke(remote, registers.rsp, remote->system_call);
+    remote->failed = remote->failed || ptrace(PTRACE_SETREGS, tid, NULL, &registers) < 0;
+
+    for (long signal = 0; !remote->failed;) {
+        ptrace(PTRACE_SYSCALL, tid, NULL, signal);
+        int stop = wait_for_stop(tid);
+        signal = stop == SYSTEM_CALL_STOP || stop >> 8 ? 0 : stop;
+        remote->failed = stop < 0 || (signal && is_fault(tid, stop)) ||
+                         ptrace(PTRACE_GETREGS, tid, NULL, &registers) < 0;
+        if (stop == SYSTEM_CALL_STOP && registers.rsp == top &&
+            registers.rip == remote->system_call + SYSTEM_CALL_SIZE) {
+            ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, orig_rax),
+                   (long)SYS_getpid);
+            ptrace(PTRACE_SYSCALL, tid, NULL, NULL);
+            remote->failed |= wait_for_stop(tid) != SYSTEM_CALL_STOP;
+            return registers.orig_rax;
+        }
+    }
+    return 0;
+}
+
+#else
+#error "Say how a function is called on this processor, or leave attach out."
+#endif

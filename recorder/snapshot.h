@@ -1,0 +1,19 @@
+/* A scan of a process that goes on running: the request, and the recorder's answer to it. */
+#pragma once
+
+#include "recorder/door.h"
+#include "recorder/process.h"
+
+#include <limits.h>
+
+typedef struct {
+    bool taken;
+    uint64_t lost, possible, reachable;
+    char text[PATH_MAX]; /* the recording's path; or why not, as a clause */
+} HtSnapshot;
+
+/* Finds the recorder of a process and asks it. Returns when the result is in the recording. */
+bool ht_snapshot_request(int pid, HtSnapshot *snapshot, GError **error);
+
+/* `process` is NULL if the call names none that is being recorded. */
+void ht_snapshot_serve(const HtCall *call, HtProcess *process, const char *path);

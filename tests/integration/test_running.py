@@ -1,0 +1,196 @@
+"""Attaching, snapshots, the installed header, and mappings.
+
+ATTACH_ROUNDS sets how often a busy process is attached to."""
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support import LIMIT_S, ROOT, TOOL, build, cost_under, query, record, report, run, tool
+
+ROUNDS = int(os.environ.get("ATTACH_ROUNDS", 3))
+INCLUDE = f"-I{ROOT}/data/include"
+
+
+class Server:
+    def __init__(self, process):
+        self.process = process
+        self.pid = process.stdout.readline().strip()
+
+    def ask(self, line):
+        print(line, file=self.process.stdin, flush=True)
+        return self.process.stdout.readline().strip()
+
+
+@contextlib.contextmanager
+def serving(*command):
+    """Yields a running tests/programs/server.c, which must be well at the end."""
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Server(process)
+            Path("end").touch()
+            assert (process.communicate("", LIMIT_S)[0], process.returncode) == ("well\n", 0)
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def attached(server, output="run.db"):
+    with subprocess.Popen([TOOL, "-p", server.pid, "-o", output], stderr=subprocess.PIPE, text=True) as recorder:
+        assert "Ctrl-C detaches" in recorder.stderr.readline()
+        try:
+            yield recorder
+        finally:
+            recorder.send_signal(signal.SIGINT)
+            recorder.communicate(timeout=LIMIT_S)
+
+
+def wait_until_unhooked(server):
+    deadline = time.monotonic() + LIMIT_S
+    while server.ask("hooked") != "no":
+        assert time.monotonic() < deadline
+
+
+@pytest.mark.parametrize("libraries", [[], ["-Wl,--no-as-needed", "-ljemalloc"]], ids=["glibc", "jemalloc"])
+def test_busy_threads_come_to_no_harm(libraries):
+    with serving(build("server.c", *libraries), "3", "end") as server:
+        for _ in range(ROUNDS):
+            assert tool("-q", "-o", "run.db", "--pid", server.pid, "--duration", "50ms").stderr == ""
+            result = report("run.db")
+            assert result["complete"] and result["totals"]["lost"] is None
+            assert result["totals"]["allocations"] > 0 and result["totals"]["peak"] < 3 * 256 * 3100
+    assert query("run.db", "SELECT source, began, ended FROM run, processes") == [("attach", "attach", "running")]
+
+
+def test_growth_from_before_the_attach_ranks_first():
+    with serving(build("server.c"), "2") as server:
+        time.sleep(0.2)
+        tool("-q", "-o", "run.db", "-p", server.pid, "--duration", "2s")
+    assert report("run.db", "--by", "growth")["sites"][0]["function"] == "grow"
+
+
+def test_later_libraries_are_covered_and_protections_and_slots_are_restored():
+    plugin = build("vanishing.c", "-DPLUGIN=in_plugin", "-shared", "-fPIC", output="plugin.so")
+    program = build("server.c", "-Wl,-z,now")
+    with serving(program, "0") as server:
+        def protections():
+            lines = Path(f"/proc/{server.pid}/maps").read_text().splitlines()
+            return [line for line in lines if line.endswith((str(program), "libc.so.6", "x86-64.so.2"))]
+
+        before = protections()
+        with attached(server) as recorder:
+            assert server.ask("hooked") == "yes" and protections() == before
+            assert server.ask(f"load {plugin}") == server.ask("leak") == "done"
+            assert "being recorded already" in tool("-o", "second.db", "-p", server.pid, status=125).stderr
+        assert recorder.returncode == 0 and not Path("second.db").exists()
+        wait_until_unhooked(server)
+    assert cost_under("run.db", "in_plugin", "allocated") == 321
+    assert cost_under("run.db", "leak_now", "unfreed") == 7777
+
+
+def test_sleep_is_neither_cut_short_nor_failed():
+    with serving(build("server.c"), "0") as server:
+        assert server.ask("sleep") == "sleeping"
+        tool("-q", "-o", "run.db", "-p", server.pid, "--duration", "100ms")
+        assert server.process.stdout.readline() == "done\n"
+
+
+def test_killed_recorder_still_detaches_and_another_can_attach():
+    with serving(build("server.c"), "2") as server:
+        with attached(server) as recorder:
+            recorder.kill()
+        wait_until_unhooked(server)
+        with attached(server, "again.db"):
+            server.ask("leak")
+    assert cost_under("again.db", "leak_now", "allocations") == 1
+
+
+def test_refusals_say_why():
+    with serving(build("server.c", "-static"), "0") as server:
+        assert "statically linked" in tool("-p", server.pid, status=125).stderr
+    with serving(TOOL, "-q", "-o", "run.db", build("server.c"), "0") as server:
+        assert "being recorded already" in tool("-p", server.pid, status=125).stderr
+    assert "no such process" in tool("-p", server.pid, status=125).stderr
+    assert "not a process id" in tool("-p", "server", status=125).stderr
+    assert "--duration is for --pid" in tool("--duration", "1s", "true", status=125).stderr
+    assert not list(Path().glob("heaptrack.*"))
+
+
+@pytest.mark.unsanitized  # LeakSanitizer needs ptrace
+def test_refusal_without_ptrace():
+    with serving(build("server.c"), "0") as server:
+        assert "sudo" in run(build("without_ptrace.c"), TOOL, "-p", server.pid, status=125).stderr
+
+
+@pytest.mark.parametrize("threads", ["0", "3"])
+def test_snapshot_finds_a_leak_in_a_server_that_carries_on(threads):
+    with serving(TOOL, "-q", "--clear", "-o", "run.db", build("server.c"), threads) as server:
+        assert tool("snapshot", server.pid).stdout.startswith("0 B lost")
+        server.ask("leak")
+        assert tool("snapshot", server.pid).stdout.startswith("7.78 kB lost")
+        assert query("run.db", "SELECT function FROM leaks JOIN leak_frames ON leak = id "
+                               "WHERE kind = 'direct' AND level = 0") == [("leak_now",)]
+        assert "leak_now" in tool("check", "run.db", status=23).stdout
+        assert server.ask("still there?") == "done"
+    assert query("run.db", "SELECT final FROM scans") == [(0,), (0,), (1,)]
+
+
+def test_snapshot_says_why_not():
+    with serving(build("server.c"), "0") as server:
+        assert "not being recorded" in tool("snapshot", server.pid, status=1).stderr
+        with attached(server):
+            assert "attached" in tool("snapshot", server.pid, status=1).stderr
+    tool("snapshot", "soon", status=2)
+
+
+def test_process_that_outlives_the_wait_is_scanned():
+    script = f"mkfifo answers; (echo leak; sleep 3) | {build('server.c')} 1 >answers 2>&1 & " \
+             "exec 3<answers; read pid <&3; read done <&3; cat <&3 >/dev/null 2>&1 &"
+    recording = record("sh", "-c", f"exec >/dev/null 2>&1; {script}", flags=["--clear", "--linger", "0"])
+    assert query(recording, "SELECT ended, not_scanned FROM processes WHERE executable LIKE '%server'") == [
+        ("running", None)]
+    assert cost_under(recording, "leak_now", "lost") == 7777
+
+
+@pytest.mark.parametrize("flags", [[], ["-no-pie", "-fno-pie"], ["-static"]], ids=" ".join)
+def test_header_does_nothing_alone_and_pauses_and_marks_when_recorded(flags):
+    program = build("annotated.c", INCLUDE, *flags)
+    run(program, "pause")
+    if "-static" in flags:
+        return
+    recording = record(program, "pause", flags=["--paused"])
+    totals = report(recording)["totals"]
+    assert [totals[cost] for cost in ("allocations", "allocated", "unfreed", "lost")] == [3, 700, 500, 400]
+    assert report(recording, "--from", "mark:first 'mark'", "--to", "mark:second")["totals"]["allocated"] == 300
+
+
+@pytest.mark.parametrize("language", [["-x", "c", "-std=c99"], ["-x", "c++", "-std=c++11"]], ids=" ".join)
+def test_header_is_clean(language):
+    run("gcc", *language, "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only", INCLUDE, "-",
+        input='#include <heaptrack-c.h>\nint main(void) { heaptrack_c_mark("a"); return 0; }\n')
+
+
+def test_pooled_bytes_do_not_count_twice():
+    recording = record(build("annotated.c", INCLUDE), "pools")
+    result = report(recording)
+    assert result["complete"] and result["totals"]["peak"] == 100000 and result["totals"]["unfreed"] == 500
+    assert cost_under(recording, "carve", "allocations") == 90
+    assert cost_under(recording, "move_as_heaptrack", "unfreed") == 500
+
+
+def test_lsan_calls_excuse_leaks():
+    recording = record(build("annotated.c", INCLUDE), "lsan")
+    assert cost_under(recording, "inside", "lost") == 0 and cost_under(recording, "inside", "unfreed") == 700
+    assert cost_under(recording, "outside", "lost") == 800
+
+
+def test_mappings_are_charged_to_their_stacks():
+    recording = record(build("mappings.c"), flags=["--mmap"])
+    changes = [change // 65536 for change, in query(recording, "SELECT change FROM mappings ORDER BY rowid")]
+    assert changes == [10, -3, -1, 1, 1, -1, 20]
+    assert report(recording)["totals"]["allocations"] == 1
+    assert query(record(build("mappings.c")), "SELECT count(*) FROM mappings") == [(0,)]
