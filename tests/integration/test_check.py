@@ -132,12 +132,20 @@ def test_a_program_that_cannot_be_recorded_gives_no_verdict():
         assert "was not recorded" in done.stdout
 
 
-def test_a_process_that_outlives_the_linger_gives_no_verdict(leaky):
+def test_a_process_that_outlives_the_linger_is_scanned_as_it_is(leaky):
     read_end, write_end = os.pipe()
     with open(read_end), open(write_end, "w"):
-        result = verdict("--linger", "100ms", "--", leaky, f"child={read_end}", status=NO_VERDICT,
-                         pass_fds=[read_end])
-    assert [gap["process"] for gap in result["gaps"]] == [2]
+        result = verdict("--linger", "100ms", "--", leaky, f"child={read_end}", status=CLEAN, pass_fds=[read_end])
+    assert result["gaps"] == []
+
+
+@pytest.mark.unsanitized  # LeakSanitizer needs ptrace
+def test_a_process_that_outlives_the_linger_and_cannot_be_stopped_gives_no_verdict(leaky):
+    read_end, write_end = os.pipe()
+    with open(read_end), open(write_end, "w"):
+        done = support.run(support.build("without_ptrace.c"), support.TOOL, "check", "-o", "run.db", "--linger",
+                           "100ms", "--", leaky, f"child={read_end}", status=NO_VERDICT, pass_fds=[read_end])
+    assert "still running" in done.stdout and "--allow-unscanned" in done.stdout
 
 
 def test_without_a_scan_only_unfreed_can_be_judged(leaky):
