@@ -106,6 +106,8 @@ static bool take_standard_output(HtRecordFlags *flags)
 
 static const char *find_mistake(const HtRecordFlags *flags, bool has_program)
 {
+    if (flags->live && flags->raw)
+        return "--live needs symbols, which --raw leaves out; give one of the two";
     if (flags->pid)
         return has_program ? "give either --pid or a program to run" : NULL;
     if (flags->duration)
@@ -125,6 +127,8 @@ int ht_command_record(int argc, char **argv)
          "TIME"},
         {"mmap", 0, 0, G_OPTION_ARG_NONE, &flags.mmap,
          "Also record the program's own anonymous mappings"},
+        {"live", 0, 0, G_OPTION_ARG_NONE, &flags.live,
+         "Show the heap and its growing sites meanwhile"},
         {"paused", 0, 0, G_OPTION_ARG_NONE, &flags.paused,
          "Record no allocation until the program calls heaptrack_c_resume()"},
         {"raw", 'r', 0, G_OPTION_ARG_NONE, &flags.raw,

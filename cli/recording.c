@@ -1,6 +1,7 @@
 #include "cli/recording.h"
 
 #include "cli/commands.h"
+#include "cli/live.h"
 #include "cli/terminal.h"
 #include "profile/error.h"
 #include "profile/units.h"
@@ -13,6 +14,13 @@ enum {
     LISTED_WIDTH = 80,
     STATUS_OF_SIGNALS = 128,
 };
+
+/* What the recorder's callbacks get. */
+typedef struct {
+    const HtRecordFlags *flags;
+    const HtRecordOptions *options;
+    HtLive *live;
+} Watch;
 
 void ht_record_flags_add(GOptionContext *context, HtRecordFlags *flags)
 {
@@ -43,7 +51,7 @@ void ht_record_flags_clear(HtRecordFlags *flags)
 /* Even with --quiet: without it, heaptrack-c would seem to hang. */
 static void tell_of_linger(const GPtrArray *processes, void *data)
 {
-    const HtRecordOptions *options = data;
+    const HtRecordOptions *options = ((Watch *)data)->options;
     g_autofree char *limit =
         options->linger == HT_FOR_EVER
             ? g_strdup("")
@@ -59,10 +67,13 @@ static void tell_of_linger(const GPtrArray *processes, void *data)
         fprintf(stderr, "  and %u more\n", processes->len - MOST_LISTED);
 }
 
-static void tell_of_attach(const char *path, void *data)
+static void start_watching(const char *path, void *data)
 {
-    const HtRecordOptions *options = data;
-    ht_print_note("recording process %d into %s; Ctrl-C detaches", options->pid, path);
+    Watch *watch = data;
+    if (watch->options->pid && !watch->flags->quiet)
+        ht_print_note("recording process %d into %s; Ctrl-C detaches", watch->options->pid, path);
+    if (watch->flags->live)
+        watch->live = ht_live_start(path);
 }
 
 bool ht_parse_pid(const char *text, int *pid, GError **error)
@@ -95,6 +106,7 @@ static int status_of_failure(const GError *error)
 bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64_t usual_linger,
                       HtRecordResult *result, int *status)
 {
+    Watch watch = {flags};
     HtRecordOptions options = {
         .arguments = arguments,
         .output = flags->output,
@@ -106,13 +118,14 @@ bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64
         .paused = flags->paused,
         .mappings = flags->mmap,
         .duration = HT_FOR_EVER,
-        .on_file = flags->pid && !flags->quiet ? tell_of_attach : NULL,
+        .on_file = start_watching,
         .keeps_output = flags->raw || !flags->prints_nothing,
         .linger = usual_linger,
         .on_linger = tell_of_linger,
         .on_progress = !flags->quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
-        .data = &options,
+        .data = &watch,
     };
+    watch.options = &options;
     *result = (HtRecordResult){.wait_status = -1};
     g_autoptr(GError) error = NULL;
     if (flags->linger && !ht_parse_duration(flags->linger, &options.linger, &error))
@@ -121,7 +134,9 @@ bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64
         g_prefix_error(&error, "--duration: ");
     else if (flags->pid && !ht_parse_pid(flags->pid, &options.pid, &error))
         g_prefix_error(&error, "--pid: ");
-    if (error || !ht_record(&options, result, &error)) {
+    bool recorded = !error && ht_record(&options, result, &error);
+    g_clear_pointer(&watch.live, ht_live_stop);
+    if (!recorded) {
         ht_print_error("%s", error->message);
         *status = status_of_failure(error);
         return false;

@@ -6,7 +6,7 @@
 
 typedef struct {
     char *output, *linger, *pid, *duration;
-    gboolean quiet, no_children, no_scan, clear, verify_stacks, raw, paused, mmap;
+    gboolean quiet, no_children, no_scan, clear, verify_stacks, raw, paused, mmap, live;
     bool prints_nothing; /* on standard output, afterwards */
 } HtRecordFlags;
 
