@@ -54,7 +54,7 @@ def test_a_bad_file_gives_an_error_page_and_a_good_one_is_remembered(view, demo_
 
 def test_a_spinner_that_is_slow_to_draw_does_not_hold_up_the_results(view, demo_recording):
     with view(demo_recording, plain=False) as viewer:
-        assert viewer.find("totals").texts()[0] == "Peak"
+        assert viewer.find("peak", "HtCell").text.startswith("stitch_panorama")
 
 
 def test_a_run_without_allocations_fits_a_small_screen(view):
