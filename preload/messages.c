@@ -11,7 +11,7 @@ enum {
     MAX_ARGUMENTS = 48,
     WELCOME_FILES = 2,
     MISSED_ROUNDS = 2000,
-    MISSED_PAUSE_MICROSECONDS = 5000,
+    MISSED_PAUSE_NANOSECONDS = 5000000,
 };
 
 typedef union {
@@ -124,7 +124,7 @@ static HtMissed *claim_missed(HtRunPage *run)
             if (atomic_compare_exchange_strong(&run->missed[i].state, &none, HT_MISSED_CLAIMED))
                 return &run->missed[i];
         }
-        ht_futex_wait(&(_Atomic uint32_t){0}, 0, MISSED_PAUSE_MICROSECONDS);
+        HT_SYSTEM(nanosleep, &(struct timespec){.tv_nsec = MISSED_PAUSE_NANOSECONDS});
     }
     return NULL;
 }

@@ -263,6 +263,7 @@ bool ht_process_drain(HtProcess *process, uint64_t until)
     GPtrArray *waiting = process->waiting;
     HtLane **heap = (HtLane **)waiting->pdata;
     HtRecord record;
+    memset(&record, 0, offsetof(HtRecord, numbers));
     if (waiting->len)
         ht_writer_set_time(process->run->writer, process->time);
     for (bool go_on = true; go_on && waiting->len;) {

@@ -86,7 +86,8 @@ void ht_exit_send_layout(HtThread *thread)
 static void send_exit(HtThread *thread, int status, const void *stack)
 {
     HtStreamHeader *stream = thread->stream;
-    uint32_t parking = stream->parking = ht_option(HT_OPTION_SCAN) ? HT_PARKED_FOR_EXIT : 0;
+    uint32_t parking = ht_option(HT_OPTION_SCAN) ? HT_PARKED_FOR_EXIT : 0;
+    stream->parking = parking;
     ht_emit_time(thread);
     send_layout(thread, HT_NOTE_EXIT, status, stack);
     if (parking)
