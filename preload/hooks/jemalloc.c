@@ -69,7 +69,7 @@ static void resolve(void)
     if (HT_LIKELY(real.resolved))
         return;
     ht_session_ensure();
-#define RESOLVE(name) real.name = ht_real_find(#name) ?: plain_##name;
+#define RESOLVE(name) real.name = ht_real_find(#name) ?: (void *)plain_##name;
     ENTRIES(RESOLVE)
     real.is_the_allocator =
         real.mallocx == plain_mallocx || ht_span_holds(ht_cast.allocator_span, real.mallocx);

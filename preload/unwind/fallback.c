@@ -86,7 +86,7 @@ static void *redirect(const char *name, void *bound, __attribute__((unused)) voi
         return refuse_pipe;
     if (strcmp(name, "sigprocmask") == 0)
         return skip_signal_mask;
-    return strcmp(name, "dl_iterate_phdr") == 0 ? iterate_modules : bound;
+    return strcmp(name, "dl_iterate_phdr") == 0 ? (void *)iterate_modules : bound;
 }
 
 void ht_fallback_load(void)

@@ -37,7 +37,7 @@ NOINLINE void use_rallocx(void)
 
 int main(void)
 {
-    if (!mallocx && !sdallocx)
+    if (!mallocx || !sdallocx)
         return 9;
     use_mallocx();
     int bad = (uintptr_t)blocks[1] % 256 || sallocx(blocks[0], 0) < 100 || blocks[2][299];

@@ -65,6 +65,6 @@ int main(void)
     realloc_fails();
     bad |= blocks[0] != NULL;
     for (int i = 1; i < 5; i++)
-        bad |= strcmp(blocks[i], "content");
+        bad |= strcmp(blocks[i], "content") != 0;
     puts(bad ? "bad" : "ok");
 }

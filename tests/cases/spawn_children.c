@@ -7,6 +7,7 @@
 // expect: before_children allocations=1 allocated=10 unfreed=10 lost=0
 // expect: in_spawned_copy allocations=4 allocated=1000 unfreed=1000 lost=0
 // expect: after_children allocations=1 allocated=20 unfreed=20 lost=0
+#define _GNU_SOURCE
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,6 @@
 #include <unistd.h>
 #define NOINLINE __attribute__((noinline))
 
-extern char **environ;
 void *kept[2];
 
 NOINLINE void before_children(void)

@@ -29,13 +29,14 @@ static __attribute__((noinline)) void *work(void *unused)
 int main(int argc, char **argv)
 {
     pthread_t threads[16];
-    for (int i = 0; i < atoi(argv[1]); i++)
+    int count = atoi(argv[1]);
+    for (int i = 0; i < count; i++)
         pthread_create(&threads[i], NULL, work, NULL);
     dprintf(1, "%d\n", getpid());
     while (read(0, &(char){0}, 1) > 0)
         continue;
     told = 1;
-    for (int i = 0; i < atoi(argv[1]); i++)
+    for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
     puts("unharmed");
 }

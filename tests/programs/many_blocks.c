@@ -11,7 +11,7 @@ static Node *volatile kept;
 
 static __attribute__((noinline)) Node *make_list(long count)
 {
-    Node **nodes = malloc(count * sizeof *nodes), *list = NULL;
+    Node **nodes = calloc(count, sizeof *nodes), *list = NULL;
     for (long i = 0; i < count; i++) {
         long other = random() % (i + 1);
         nodes[i] = nodes[other];

@@ -1,0 +1,33 @@
+"""A recording of each released format must open, whole, for ever. Never remake the fixtures."""
+from support import ROOT, report, tool
+
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+def top_site(recording, *flags):
+    site = report(recording, *flags)["sites"][0]
+    return site["function"], site["value"]
+
+
+def test_format_1():
+    """Of `sh -c './demo; ./mappings'`, with --mmap and --clear."""
+    recording = FIXTURES / "format-1.db"
+    result = report(recording)
+    assert result["complete"]
+    assert result["totals"].items() >= {
+        "peak": 16779636, "allocations": 36053, "allocated": 99719724, "temporary": 31490, "unfreed": 8372,
+        "lost": 2520, "unknown": 0, "mapped": 1769472}.items()
+    assert top_site(recording, "--process", "demo") == ("stitch_panorama", 24 * 256 * 1024)
+    assert top_site(recording, "--at", "200ms") == ("remember_visit", 490896)
+    assert top_site(recording, "--by", "mapped") == ("enlarge", 20 * 65536)
+    assert top_site(recording, "--by", "growth")[0] == "remember_visit"
+    assert "open_session" in tool("check", recording, status=23).stdout
+    assert tool("sql", "--format", "csv", recording, "SELECT count(*) FROM allocations").stdout.split()[1] == "36053"
+
+
+def test_raw_format_1():
+    """Of the demo alone."""
+    tool("import", "-o", "run.db", FIXTURES / "format-1.raw.zst")
+    result = report("run.db")
+    assert result["complete"]
+    assert result["totals"].items() >= {"peak": 7192272, "allocations": 35995, "unfreed": 6616, "lost": 2520}.items()
