@@ -41,6 +41,7 @@ gui_sources = files(
   'widgets/table.c',
   'window.c',
   'window_files.c',
+  'window_follow.c',
 )
 gui_sources += import('gnome').compile_resources('resources', 'resources.xml',
   c_name: 'ht_gui', source_dir: ['.', 'icons', '../data'])

@@ -1,12 +1,14 @@
 #include "gui/record_dialog.h"
 
+#include "gui/models/run.h"
 #include "gui/pages/page.h"
 #include "gui/widgets/chooser.h"
 #include "profile/text.h"
 
 struct _HtRecordDialog {
     AdwWindow parent;
-    GtkEditable *command;
+    GtkEditable *command, *pid;
+    GtkSwitch *mappings;
     AdwActionRow *folder_row;
     GtkWidget *start;
     char *folder;
@@ -47,10 +49,22 @@ static void on_choose_program(HtRecordDialog *self)
                    take_program);
 }
 
+/* Returns 0 unless the field holds a process id. */
+static int typed_pid(HtRecordDialog *self)
+{
+    g_autofree char *text = g_strstrip(g_strdup(gtk_editable_get_text(self->pid)));
+    guint64 pid;
+    return g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &pid, NULL) ? (int)pid : 0;
+}
+
 static void on_edited(HtRecordDialog *self)
 {
+    bool attaching = *gtk_editable_get_text(self->pid);
+    gtk_widget_set_sensitive(GTK_WIDGET(self->command), !attaching);
     gtk_widget_set_sensitive(
-        self->start, g_shell_parse_argv(gtk_editable_get_text(self->command), NULL, NULL, NULL));
+        self->start,
+        attaching ? typed_pid(self) != 0
+                  : g_shell_parse_argv(gtk_editable_get_text(self->command), NULL, NULL, NULL));
 }
 
 static void on_start(HtRecordDialog *self)
@@ -58,12 +72,15 @@ static void on_start(HtRecordDialog *self)
     if (!gtk_widget_get_sensitive(self->start))
         return;
     gtk_widget_hide(GTK_WIDGET(self));
-    g_signal_emit(self, start_signal, 0, gtk_editable_get_text(self->command), self->folder);
+    g_signal_emit(self, start_signal, 0,
+                  &(HtRunRequest){gtk_editable_get_text(self->command), typed_pid(self),
+                                  self->folder, gtk_switch_get_active(self->mappings)});
 }
 
 static void on_shown(HtRecordDialog *self)
 {
-    gtk_widget_grab_focus(GTK_WIDGET(self->command));
+    gtk_widget_grab_focus(
+        GTK_WIDGET(*gtk_editable_get_text(self->pid) ? self->pid : self->command));
 }
 
 static void finalize(GObject *object)
@@ -77,9 +94,11 @@ static void ht_record_dialog_class_init(HtRecordDialogClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->finalize = finalize;
     start_signal = g_signal_new("start", HT_TYPE_RECORD_DIALOG, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                                NULL, G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_STRING);
+                                NULL, G_TYPE_NONE, 1, G_TYPE_POINTER);
     gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "record_dialog.ui");
     gtk_widget_class_bind_template_child(widget_class, HtRecordDialog, command);
+    gtk_widget_class_bind_template_child(widget_class, HtRecordDialog, pid);
+    gtk_widget_class_bind_template_child(widget_class, HtRecordDialog, mappings);
     gtk_widget_class_bind_template_child(widget_class, HtRecordDialog, folder_row);
     gtk_widget_class_bind_template_child(widget_class, HtRecordDialog, start);
     gtk_widget_class_bind_template_callback(widget_class, on_choose_folder);

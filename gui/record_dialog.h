@@ -1,5 +1,5 @@
-/* Asks for a command and a working folder. Signal: "start" (command, folder). It hides when it is
- * closed, and so remembers them. */
+/* Asks what to record, and where. Signal: "start" (a borrowed HtRunRequest). It hides when it is
+ * closed, and so remembers the answers. */
 #pragma once
 
 #include <adwaita.h>

@@ -17,6 +17,16 @@ static void enable(HtWindow *self, const char *name, bool enabled)
         G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name)), enabled);
 }
 
+static void show_run_bar(HtWindow *self, const HtRun *run)
+{
+    g_autofree char *text =
+        g_strconcat(run->live ? "Still recording; these are the figures so far. " : "",
+                    run->attached ? "Attached: " HT_ATTACHED_NOTICE "." : "", NULL);
+    gtk_label_set_text(self->run_notice, g_strchomp(text));
+    gtk_widget_set_visible(self->run_bar, *text);
+    gtk_widget_set_visible(GTK_WIDGET(self->stop_run), self->run && run->live);
+}
+
 void ht_window_set_state(HtWindow *self, const char *state)
 {
     static const char *const need_recording[] = {
@@ -33,6 +43,8 @@ void ht_window_set_state(HtWindow *self, const char *state)
     enable(self, "open", !self->run);
     enable(self, "open-path", !self->run);
     enable(self, "record", !self->run);
+    if (view)
+        show_run_bar(self, &view->recording->run);
     g_autofree char *name =
         shown ? ht_text_fit(ht_text_base_name(view->recording->path), 80) : NULL;
     gtk_window_set_title(GTK_WINDOW(self), name ?: "heaptrack-c");
@@ -44,7 +56,8 @@ static void show_bars(HtWindow *self, const HtView *view)
     g_autofree char *warning = g_strconcat("This recording is incomplete: ", problem, NULL);
     g_autofree char *sentence = ht_words_sentence(warning);
     gtk_label_set_text(self->incomplete, sentence);
-    gtk_widget_set_visible(self->incomplete_bar, problem != NULL);
+    gtk_widget_set_visible(self->incomplete_bar, problem && !view->recording->run.live);
+    show_run_bar(self, &view->recording->run);
     gtk_widget_set_visible(self->baseline_bar, view->chosen.baseline != NULL);
     if (!view->chosen.baseline)
         return;
@@ -172,6 +185,7 @@ static void dispose(GObject *object)
     HtWindow *self = HT_WINDOW(object);
     if (self->session)
         ht_session_close(self->session);
+    g_clear_handle_id(&self->follow_source, g_source_remove);
     g_clear_pointer(&self->record_dialog, gtk_window_destroy);
     g_clear_pointer(&self->run, ht_recorder_run_free);
     G_OBJECT_CLASS(ht_window_parent_class)->dispose(object);
@@ -202,6 +216,9 @@ static void ht_window_class_init(HtWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, HtWindow, tools);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, incomplete_bar);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, baseline_bar);
+    gtk_widget_class_bind_template_child(widget_class, HtWindow, run_bar);
+    gtk_widget_class_bind_template_child(widget_class, HtWindow, run_notice);
+    gtk_widget_class_bind_template_child(widget_class, HtWindow, stop_run);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, incomplete);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, baseline);
     gtk_widget_class_bind_template_child(widget_class, HtWindow, search_bar);

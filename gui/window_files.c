@@ -94,6 +94,7 @@ static void take_document(void *owner, void *data, const GError *error)
         if (opening->extras)
             apply_extras(self, opening->extras);
         ht_recent_add(opening->path);
+        ht_window_follow(self);
     }
     if (!error || was_cancelled(error))
         ht_window_set_state(self, NULL);
@@ -115,6 +116,7 @@ void ht_window_open(HtWindow *self, const char *path, const HtExtras *extras)
 {
     g_autofree char *name = ht_text_fit(ht_text_base_name(path), 80);
     ht_session_drop_job(&self->compare_job);
+    ht_session_drop_job(&self->follow_job);
     start_opening(self, &self->open_job, &open_kind, path, extras);
     wait_for(self, "Opening…", name, "_Cancel");
 }
@@ -123,6 +125,7 @@ void ht_window_open(HtWindow *self, const char *path, const HtExtras *extras)
 static void reload(GSimpleAction *action, GVariant *parameter, void *data)
 {
     HtWindow *self = data;
+    ht_session_drop_job(&self->follow_job);
     start_opening(self, &self->open_job, &open_kind,
                   ht_session_view(self->session)->recording->path, NULL);
 }
@@ -192,24 +195,31 @@ static void on_recorded(GObject *recorder, GAsyncResult *result, void *data)
     if (!ht_recorder_run_finish(run, &error)) {
         show_error(self, "Cannot Record", error);
     } else {
-        ht_window_open(self, run->recording, NULL);
+        if (ht_window_shows(self, run->recording))
+            reload(NULL, NULL, self);
+        else
+            ht_window_open(self, run->recording, NULL);
         if (g_file_test(run->log, G_FILE_TEST_EXISTS))
             ht_session_tell(self->session, "Its output is in %s", ht_text_base_name(run->log));
     }
     ht_recorder_run_free(run);
 }
 
-static void on_start(HtWindow *self, const char *command, const char *folder)
+static void on_start(HtWindow *self, const HtRunRequest *request)
 {
     g_autoptr(GError) error = NULL;
-    if (!(self->run = ht_recorder_run_start(command, folder, &error))) {
+    if (!(self->run = ht_recorder_run_start(request, &error))) {
         ht_session_warn(self->session, "Cannot Record", error->message);
         return;
     }
     ht_session_drop_job(&self->open_job);
     g_subprocess_wait_async(self->run->recorder, NULL, on_recorded, g_object_ref(self));
     g_autofree char *title = g_strdup_printf("Recording %s…", self->run->name);
-    wait_for(self, title, "The recording opens when the program ends.", "_Stop the Program");
+    const char *stop = request->pid ? "_Stop Recording" : "_Stop the Program";
+    gtk_button_set_label(self->stop_run, stop);
+    wait_for(self, title, "The first figures come in a moment.", stop);
+    ht_session_drop_job(&self->follow_job);
+    ht_window_follow(self);
 }
 
 static void record(GSimpleAction *action, GVariant *parameter, void *data)
@@ -225,10 +235,17 @@ static void record(GSimpleAction *action, GVariant *parameter, void *data)
 static void stop(GSimpleAction *action, GVariant *parameter, void *data)
 {
     HtWindow *self = data;
-    if (self->run)
+    if (self->run && !ht_window_shows(self, self->run->recording))
         ht_recorder_run_stop(self->run);
     else
         ht_session_cancel_jobs(self->session);
+}
+
+static void stop_run(GSimpleAction *action, GVariant *parameter, void *data)
+{
+    HtWindow *self = data;
+    if (self->run)
+        ht_recorder_run_stop(self->run);
 }
 
 static void go_back(GSimpleAction *action, GVariant *parameter, void *self)
@@ -295,6 +312,7 @@ void ht_window_init_files(HtWindow *self)
         {"stop-comparing", stop_comparing},
         {"record", record},
         {"stop", stop},
+        {"stop-run", stop_run},
         {"go-back", go_back},
         {"save-timeline", save_timeline},
         {"save-flames", save_flames},

@@ -1,4 +1,4 @@
-/* Shared by window.c, which arranges the pages, and window_files.c, which fills them. */
+/* Shared by window.c, which arranges the pages, and the files beside it, which fill them. */
 #pragma once
 
 #include "gui/models/run.h"
@@ -17,6 +17,9 @@ struct _HtWindow {
     GtkButton *stop;
     GtkWidget *side_pane, *tools, *incomplete_bar, *baseline_bar;
     GtkLabel *incomplete, *baseline;
+    GtkWidget *run_bar;
+    GtkLabel *run_notice;
+    GtkButton *stop_run;
     GtkPaned *panes;
     GtkSearchBar *search_bar;
     GtkEditable *search;
@@ -25,6 +28,9 @@ struct _HtWindow {
     HtFlamesPage *flames;
 
     GCancellable *open_job, *compare_job;
+    GCancellable *follow_job;
+    unsigned follow_source;
+    int64_t follow_began, follow_due; /* of the last reading and the next; INT64_MAX for never */
     GtkWindow *record_dialog;
     HtRecorderRun *run;     /* while a program is being recorded */
     bool side_pane_refused; /* the user closed it, so a selection no longer opens it */
@@ -35,3 +41,7 @@ void ht_window_set_state(HtWindow *self, const char *state);
 
 /* Adds the actions that open, compare, record and save, and the target for dropped files. */
 void ht_window_init_files(HtWindow *self);
+
+/* Keeps the pages up with `run`, or with the file in sight, for as long as it is being recorded. */
+void ht_window_follow(HtWindow *self);
+bool ht_window_shows(HtWindow *self, const char *path);

@@ -1,11 +1,12 @@
 /* An open recording, with what every page needs of it. It is counted and never changes. */
 #pragma once
 
-#include "profile/read/timeline.h"
+#include "profile/analysis/footprint.h"
 
 typedef struct {
     HtRecording *recording;
     HtHeapTimeline *timeline;
+    HtFootprint footprint;
 } HtDocument;
 
 /* Slow: for a worker. */

@@ -68,3 +68,17 @@ bool *ht_focus_origins(const HtFocus *focus, const HtRecording *recording)
         origins[id] = recording->origins[id].stack == recording->origins[focus->origin].stack;
     return origins;
 }
+
+static bool keeps_id(uint32_t function, const HtRecording *earlier, const HtRecording *later)
+{
+    return function <= later->function_count &&
+           g_str_equal(earlier->functions[function].name, later->functions[function].name);
+}
+
+bool ht_focus_survives(const HtFocus *focus, const HtRecording *earlier, const HtRecording *later)
+{
+    bool same = keeps_id(focus->function, earlier, later);
+    for (unsigned i = 0; same && focus->path && i < focus->path->len; i++)
+        same = keeps_id(g_array_index(focus->path, uint32_t, i), earlier, later);
+    return same;
+}

@@ -32,5 +32,8 @@ void ht_focus_clear(HtFocus *focus);
 
 HtFocus ht_focus_on_leak(const HtRecording *recording, const HtLeakRow *row);
 
+/* Whether it means the same in a later state of the run, where some functions have other ids. */
+bool ht_focus_survives(const HtFocus *focus, const HtRecording *earlier, const HtRecording *later);
+
 /* Returns a new array by origin, which says what the focus holds. */
 bool *ht_focus_origins(const HtFocus *focus, const HtRecording *recording);

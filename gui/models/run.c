@@ -22,7 +22,7 @@ static int choose_names(HtRecorderRun *run, const char *folder, const char *prog
     return log;
 }
 
-static GStrv recorder_words(const HtRecorderRun *run, GStrv command)
+static GStrv recorder_words(const HtRecorderRun *run, const HtRunRequest *request, GStrv target)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ?: "");
@@ -30,25 +30,32 @@ static GStrv recorder_words(const HtRecorderRun *run, GStrv command)
     g_autoptr(GString) output = g_string_new(run->recording);
     g_string_replace(output, "%", "%%", 0);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, recorder, "record", "-q", "-o", output->str, "--", NULL);
-    g_strv_builder_addv(words, (const char **)command);
+    g_strv_builder_add_many(words, recorder, "record", "-q", "-o", output->str, NULL);
+    if (request->mappings)
+        g_strv_builder_add(words, "--mmap");
+    g_strv_builder_add(words, request->pid ? "-p" : "--");
+    g_strv_builder_addv(words, (const char **)target);
     return g_strv_builder_end(words);
 }
 
-HtRecorderRun *ht_recorder_run_start(const char *command, const char *folder, GError **error)
+HtRecorderRun *ht_recorder_run_start(const HtRunRequest *request, GError **error)
 {
+    const char *folder = request->folder;
+    g_autofree char *pid = g_strdup_printf("%d", request->pid);
     g_auto(GStrv) program = NULL;
-    if (!g_shell_parse_argv(command, NULL, &program, error))
+    if (!g_shell_parse_argv(request->pid ? pid : request->command, NULL, &program, error))
         return NULL;
     HtRecorderRun *run = g_new0(HtRecorderRun, 1);
-    run->name = ht_text_fit(ht_text_base_name(program[0]), 60);
+    run->attached = request->pid;
+    run->name = run->attached ? g_strconcat("Process ", pid, NULL)
+                              : ht_text_fit(ht_text_base_name(program[0]), 60);
     int log = choose_names(run, folder, ht_text_base_name(program[0]), error);
     if (log >= 0) {
         g_autoptr(GSubprocessLauncher) launcher =
             g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDERR_MERGE);
         g_subprocess_launcher_take_stdout_fd(launcher, log);
         g_subprocess_launcher_set_cwd(launcher, folder);
-        g_auto(GStrv) words = recorder_words(run, program);
+        g_auto(GStrv) words = recorder_words(run, request, program);
         if ((run->recorder =
                  g_subprocess_launcher_spawnv(launcher, (const char *const *)words, error)))
             return run;
@@ -60,6 +67,8 @@ HtRecorderRun *ht_recorder_run_start(const char *command, const char *folder, GE
 
 void ht_recorder_run_free(HtRecorderRun *run)
 {
+    if (run->attached && run->recorder && !run->asked_to_stop)
+        ht_recorder_run_stop(run);
     g_clear_object(&run->recorder);
     g_free(run->name);
     g_free(run->recording);

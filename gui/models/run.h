@@ -9,16 +9,23 @@ typedef struct {
     GSubprocess *recorder;
     char *name; /* the program's, printable */
     char *recording, *log;
-    bool asked_to_stop;
+    bool attached, asked_to_stop;
 } HtRecorderRun;
 
-/* `command` is split into words as a shell would do it, but nothing is expanded. */
-HtRecorderRun *ht_recorder_run_start(const char *command, const char *folder, GError **error);
+typedef struct {
+    const char *command; /* split into words as a shell would do it, but nothing is expanded */
+    int pid;             /* if not 0, the process to attach to in place of a command */
+    const char *folder;
+    bool mappings;
+} HtRunRequest;
 
-/* The program runs on, and so does its recording. */
+HtRecorderRun *ht_recorder_run_start(const HtRunRequest *request, GError **error);
+
+/* The program runs on. So does its recording, unless it was attached to. */
 void ht_recorder_run_free(HtRecorderRun *run);
 
-/* The recorder passes the signal on to the program: SIGTERM, and SIGINT if asked again. */
+/* The recorder passes the signal on to the program: SIGTERM, and SIGINT if asked again. A process
+ * that was attached to gets none, and is let go. */
 void ht_recorder_run_stop(HtRecorderRun *run);
 
 /* Once the recorder has ended: whether there is a recording. If not, the error is its last words.

@@ -53,7 +53,8 @@ void ht_session_set_document(HtSession *self, HtDocument *document)
     } else if (!ht_document_keeps_ids(chosen.document, document)) {
         changes |= HT_CHANGE_IDS | HT_CHANGE_FOCUS;
     }
-    if (changes & HT_CHANGE_IDS)
+    if (changes & HT_CHANGE_RUN ||
+        !ht_focus_survives(&chosen.focus, chosen.document->recording, document->recording))
         chosen.focus = (HtFocus){0};
     if (chosen.selection.at.kind == HT_MOMENT_POSITION)
         chosen.selection.at.value = document->recording->run.totals.peak_position;

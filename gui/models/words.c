@@ -26,6 +26,7 @@ static const Meaning meanings[HT_COST_COUNT] = {
                              "blocks live at that instant", "live block"},
     [HT_COST_UNFREED_BLOCKS] = {"unfreed blocks", "blocks allocated in the range and kept",
                                 "blocks not freed so far", "unfreed block"},
+    [HT_COST_MAPPED] = {"mapped at the most", NULL, "mapped at that instant"},
 };
 
 char *ht_words_figure(const HtView *view, HtCost cost, uint64_t value)
@@ -91,6 +92,9 @@ char *ht_words_scope(const HtView *view, const HtCosts *costs, bool with_search)
     if (costs && !costs->instant && (cost == HT_COST_PEAK || cost == HT_COST_PEAK_BLOCKS))
         return g_strconcat(times, " · peak at ", ht_format_duration(costs->peak_time).text, filters,
                            NULL);
+    if (costs && !costs->instant && cost == HT_COST_MAPPED)
+        return g_strconcat(times, " · highest at ", ht_format_duration(costs->mapped_time).text,
+                           filters, NULL);
     return g_strconcat(times, filters, NULL);
 }
 
@@ -122,13 +126,15 @@ char *ht_words_verdict_details(const HtVerdict *verdict)
 {
     GString *text = g_string_new(NULL);
     const HtLeakList *leaks = verdict->leaks;
+    /* The window's banner already says that the recording is incomplete. */
+    unsigned first = verdict->gaps->len > 1 && !g_array_index(verdict->gaps, HtGap, 0).process;
     if (verdict->gaps->len)
-        add_clause(text, ht_text_printable(g_array_index(verdict->gaps, HtGap, 0).reason));
+        add_clause(text, ht_text_printable(g_array_index(verdict->gaps, HtGap, first).reason));
     const char *flag = strstr(text->str, "; use --"); /* advice for the command line */
     if (flag)
         g_string_truncate(text, flag - text->str);
-    if (verdict->gaps->len > 1)
-        g_string_append_printf(text, " (and %u more such)", verdict->gaps->len - 1);
+    if (verdict->gaps->len > first + 1)
+        g_string_append_printf(text, " (and %u more such)", verdict->gaps->len - first - 1);
     HtAmount suppressed = {0}, unjudged = {0};
     for (HtLeakKind kind = HT_LEAK_DIRECT; kind <= HT_LEAK_POSSIBLE; kind++)
         ht_amount_add(&suppressed, leaks->suppressed[kind]);

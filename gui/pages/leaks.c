@@ -176,7 +176,13 @@ static char *describe_scope(const Answer *answer, const char *details)
     g_autofree char *filters = ht_words_filters(view, true);
     times[0] = g_ascii_tolower(times[0]);
     bool timed = view->selected.own != view->whole_run;
-    return g_strconcat("At exit", timed ? "; listed are stacks that kept blocks " : "",
+    const HtScan *snapshot = ht_recording_last_snapshot(view->recording);
+    g_autofree char *when =
+        snapshot ? g_strconcat("At the snapshot at ", ht_format_duration(snapshot->time).text, NULL)
+                 : g_strdup(view->recording->run.live       ? "So far"
+                            : view->recording->run.attached ? "At the end"
+                                                            : "At exit");
+    return g_strconcat(when, timed ? "; listed are stacks that kept blocks " : "",
                        timed ? times : "", filters, *details ? " · " : "", details, NULL);
 }
 

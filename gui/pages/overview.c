@@ -1,5 +1,6 @@
 #include "gui/pages/overview.h"
 
+#include "profile/analysis/footprint.h"
 #include "profile/analysis/names.h"
 #include "profile/check/judged.h"
 #include "profile/text.h"
@@ -30,7 +31,7 @@ typedef struct {
 
 struct _HtOverviewPage {
     HtPage parent;
-    GtkLabel *command, *facts, *scope;
+    GtkLabel *command, *facts, *gap, *scope;
     GtkFlowBox *totals;
     AdwActionRow *verdict;
     GtkImage *verdict_icon;
@@ -153,6 +154,9 @@ static void show_run(HtOverviewPage *self, const HtDocument *document)
     g_string_append(facts, date ?: "");
     g_autofree char *printable = ht_text_printable(facts->str);
     gtk_label_set_text(self->facts, printable);
+    g_autofree char *gap = ht_footprint_explain(recording, &document->footprint);
+    gtk_label_set_text(self->gap, gap ?: "");
+    gtk_widget_set_visible(GTK_WIDGET(self->gap), gap != NULL);
 }
 
 static char *note_on(const HtView *view, HtCost cost)
@@ -185,9 +189,11 @@ static char *note_on(const HtView *view, HtCost cost)
     if (cost == HT_COST_TEMPORARY && calls)
         return g_strconcat(ht_format_share(total, calls).text, " of allocations", NULL);
     if (cost == HT_COST_UNFREED)
-        return g_strdup(ht_view_is_range(view)     ? "kept from the range"
-                        : ht_view_is_instant(view) ? "so far"
-                                                   : "at the end");
+        return g_strdup(ht_view_is_range(view) ? "kept from the range"
+                        : ht_view_is_instant(view) || view->recording->run.live ? "so far"
+                                                                                : "at the end");
+    if (cost == HT_COST_LOST && ht_recording_last_snapshot(view->recording))
+        return g_strdup("as of a snapshot");
     if (cost == HT_COST_LOST && view->recording->process_count > 1 &&
         !view->chosen.selection.process_id)
         return g_strdup("in all processes");
@@ -317,6 +323,7 @@ static void ht_overview_page_class_init(HtOverviewPageClass *class)
     gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/overview.ui");
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, command);
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, facts);
+    gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, gap);
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, scope);
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, totals);
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, verdict);

@@ -110,6 +110,7 @@ static void draw(HtTimeline *self)
     const HtRun *run = &recording->run;
     HtPlotData data = {self->document->timeline, run->duration,    run->totals.peak,
                        run->peak_time,           recording->marks, recording->mark_count};
+    data.mappings = recording->mapping_count ? recording : NULL;
     if (self->bands)
         add_bands(self->bands, &data);
     ht_chart_set_data(self->chart, &data);

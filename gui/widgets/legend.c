@@ -5,6 +5,7 @@
 /* From the top down, as they lie in the plot. The bands follow, the last first. */
 enum {
     ENTRY_RSS,
+    ENTRY_MAPPED,
     ENTRY_REST,
     ENTRY_COUNT = ENTRY_REST + 1 + HT_PLOT_BANDS,
 };
@@ -36,6 +37,7 @@ static void set_entry(HtLegend *self, unsigned entry, const char *name)
 void ht_legend_set(HtLegend *self, const HtPlotData *data)
 {
     set_entry(self, ENTRY_RSS, data->heap->resident_count && !data->filtered ? "RSS" : NULL);
+    set_entry(self, ENTRY_MAPPED, data->mappings && !data->filtered ? "Mapped" : NULL);
     set_entry(self, ENTRY_REST, data->band_count ? "Other sites" : "Heap");
     for (unsigned entry = ENTRY_REST + 1; entry < ENTRY_COUNT; entry++)
         set_entry(self, entry,
@@ -45,11 +47,13 @@ void ht_legend_set(HtLegend *self, const HtPlotData *data)
 static void draw_key(GtkDrawingArea *area, cairo_t *cairo, int width, int height, void *data)
 {
     unsigned entry = GPOINTER_TO_UINT(data);
-    GdkRGBA colour = entry == ENTRY_RSS ? ht_ink(GTK_WIDGET(area), HT_INK_TEXT, 0.7f)
-                                        : ht_palette_colour(entry == ENTRY_REST ? HT_PALETTE_SIZE
-                                                                                : band_of(entry));
+    GdkRGBA colour =
+        entry == ENTRY_RSS ? ht_ink(GTK_WIDGET(area), HT_INK_TEXT, 0.7f)
+        : entry == ENTRY_MAPPED
+            ? ht_ink(GTK_WIDGET(area), HT_INK_BAD, 1)
+            : ht_palette_colour(entry == ENTRY_REST ? HT_PALETTE_SIZE : band_of(entry));
     gdk_cairo_set_source_rgba(cairo, &colour);
-    if (entry == ENTRY_RSS)
+    if (entry < ENTRY_REST)
         cairo_rectangle(cairo, 0, floor(height / 2.) - 1, width, 1.5);
     else
         cairo_arc(cairo, width / 2., height / 2., width / 2., 0, 2 * G_PI);

@@ -1,6 +1,7 @@
 #include "gui/widgets/plot.h"
 
 #include "gui/widgets/axis.h"
+#include "profile/analysis/mappings.h"
 #include "profile/text.h"
 
 enum {
@@ -80,6 +81,11 @@ static void reduce(HtPlot *plot, int width)
     plot->width = MAX(width, 2);
     plot->columns = g_renew(HtInterval, plot->columns, plot->width);
     ht_heap_timeline_reduce(plot->data.heap, plot->from, plot->to, plot->columns, plot->width);
+    g_clear_pointer(&plot->mapped, g_free);
+    if (!plot->data.mappings || plot->data.filtered)
+        return;
+    plot->mapped = g_new(uint64_t, plot->width);
+    ht_mappings_reduce(plot->data.mappings, plot->from, plot->to, plot->mapped, plot->width);
 }
 
 static void lay_out(HtPlot *plot, int width, int height)
@@ -93,6 +99,8 @@ static void lay_out(HtPlot *plot, int width, int height)
     double highest = 0, rss = plot->data.filtered ? 0 : plot->data.heap->peak_rss;
     for (int column = 0; column < plot->width; column++)
         highest = MAX(highest, total_at(plot, column));
+    for (int column = 0; plot->mapped && column < plot->width; column++)
+        rss = MAX(rss, plot->mapped[column]);
     bool own_axis = highest > 0 && rss > MOST_RSS_PER_HEAP * highest;
     plot->heap_top = with_headroom(own_axis ? highest : MAX(highest, rss));
     plot->rss_top = own_axis ? with_headroom(rss) : plot->heap_top;
@@ -180,6 +188,15 @@ static void draw_resident(const HtPlot *plot, GtkWidget *widget, cairo_t *cairo)
     cairo_stroke(cairo);
 }
 
+static void draw_mapped(const HtPlot *plot, GtkWidget *widget, cairo_t *cairo)
+{
+    for (int x = 0; x < plot->width; x++)
+        cairo_line_to(cairo, plot->left + x, level_y(plot, plot->mapped[x], plot->rss_top));
+    GdkRGBA colour = ht_ink(widget, HT_INK_BAD, 1);
+    gdk_cairo_set_source_rgba(cairo, &colour);
+    cairo_stroke(cairo);
+}
+
 /* Returns the span that the label took, so that the next can keep clear of it. */
 static graphene_rect_t draw_flag(const HtPlot *plot, GtkWidget *widget, GtkSnapshot *snapshot,
                                  uint64_t time, const char *text, GdkRGBA colour,
@@ -231,6 +248,8 @@ void ht_plot_draw(HtPlot *plot, GtkWidget *widget, GtkSnapshot *snapshot)
     draw_levels(plot, widget, cairo);
     if (!plot->data.filtered)
         draw_resident(plot, widget, cairo);
+    if (plot->mapped)
+        draw_mapped(plot, widget, cairo);
     cairo_destroy(cairo);
     draw_flags(plot, widget, snapshot);
 }
@@ -238,6 +257,7 @@ void ht_plot_draw(HtPlot *plot, GtkWidget *widget, GtkSnapshot *snapshot)
 void ht_plot_clear(HtPlot *plot)
 {
     g_clear_pointer(&plot->columns, g_free);
+    g_clear_pointer(&plot->mapped, g_free);
 }
 
 static void add_band_under(const HtPlot *plot, int column, double y, GString *text)
@@ -272,12 +292,18 @@ char *ht_plot_readout(const HtPlot *plot, double x, double y)
     else
         g_string_append_printf(text, "Heap <b>%s</b> to <b>%s</b>", low.text, high.text);
     add_band_under(plot, column, y, text);
+    if (plot->mapped)
+        g_string_append_printf(text, "\nMapped <b>%s</b>",
+                               ht_format_size(plot->mapped[column]).text);
     size_t next = 0;
     while (next < heap->resident_count && heap->residents[next].time <= part->time)
         next++;
     if (next && !plot->data.filtered)
         g_string_append_printf(text, "\nRSS <b>%s</b>",
                                ht_format_size(heap->residents[next - 1].rss).text);
+    if (next && !plot->data.filtered && heap->residents[next - 1].file_backed >= 0)
+        g_string_append_printf(text, ", of which files <b>%s</b>",
+                               ht_format_size(heap->residents[next - 1].file_backed).text);
     g_string_append_printf(text, "\n<b>%s</b> allocations a second%s",
                            ht_format_count((uint64_t)rate_at(plot, column)).text,
                            plot->data.filtered ? " in all" : "");

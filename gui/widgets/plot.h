@@ -1,5 +1,5 @@
-/* Draws the timeline: the heap stacked by site, RSS, the peak and the allocation rate, with axes.
- * The chart (chart.h) adds the pointer and the selection. */
+/* Draws the timeline: the heap stacked by site, RSS, mappings, the peak and the allocation rate,
+ * with axes. The chart (chart.h) adds the pointer and the selection. */
 #pragma once
 
 #include "gui/widgets/paint.h"
@@ -13,6 +13,7 @@ typedef struct {
     uint64_t duration, peak, peak_time;
     const HtMark *marks;
     uint32_t mark_count;
+    const HtRecording *mappings; /* NULL unless it has any */
 
     /* Samples over some or all of the run; there may be none. */
     uint32_t point_count, band_count;
@@ -31,6 +32,7 @@ typedef struct {
         bottom;                 /* the heap lies between the first two, the rate between the last */
     uint64_t heap_top, rss_top; /* the levels at `top` */
     HtInterval *columns;        /* one for each pixel */
+    uint64_t *mapped;           /* the same, on the axis of RSS; NULL if there is no such line */
 } HtPlot;
 
 void ht_plot_draw(HtPlot *plot, GtkWidget *widget, GtkSnapshot *snapshot);

@@ -103,6 +103,7 @@ def test_record_a_program_and_save_pictures(view, tmp_path):
             viewer.type(f"'{command}'")
             viewer.press("Return")
             viewer.find(outcome)
+        viewer.until(lambda sight: not sight.all("run_notice"))
         recording, = tmp_path.glob("heaptrack.*.db")
         assert f"{support.report(recording)['totals']['allocations']:,}" in viewer.find("totals").texts()
         assert recording.with_suffix(".log").read_text().startswith("served")
