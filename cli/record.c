@@ -29,10 +29,12 @@ static void print_figure(const char *label, const char *figure, const char *rema
             *remark ? "  " : "", remark);
 }
 
-static void print_lost(const HtWriterTotals *totals)
+static void print_lost(const HtWriterTotals *totals, bool attached)
 {
     if (!totals->scans) {
-        print_figure("lost", "unknown", "(no process was scanned)");
+        print_figure("lost", "unknown",
+                     attached ? "(blocks from before the attach are unknown)"
+                              : "(no process was scanned)");
         return;
     }
     g_autofree char *remark =
@@ -42,7 +44,7 @@ static void print_lost(const HtWriterTotals *totals)
     print_figure("lost", ht_format_size(totals->lost).text, remark ?: "");
 }
 
-static void print_summary(const HtRecordResult *result, bool raw, bool piped)
+static void print_summary(const HtRecordFlags *flags, const HtRecordResult *result, bool piped)
 {
     const HtWriterTotals *totals = &result->totals;
     g_autoptr(GString) heading = g_string_new(NULL);
@@ -61,11 +63,11 @@ static void print_summary(const HtRecordResult *result, bool raw, bool piped)
                  totals->allocations ? allocated : "");
     print_figure("peak", ht_format_size(totals->peak).text, "");
     print_figure("unfreed", ht_format_size(totals->unfreed).text, "");
-    print_lost(totals);
+    print_lost(totals, flags->pid);
 
     if (piped)
         return;
-    const char *command = raw ? "import" : totals->lost ? "check" : "report";
+    const char *command = flags->raw ? "import" : totals->lost ? "check" : "report";
     g_autofree char *word = ht_join_arguments(result->path, strlen(result->path));
     g_autofree char *printable = ht_text_printable(word);
     fprintf(stderr, "  next: heaptrack-c %s %s\n", command, printable);
@@ -108,6 +110,9 @@ static const char *find_mistake(const HtRecordFlags *flags, bool has_program)
 {
     if (flags->live && flags->raw)
         return "--live needs symbols, which --raw leaves out; give one of the two";
+    if (flags->pid && flags->paused)
+        return "--paused is not for --pid: only a program that was started under heaptrack-c can "
+               "resume";
     if (flags->pid)
         return has_program ? "give either --pid or a program to run" : NULL;
     if (flags->duration)
@@ -162,7 +167,7 @@ int ht_command_record(int argc, char **argv)
     int status;
     if (ht_run_recording(&flags, argv + 1, HT_FOR_EVER, &result, &status) && result.path) {
         if (!flags.quiet)
-            print_summary(&result, flags.raw, piped);
+            print_summary(&flags, &result, piped);
         print_warnings(&flags, &result);
     }
     return status;

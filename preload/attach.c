@@ -2,6 +2,7 @@
  * there. That comes last in the search order, so every module's slots are patched instead. The
  * library stays for good: other threads may be in it, or have stored a hook's address. */
 #include "preload/binding.h"
+#include "preload/emit.h"
 #include "preload/modules.h"
 #include "preload/unwind/fallback.h"
 #include "preload/unwind/rule_cache.h"
@@ -24,11 +25,12 @@ static void with_modules_held(void (*work)(void))
     dl_iterate_phdr(run_locked, work);
 }
 
+static bool all_hooked;
+
 static void hook_all(void)
 {
     ht_cast.last_greeted = ht_linkage_last(ht_cast.own);
-    if (!ht_cast.preloaded)
-        ht_binding_set_all(true);
+    all_hooked = ht_cast.preloaded || ht_binding_set_all(true);
 }
 
 static void unhook_all(void)
@@ -61,6 +63,8 @@ HtAttachResult HT_ATTACH_FUNCTION(const char *value)
         return HT_ATTACH_NOT_JOINED;
     }
     with_modules_held(announce_all);
+    if (!all_hooked)
+        ht_emit_note(ht_local.thread, HT_NOTE_BYPASSED, NULL, 0, "", 0);
     if (!ht_fallback_is_loaded())
         ht_fallback_load();
     ht_leave();

@@ -16,17 +16,17 @@ static bool is_jemalloc_entry(const char *name)
 }
 
 /* Programs test weak references to these to see whether jemalloc is there. */
-static void *hide_absent_jemalloc(const char *name, void *bound, __attribute__((unused)) void *data)
+static void *hide_absent_jemalloc(const HtSlot *slot, __attribute__((unused)) void *data)
 {
-    return is_jemalloc_entry(name) && !ht_real_find(name) ? NULL : bound;
+    return is_jemalloc_entry(slot->name) && !ht_real_find(slot->name) ? NULL : slot->bound;
 }
 
 /* In a C program, a plugin's own operators would come first for it and for its libraries. */
-static void *bind_to_own_operators(const char *name, void *bound, void *first)
+static void *bind_to_own_operators(const HtSlot *slot, void *first)
 {
-    if (!is_operator(name) || !ht_linkage_find(ht_cast.own, name))
-        return bound;
-    return ht_linkage_search(first, name) ?: bound;
+    if (!is_operator(slot->name) || !ht_linkage_find(ht_cast.own, slot->name))
+        return slot->bound;
+    return ht_linkage_search(first, slot->name) ?: slot->bound;
 }
 
 static bool replaces_operators(const HtLinkMap *first)
@@ -49,59 +49,74 @@ void ht_binding_restore(const HtLinkMap *first)
 
 typedef struct {
     const HtLinkMap *module;
-    bool binds_deep, bypasses;
+    bool may_bind_deep, bypasses;
 } Hooking;
 
-/* A slot that has not been bound yet points into its own module. With RTLD_DEEPBIND, it is
- * certain where that will lead only if nothing else defines the name. */
-static bool will_bind_to(const Hooking *hooking, const char *name, void *bound, void *next)
+static bool has_rival(const char *name, const void *first)
 {
-    if (ht_linkage_module_of(bound) != hooking->module ||
-        bound == ht_linkage_find(hooking->module, name))
-        return false;
-    void *rival =
-        hooking->binds_deep ? ht_linkage_search(ht_linkage_module_of(next)->l_next, name) : NULL;
-    return !rival || ht_linkage_module_of(rival) == ht_cast.own;
+    for (const HtLinkMap *module = ht_linkage_module_of(first)->l_next; module;
+         module = module->l_next) {
+        if (module != ht_cast.own && ht_linkage_find(module, name))
+            return true;
+    }
+    return false;
 }
 
-static void *bind_to_hook(const char *name, void *bound, void *data)
+/* A slot that has not been bound yet points into its own module. With RTLD_DEEPBIND, it is certain
+ * where that will lead only if nothing else defines the name. */
+static bool will_bind_to(const Hooking *hooking, const HtSlot *slot, const void *next)
+{
+    return slot->may_be_lazy && ht_linkage_module_of(slot->bound) == hooking->module &&
+           slot->bound != ht_linkage_find(hooking->module, slot->name) &&
+           !(hooking->may_bind_deep && has_rival(slot->name, next));
+}
+
+static void *bind_to_hook(const HtSlot *slot, void *data)
 {
     Hooking *hooking = data;
+    const char *name = slot->name;
     void *hook = ht_linkage_find(ht_cast.own, name);
-    if (!hook || bound == hook ||
+    if (!hook || slot->bound == hook ||
         (ht_cast.preloaded && ht_linkage_search(_r_debug.r_map, name) != hook))
-        return bound;
+        return slot->bound;
     void *next = ht_real_find(name);
     /* The standard library's operators end in malloc, where they are seen anyway. */
     if (!next || (is_operator(name) && !ht_span_holds(ht_cast.allocator_span, next)))
-        return bound;
-    if (bound == next || will_bind_to(hooking, name, bound, next))
+        return slot->bound;
+    if (slot->bound == next || will_bind_to(hooking, slot, next))
         return hook;
-    hooking->bypasses |= hooking->binds_deep && strcmp(name, "malloc") == 0;
-    return bound;
+    /* A variable that the program has pointed at a function of its own still leads to a hook. */
+    const HtLinkMap *target = ht_linkage_module_of(slot->bound);
+    hooking->bypasses |=
+        hooking->may_bind_deep && strcmp(name, "malloc") == 0 &&
+        (slot->may_be_lazy || (target && ht_linkage_find(target, name) == slot->bound));
+    return slot->bound;
 }
 
-bool ht_binding_hook(const HtLinkMap *module, bool binds_deep)
+bool ht_binding_hook(const HtLinkMap *module, bool may_bind_deep)
 {
-    Hooking hooking = {module, binds_deep};
+    Hooking hooking = {module, may_bind_deep};
     ht_linkage_patch(module, bind_to_hook, &hooking);
     return !hooking.bypasses;
 }
 
-static void *bind_past_hook(const char *name, void *bound, __attribute__((unused)) void *data)
+static void *bind_past_hook(const HtSlot *slot, __attribute__((unused)) void *data)
 {
-    return bound && bound == ht_linkage_find(ht_cast.own, name) ? ht_real_find(name) ?: bound
-                                                                : bound;
+    bool hooked = slot->bound && slot->bound == ht_linkage_find(ht_cast.own, slot->name);
+    return (hooked ? ht_real_find(slot->name) : NULL) ?: slot->bound;
 }
 
-void ht_binding_set_all(bool hooked)
+bool ht_binding_set_all(bool hooked)
 {
+    /* How a module was opened cannot be asked, but all up to the loader came with the program. */
+    bool all_seen = true, may_be_plugin = false;
     for (const HtLinkMap *module = _r_debug.r_map; module; module = module->l_next) {
+        may_be_plugin |= module == ht_cast.loader;
         /* One that cannot be found by address yet is still being relocated by another thread. */
         if (module == ht_cast.own || ht_linkage_module_of(module->l_ld) != module)
             continue;
         if (hooked)
-            ht_binding_hook(module, false);
+            all_seen &= ht_binding_hook(module, may_be_plugin);
         else
             ht_linkage_patch(module, bind_past_hook, NULL);
     }
@@ -111,4 +126,5 @@ void ht_binding_set_all(bool hooked)
         void *hook = ht_linkage_find(ht_cast.own, names[i]), *real = ht_real_find(names[i]);
         ht_linkage_replace_constant(ht_cast.loader, hooked ? real : hook, hooked ? hook : real);
     }
+    return all_seen;
 }

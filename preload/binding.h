@@ -12,7 +12,7 @@ void ht_binding_restore(const HtLinkMap *first);
 
 /* Points a module's slots at the hooks, wherever a hook leads on to the very function that the slot
  * would. Returns false if its malloc is another than the program's, and so cannot be seen. */
-bool ht_binding_hook(const HtLinkMap *module, bool binds_deep);
+bool ht_binding_hook(const HtLinkMap *module, bool may_bind_deep);
 
 /* Does that for all modules and for the loader itself, or undoes it. */
-void ht_binding_set_all(bool hooked);
+bool ht_binding_set_all(bool hooked);

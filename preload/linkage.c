@@ -219,9 +219,9 @@ void ht_linkage_patch(const HtLinkMap *module, HtRebinder *rebind, void *data)
                 ELF64_ST_TYPE(symbol->st_info) == STT_TLS)
                 continue;
             void **slot = (void **)(module->l_addr + relocation->r_offset);
-            void *bound = *slot,
-                 *replacement = rebind(tables.strings + symbol->st_name, bound, data);
-            if (replacement != bound)
+            HtSlot offer = {tables.strings + symbol->st_name, *slot, table == 1};
+            void *replacement = rebind(&offer, data);
+            if (replacement != offer.bound)
                 write_slot(module, slot, replacement);
         }
     }

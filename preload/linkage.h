@@ -26,8 +26,14 @@ size_t ht_linkage_segments(const HtLinkMap *module, const ElfW(Phdr) **segments)
 /* Whether the module has a weak reference to a name that `matches` accepts. */
 bool ht_linkage_imports_weakly(const HtLinkMap *module, bool (*matches)(const char *name));
 
-/* Returns what a slot that is now `bound` should hold. */
-typedef void *HtRebinder(const char *name, void *bound, void *data);
+typedef struct {
+    const char *name;
+    void *bound;
+    bool may_be_lazy; /* it is for calls only, and is bound at the first one */
+} HtSlot;
+
+/* Returns what the slot should hold. */
+typedef void *HtRebinder(const HtSlot *slot, void *data);
 
 /* Offers every slot through which the module calls a symbol, or takes its address. */
 void ht_linkage_patch(const HtLinkMap *module, HtRebinder *rebind, void *data);

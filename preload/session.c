@@ -157,6 +157,7 @@ bool ht_session_join(uint32_t fork_number)
 
 bool ht_session_rejoin(const char *value)
 {
+    strncpy(ht_session.outdated, ht_environment_get(environ, HT_VARIABLE) ?: "", HT_VALUE_LENGTH);
     enter_run(value);
     ht_session.run_is_over = ht_session.run;
     ht_session.welcome = (HtWelcome){0};

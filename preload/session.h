@@ -32,7 +32,8 @@ typedef struct {
     bool started, in_run;
     bool sandboxed; /* by a seccomp filter of its own */
     char setting[sizeof HT_VARIABLE "=" + HT_VALUE_LENGTH];
-    HtWelcome welcome; /* in a child that has not joined yet, its parent's */
+    char outdated[HT_VALUE_LENGTH + 1]; /* what the environment held when a recorder attached */
+    HtWelcome welcome;                  /* in a child that has not joined yet, its parent's */
     HtRunPage *run;
     bool run_is_over; /* `run` is an earlier recorder's */
     uint32_t joinings;

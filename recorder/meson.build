@@ -19,6 +19,7 @@ recorder_sources = files(
   'heap/live_table.c',
   'heap/ranges.c',
   'launch.c',
+  'loop.c',
   'mapped.c',
   'modules.c',
   'notes.c',

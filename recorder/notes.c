@@ -151,9 +151,9 @@ void ht_process_apply_note(HtProcess *process, HtLane *lane, const HtRecord *not
             forget_addresses(process);
         break;
     case HT_NOTE_BYPASSED:
-        process->problem =
-            process->problem
-                ?: "a plugin loaded with RTLD_DEEPBIND has another allocator than the program";
+        process->problem = process->problem
+                               ?: "a plugin, perhaps loaded with RTLD_DEEPBIND, has another "
+                                  "allocator than the program";
         break;
     case HT_NOTE_MAP:
     case HT_NOTE_REMAP:

@@ -1,17 +1,16 @@
 #include "recorder/pools.h"
 
 struct HtPools {
-    GHashTable *origins;  /* of objects */
-    GHashTable *arenas;   /* their ends, by start */
-    GArray *arena_ranges; /* the same, as tidy ranges */
-    HtRange hull;         /* of all objects so far */
+    GHashTable *origins; /* of objects */
+    GHashTable *arenas;  /* the HtBlocks that they were, by address */
+    HtRange hull;        /* of all objects so far */
 };
 
 void ht_pools_free(HtPools *pools)
 {
     g_hash_table_unref(pools->origins);
     g_hash_table_unref(pools->arenas);
-    g_array_unref(pools->arena_ranges);
+
     g_free(pools);
 }
 
@@ -20,8 +19,7 @@ static HtPools *pools_of(HtProcess *process)
     if (!process->pools) {
         process->pools = g_new(HtPools, 1);
         *process->pools = (HtPools){g_hash_table_new(NULL, NULL),
-                                    g_hash_table_new(NULL, NULL),
-                                    ht_ranges_new(),
+                                    g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                     {UINT64_MAX, 0}};
     }
     return process->pools;
@@ -47,9 +45,8 @@ void ht_pools_prepare(HtProcess *process, HtLane *lane, uint64_t address, uint32
     pools->hull = (HtRange){MIN(pools->hull.start, address), MAX(pools->hull.end, address + 1)};
 
     /* Only where a large block of the heap's may begin need the search go far back. */
-    bool near = ht_ranges_find(pools->arena_ranges, address) ||
-                ht_ranges_find(heap->mappings, address) ||
-                ht_code_map_find(&process->code, address);
+    bool near =
+        ht_ranges_find(heap->mappings, address) || ht_code_map_find(&process->code, address);
     uint64_t reach = near ? 0 : heap->largest_block, start;
     HtBlock holder;
     if (!ht_live_table_find_last(heap->blocks, address - MIN(reach, address), address, &start,
@@ -60,9 +57,9 @@ void ht_pools_prepare(HtProcess *process, HtLane *lane, uint64_t address, uint32
     /* An object in the place of another means a pool that was reset without a word. */
     if (is_object(pools, &holder))
         return;
-    g_hash_table_insert(pools->arenas, GSIZE_TO_POINTER(start),
-                        GSIZE_TO_POINTER(start + holder.size));
-    ht_ranges_add(pools->arena_ranges, start, start + holder.size);
+    g_hash_table_insert(pools->arenas, GSIZE_TO_POINTER(start), g_memdup2(&holder, sizeof holder));
+    /* It is the program's own memory now, and a root, also for the children that it forks. */
+    ht_ranges_add(heap->mappings, start, start + holder.size);
 }
 
 void ht_pools_free_object(HtProcess *process, HtLane *lane, uint64_t address)
@@ -93,17 +90,33 @@ bool ht_pools_is_arena(const HtProcess *process, uint64_t address)
 
 bool ht_pools_free_arena(HtProcess *process, HtLane *lane, uint64_t address)
 {
-    void *end;
-    if (!g_hash_table_steal_extended(process->pools->arenas, GSIZE_TO_POINTER(address), NULL, &end))
+    const HtBlock *arena = g_hash_table_lookup(process->pools->arenas, GSIZE_TO_POINTER(address));
+    if (!arena)
         return false;
-    ht_pools_free_range(process, lane, address, MAX(GPOINTER_TO_SIZE(end), address + 1));
-    ht_ranges_remove(process->pools->arena_ranges, address, GPOINTER_TO_SIZE(end));
-    return true;
+    ht_pools_free_range(process, lane, address, address + MAX(arena->size, 1));
+    ht_ranges_remove(process->heap->mappings, address, address + arena->size);
+    return g_hash_table_remove(process->pools->arenas, GSIZE_TO_POINTER(address));
 }
 
-void ht_pools_list_arenas(const HtProcess *process, GArray *ranges)
+static gboolean restore_if_empty(void *key, void *value, void *data)
+{
+    HtProcess *process = data;
+    HtHeap *heap = process->heap;
+    HtBlock *arena = value;
+    uint64_t start = GPOINTER_TO_SIZE(key);
+    if (arena->origin == HT_PAUSED_ORIGIN ||
+        ht_live_table_find_last(heap->blocks, start, start + MAX(arena->size, 1) - 1,
+                                &(uint64_t){0}, &(HtBlock){0}))
+        return false;
+    ht_ranges_remove(heap->mappings, start, start + arena->size);
+    arena->number =
+        ht_writer_allocate(process->run->writer, process->id, arena->origin, arena->size);
+    heap->next_number = arena->number + 1;
+    return ht_live_table_insert(heap->blocks, start, arena);
+}
+
+void ht_pools_restore_empty_arenas(HtProcess *process)
 {
     if (process->pools)
-        g_array_append_vals(ranges, process->pools->arena_ranges->data,
-                            process->pools->arena_ranges->len);
+        g_hash_table_foreach_remove(process->pools->arenas, restore_if_empty, process);
 }

@@ -19,6 +19,8 @@ bool ht_pools_free_arena(HtProcess *process, HtLane *lane, uint64_t address);
 /* For memory that has been unmapped. */
 void ht_pools_free_range(HtProcess *process, HtLane *lane, uint64_t start, uint64_t end);
 
-/* Appends the arenas' ranges. They hold the pools' own pointers, so they are roots. */
-void ht_pools_list_arenas(const HtProcess *process, GArray *ranges);
+/* For before a scan, and the end: an arena with no object left is a block again, by a new
+ * allocation, so that it can be unfreed or lost. */
+void ht_pools_restore_empty_arenas(HtProcess *process);
+
 void ht_pools_free(HtPools *pools);

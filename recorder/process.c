@@ -202,6 +202,7 @@ void ht_process_end(HtProcess *process, const char *ended, int status)
         scan_before_leaving(process);
     for (size_t i = 0; i < process->lanes->len; i++)
         ht_process_undo_move(process, process->lanes->pdata[i]);
+    ht_pools_restore_empty_arenas(process);
     bool scanned = process->scan && !process->abandoned;
     if (scanned)
         ht_scan_write(process->scan, process, true, (uint64_t[HT_LEAK_REACHABLE + 1]){0});

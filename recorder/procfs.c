@@ -183,3 +183,19 @@ int ht_proc_open_mapped(int pid, const HtMapping *mapping)
     int file = ht_proc_open(pid, mapped); /* which only root may */
     return file >= 0 || mapping->deleted ? file : ht_proc_open(pid, rooted);
 }
+
+bool ht_mapping_begins_module(const GArray *mappings, size_t index)
+{
+    const HtMapping *first = &g_array_index(mappings, HtMapping, index);
+    if (!first->inode || first->offset || !first->readable)
+        return false;
+    for (size_t i = index; i < mappings->len; i++) {
+        const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
+        if (mapping->inode && (mapping->inode != first->inode ||
+                               (i > index && !mapping->offset && !mapping->executable)))
+            break;
+        if (mapping->inode && mapping->executable)
+            return true;
+    }
+    return false;
+}

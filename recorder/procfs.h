@@ -50,3 +50,6 @@ const HtMapping *ht_mapping_at(const GArray *mappings, uint64_t address);
 
 /* Opens the very file that is mapped, which may be in another root or have been replaced; or -1. */
 int ht_proc_open_mapped(int pid, const HtMapping *mapping);
+
+/* A module begins with its file's first page, and has code. */
+bool ht_mapping_begins_module(const GArray *mappings, size_t index);

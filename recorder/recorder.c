@@ -1,59 +1,21 @@
-/* The recorder's start, loop and finish. */
+/* The recorder's start and finish. */
 #include "recorder/recorder.h"
 
 #include "profile/error.h"
-#include "recorder/attach/attach.h"
-#include "recorder/launch.h"
+#include "recorder/loop.h"
 #include "recorder/output_name.h"
 #include "recorder/procfs.h"
-#include "recorder/rounds.h"
-#include "recorder/scan/freeze.h"
-#include "recorder/shared_memory.h"
-#include "recorder/signals.h"
-#include "recorder/snapshot.h"
 
 #include <fcntl.h>
-#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    IDLE_MILLISECONDS = 10,
-    COMMIT_INTERVAL = 1000000,
-    RESIDENT_INTERVAL = 10000,
-    RESIDENT_INTERVAL_PER_PROCESS = 500,
-    LINGER_SILENTLY = 300000,
-    LINGER_WHEN_TOLD_TO_END = 2000000,
     FINISH_SILENTLY = 1000000,
     PROGRESS_INTERVAL = 100000,
 };
-
-typedef struct {
-    const HtRecordOptions *options;
-    HtRecordResult *result;
-    GError *error;
-    HtRun run;
-    int64_t started_at;
-    char *path, *command;
-    int pid;          /* of the program */
-    const char *name; /* likewise */
-    HtLaunch launch;
-    HtAttach attach;
-    bool attaching;
-    HtSignals signals;
-    HtRunMemory memory;
-    HtPoller *poller;
-    HtDoor *door; /* NULL once nothing more is recorded */
-    HtFamily *family;
-    HtWatch bell, signal_watch, attach_watch;
-    GArray *older_children; /* a shell that execs us may leave us its own */
-    const char *problem;
-
-    int stop_signal; /* while the program is stopped */
-    uint64_t commit_due, resident_due, linger_notice_due, deadline;
-} Recorder;
 
 static char *join_command(char *const *arguments)
 {
@@ -63,214 +25,8 @@ static char *join_command(char *const *arguments)
     return ht_join_arguments(words->str, words->len);
 }
 
-/* Only once a process has come, so that a program that fails to load replaces no recording. */
-static bool create_file(Recorder *recorder)
-{
-    HtRun *run = &recorder->run;
-    g_autofree char *folder =
-        run->attached ? ht_proc_resolve_path(recorder->pid, ".") : g_get_current_dir();
-    HtRunRow row = {.command = recorder->command,
-                    .directory = folder,
-                    .host = g_get_host_name(),
-                    .source = run->attached ? "attach" : "launch",
-                    .known_costs =
-                        recorder->options->mappings ? HT_ALL_COSTS " mapped" : HT_ALL_COSTS,
-                    .started_at = recorder->started_at,
-                    .cleared = recorder->options->clear};
-    bool raw = recorder->options->raw;
-    run->writer =
-        (raw ? ht_writer_create_raw : ht_writer_create)(recorder->path, &row, &recorder->error);
-    if (!run->writer)
-        return false;
-    run->symbols = ht_symbol_worker_new(raw ? NULL : run->writer);
-    run->modules = ht_modules_new(run->writer, run->symbols);
-    recorder->result->path = g_strdup(recorder->path);
-    if (recorder->options->on_file)
-        recorder->options->on_file(recorder->path, recorder->options->data);
-    return true;
-}
-
-static void on_call(HtCall *call, void *data)
-{
-    Recorder *recorder = data;
-    if (call->request.kind == HT_REQUEST_SNAPSHOT)
-        ht_snapshot_serve(call, ht_family_find_process(recorder->family, call->request.own_pid),
-                          recorder->path);
-    else if (recorder->run.writer || (!recorder->error && create_file(recorder)))
-        ht_family_handle_call(recorder->family, call);
-}
-
-static void on_bell(HtWatch *watch)
-{
-    eventfd_read(watch->file, &(eventfd_t){0});
-}
-
-static void on_attach_result(HtWatch *watch)
-{
-    Recorder *recorder = watch->data;
-    ht_poller_remove(recorder->poller, watch);
-    ht_attach_result(&recorder->attach, recorder->error ? NULL : &recorder->error);
-    recorder->attaching = false;
-    recorder->result->wait_status = 0;
-    recorder->deadline = ht_run_clock(&recorder->run);
-    recorder->deadline += MIN(recorder->options->duration, UINT64_MAX - recorder->deadline);
-}
-
-static void note_program_end(Recorder *recorder, int wait_status)
-{
-    uint64_t now = ht_run_clock(&recorder->run), linger = recorder->options->linger;
-    if (recorder->signals.told_to_end)
-        linger = MIN(linger, LINGER_WHEN_TOLD_TO_END);
-    recorder->result->wait_status = wait_status;
-    recorder->linger_notice_due = now + LINGER_SILENTLY;
-    recorder->deadline = now + MIN(linger, UINT64_MAX - now);
-    recorder->signals.program = recorder->stop_signal = 0;
-    recorder->signals.told_to_stop = 0;
-    recorder->signals.told_to_end = false;
-}
-
-static void on_signal(HtWatch *watch)
-{
-    Recorder *recorder = watch->data;
-    ht_signals_receive(&recorder->signals);
-    int status;
-    for (int pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
-        bool is_program = pid == recorder->signals.program;
-        if (WIFSTOPPED(status) && ht_freeze_release_latecomer(pid, status))
-            continue;
-        if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
-            if (is_program)
-                recorder->stop_signal = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
-            continue;
-        }
-        ht_family_note_reaped(recorder->family, pid, status);
-        if (is_program)
-            note_program_end(recorder, status);
-    }
-}
-
-/* Every program that is still running goes on unrecorded. */
-static void stop_recording(Recorder *recorder)
-{
-    if (!recorder->door)
-        return;
-    if (ht_door_turned_away(recorder->door))
-        recorder->problem = "the recorder ran out of descriptors, and turned processes away";
-    g_clear_pointer(&recorder->door, ht_door_close);
-    ht_run_clock(&recorder->run);
-    ht_family_leave(recorder->family);
-    ht_run_memory_close(&recorder->memory);
-}
-
-static void commit(Recorder *recorder)
-{
-    HtRun *run = &recorder->run;
-    ht_family_expire_births(recorder->family, false);
-    ht_family_find_silent_deaths(recorder->family);
-    ht_writer_set_time(run->writer, run->now);
-    ht_writer_commit(run->writer);
-    recorder->commit_due = run->now + COMMIT_INTERVAL;
-}
-
-static void do_what_is_due(Recorder *recorder)
-{
-    HtRun *run = &recorder->run;
-    if (run->now >= recorder->resident_due) {
-        ht_round_sample_resident(recorder->family, run);
-        uint64_t by_count =
-            RESIDENT_INTERVAL_PER_PROCESS * (uint64_t)ht_family_processes(recorder->family)->len;
-        recorder->resident_due =
-            run->now + MAX(MAX(RESIDENT_INTERVAL, by_count), ht_writer_sample_interval(run->now));
-    }
-    if (run->now >= recorder->commit_due)
-        commit(recorder);
-}
-
-static void follow_stop(Recorder *recorder)
-{
-    HtSignals *signals = &recorder->signals;
-    int signal = recorder->stop_signal;
-    if ((signal || !signals->program) && ht_signals_should_follow_stop(signals, signal)) {
-        ht_signals_stop_self(signals, signal == SIGTTIN || signal == SIGTTOU ? signal : SIGTSTP);
-        recorder->stop_signal = 0;
-    }
-}
-
-/* The processes that we know, and orphans that have yet to say hello or never will. */
-static GHashTable *list_descendants(const Recorder *recorder)
-{
-    GHashTable *pids = g_hash_table_new(NULL, NULL);
-    if (!recorder->options->children || !recorder->door)
-        return pids;
-    g_autoptr(GArray) children = ht_proc_own_children();
-    for (size_t i = 0; i < children->len; i++)
-        g_hash_table_add(pids, GINT_TO_POINTER(g_array_index(children, int, i)));
-    for (size_t i = 0; i < recorder->older_children->len; i++)
-        g_hash_table_remove(pids, GINT_TO_POINTER(g_array_index(recorder->older_children, int, i)));
-    g_hash_table_remove(pids, GINT_TO_POINTER(recorder->signals.witness));
-    ht_family_list_living(recorder->family, pids);
-    return pids;
-}
-
-static void give_linger_notice(const Recorder *recorder, GHashTable *pids)
-{
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, pids);
-    for (void *key; g_hash_table_iter_next(&each, &key, NULL);) {
-        g_autoptr(GString) arguments = ht_proc_read(GPOINTER_TO_INT(key), "cmdline");
-        g_autofree char *command = ht_join_arguments(arguments->str, arguments->len);
-        g_ptr_array_add(lines, g_strdup_printf("%d %s", GPOINTER_TO_INT(key), command));
-    }
-    recorder->options->on_linger(lines, recorder->options->data);
-}
-
-static bool is_over(Recorder *recorder)
-{
-    if (recorder->run.attached)
-        return !recorder->attaching && (!recorder->door || recorder->signals.told_to_end ||
-                                        recorder->run.now >= recorder->deadline ||
-                                        !ht_family_is_alive(recorder->family, recorder->pid));
-    if (recorder->signals.program)
-        return false;
-    g_autoptr(GHashTable) pids = list_descendants(recorder);
-    if (!g_hash_table_size(pids) || recorder->signals.told_to_end ||
-        recorder->run.now >= recorder->deadline) {
-        recorder->result->still_running = g_hash_table_size(pids);
-        return true;
-    }
-    if (recorder->run.now >= recorder->linger_notice_due) {
-        give_linger_notice(recorder, pids);
-        recorder->linger_notice_due = UINT64_MAX;
-    }
-    return false;
-}
-
-static void run_to_the_end(Recorder *recorder)
-{
-    HtRun *run = &recorder->run;
-    for (bool hurry = false; !is_over(recorder);) {
-        if (!hurry && ht_run_memory_doze(&recorder->memory))
-            ht_poller_wait(recorder->poller, IDLE_MILLISECONDS);
-        ht_run_memory_wake(&recorder->memory);
-        ht_run_clock(run);
-        if (run->writer && recorder->door)
-            ht_family_collect_missed(recorder->family, recorder->memory.page);
-        hurry = ht_round_look(recorder->family);
-        ht_poller_dispatch(recorder->poller);
-        if (recorder->error || (run->writer && ht_writer_failed(run->writer))) {
-            stop_recording(recorder);
-        } else if (run->writer) {
-            ht_round_drain(recorder->family, run);
-            do_what_is_due(recorder);
-        }
-        follow_stop(recorder);
-    }
-    stop_recording(recorder);
-}
-
 /* Ctrl-C gives up on the names that are still missing, but not on the file. */
-static void wait_for_symbols(Recorder *recorder)
+static void wait_for_symbols(HtRecorder *recorder)
 {
     const HtRecordOptions *options = recorder->options;
     recorder->signals.told_to_end = false;
@@ -287,7 +43,7 @@ static void wait_for_symbols(Recorder *recorder)
     }
 }
 
-static bool finish_file(Recorder *recorder, GError **error)
+static bool finish_file(HtRecorder *recorder, GError **error)
 {
     HtRun *run = &recorder->run;
     HtRecordResult *result = recorder->result;
@@ -306,7 +62,7 @@ static bool finish_file(Recorder *recorder, GError **error)
     return finished;
 }
 
-static bool conclude(Recorder *recorder, GError **error)
+static bool conclude(HtRecorder *recorder, GError **error)
 {
     const char *program = recorder->name;
     int status = recorder->result->wait_status;
@@ -333,7 +89,7 @@ static bool conclude(Recorder *recorder, GError **error)
 }
 
 /* What only the recorder should have, and so must follow the fork. */
-static bool equip(Recorder *recorder, GError **error)
+static bool equip(HtRecorder *recorder, GError **error)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -350,21 +106,16 @@ static bool equip(Recorder *recorder, GError **error)
         return false;
     recorder->family =
         ht_family_new(&recorder->run, recorder->poller, recorder->memory.file, recorder->pid);
-    recorder->bell = (HtWatch){recorder->memory.bell, on_bell};
-    recorder->signal_watch = (HtWatch){recorder->signals.file, on_signal, recorder};
-    ht_poller_add(recorder->poller, &recorder->bell);
-    ht_poller_add(recorder->poller, &recorder->signal_watch);
-    ht_door_listen(recorder->door, recorder->poller, on_call, recorder);
     return true;
 }
 
-static void start_clock(Recorder *recorder)
+static void start_clock(HtRecorder *recorder)
 {
     recorder->started_at = g_get_real_time();
     recorder->run.start = g_get_monotonic_time();
 }
 
-static bool record_launched(Recorder *recorder, GError **error)
+static bool record_launched(HtRecorder *recorder, GError **error)
 {
     char *const *arguments = recorder->options->arguments;
     if (!ht_launch_prepare(&recorder->launch, arguments, ht_door_setting(recorder->door), error))
@@ -380,11 +131,11 @@ static bool record_launched(Recorder *recorder, GError **error)
     start_clock(recorder);
     if (!ht_launch_release(&recorder->launch, error))
         return false;
-    run_to_the_end(recorder);
+    ht_loop_run(recorder);
     return conclude(recorder, error);
 }
 
-static bool record_attached(Recorder *recorder, GError **error)
+static bool record_attached(HtRecorder *recorder, GError **error)
 {
     recorder->pid = recorder->options->pid;
     if (!ht_attach_prepare(&recorder->attach, recorder->pid, ht_door_setting(recorder->door),
@@ -398,11 +149,9 @@ static bool record_attached(Recorder *recorder, GError **error)
     recorder->attaching = equip(recorder, error);
     bool equipped = recorder->attaching;
     if (equipped) {
-        recorder->attach_watch = (HtWatch){recorder->attach.channel, on_attach_result, recorder};
-        ht_poller_add(recorder->poller, &recorder->attach_watch);
         start_clock(recorder);
         ht_attach_begin(&recorder->attach);
-        run_to_the_end(recorder);
+        ht_loop_run(recorder);
     }
     ht_attach_end(&recorder->attach);
     return equipped && conclude(recorder, error);
@@ -433,8 +182,7 @@ bool ht_record(const HtRecordOptions *options, HtRecordResult *result, GError **
     occupy_standard_streams();
     g_autoptr(GArray) older_children = ht_proc_own_children();
     g_autoptr(GHashTable) births = ht_births_new();
-    Recorder recorder = {options, result, .older_children = older_children, .run.births = births,
-                         .commit_due = COMMIT_INTERVAL / 4};
+    HtRecorder recorder = {options, result, .older_children = older_children, .run.births = births};
     recorder.run.options = options_for_programs(options);
     recorder.run.attached = options->pid;
     recorder.door = ht_door_open(error);

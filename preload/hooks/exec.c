@@ -50,14 +50,15 @@ static bool library_is_readable(void)
 
 static bool has_variables(char *const *environment)
 {
-    return ht_environment_get(environment, HT_VARIABLE) &&
+    return strcmp(ht_environment_get(environment, HT_VARIABLE) ?: "", ht_session_value()) == 0 &&
            ht_environment_preloads(environment, library());
 }
 
 static bool is_for_another_recorder(char *const *environment)
 {
     const char *value = ht_environment_get(environment, HT_VARIABLE);
-    return value && strlen(value) == HT_VALUE_LENGTH && strcmp(value, ht_session_value()) != 0;
+    return value && strlen(value) == HT_VALUE_LENGTH && strcmp(value, ht_session_value()) != 0 &&
+           strcmp(value, ht_session.outdated) != 0;
 }
 
 static Treatment choose_treatment(const Launch *launch, const char *path, uint32_t *obstacle)

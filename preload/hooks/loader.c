@@ -34,7 +34,7 @@ static bool is_loading(void)
 }
 
 /* `thread` may be NULL: bindings must be right whether or not anything is recorded. */
-static void greet_new_modules(HtThread *thread)
+static void greet_new_modules(HtThread *thread, bool binds_deep)
 {
     /* They can be found by address from the moment that all of them are relocated. */
     HtLinkMap *first = ht_cast.last_greeted->l_next, *last = ht_linkage_last(ht_cast.last_greeted);
@@ -46,8 +46,7 @@ static void greet_new_modules(HtThread *thread)
     for (const HtLinkMap *module = first; module && thread; module = module->l_next) {
         /* RTLD_DEEPBIND looks in a plugin's own libraries first, so it finds libc and not the
          * hooks. After an attach, every module does. */
-        if ((loading.binds_deep || !ht_cast.preloaded) &&
-            !ht_binding_hook(module, loading.binds_deep))
+        if ((binds_deep || !ht_cast.preloaded) && !ht_binding_hook(module, binds_deep))
             ht_emit_note(thread, HT_NOTE_BYPASSED, NULL, 0, "", 0);
         ht_modules_announce_only(thread, module);
     }
@@ -62,8 +61,10 @@ void ht_loader_frees(const void *block)
     HtThread *thread = ht_enter();
     if (thread)
         ht_modules_forget(thread, block);
-    if (is_loading())
-        greet_new_modules(thread);
+    /* libc also loads modules by itself, which matters only where they need patching. */
+    bool by_program = is_loading();
+    if (by_program || !ht_cast.preloaded)
+        greet_new_modules(thread, by_program && loading.binds_deep);
     if (thread)
         ht_leave();
 }

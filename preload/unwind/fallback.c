@@ -80,13 +80,13 @@ static int iterate_modules(int (*visit)(struct dl_phdr_info *, size_t, void *), 
     return visit(&info, sizeof info, data);
 }
 
-static void *redirect(const char *name, void *bound, __attribute__((unused)) void *data)
+static void *redirect(const HtSlot *slot, __attribute__((unused)) void *data)
 {
-    if (strcmp(name, "pipe2") == 0)
+    if (strcmp(slot->name, "pipe2") == 0)
         return refuse_pipe;
-    if (strcmp(name, "sigprocmask") == 0)
+    if (strcmp(slot->name, "sigprocmask") == 0)
         return skip_signal_mask;
-    return strcmp(name, "dl_iterate_phdr") == 0 ? (void *)iterate_modules : bound;
+    return strcmp(slot->name, "dl_iterate_phdr") == 0 ? (void *)iterate_modules : slot->bound;
 }
 
 void ht_fallback_load(void)

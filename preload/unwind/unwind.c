@@ -127,8 +127,9 @@ static Outcome step_over_signal(HtStack *stack, HtStep *at)
     return STEPPED;
 }
 
-static __attribute__((noinline)) Outcome step_oddly(HtStack *stack, HtStep *at)
+static __attribute__((noinline)) Outcome step_oddly(HtStack *stack, const HtStep *from, HtStep *at)
 {
+    *at = *from;
     HtRule rule = *odd_rule(at->rule);
     Outcome failure = LOST;
     switch (rule.kind) {
@@ -169,19 +170,20 @@ static inline uint32_t first_failing_check(const HtCheck *checks, uint32_t count
     return count;
 }
 
-/* Looks for the frame `at` among the outer `candidates` frames of the last stack, and narrows those
+/* Looks for a frame among the outer `candidates` frames of the last stack, and narrows those
  * down. Returns whether the innermost candidate is now that frame, with all its callers. */
-static inline bool meets_last_stack(const HtStack *stack, const HtStep *at, uint32_t *candidates)
+static inline bool meets_last_stack(const HtStack *stack, uintptr_t ip, uintptr_t sp, uintptr_t bp,
+                                    uint32_t *candidates)
 {
     const HtFrame *frames = stack->frames;
     uint32_t count = *candidates;
-    while (count && frames[count - 1].sp < at->sp)
+    while (count && frames[count - 1].sp < sp)
         count--;
     *candidates = count;
     if (!count)
         return false;
     const HtFrame *frame = &frames[count - 1];
-    if ((frame->sp != at->sp) | (frame->ip != at->ip) | (frame->needs_bp & (frame->bp != at->bp)))
+    if ((frame->sp != sp) | (frame->ip != ip) | (frame->needs_bp & (frame->bp != bp)))
         return false;
     uint32_t failing = first_failing_check(stack->checks, frame->checks);
     if (HT_LIKELY(!failing))
@@ -193,50 +195,62 @@ static inline bool meets_last_stack(const HtStack *stack, const HtStep *at, uint
     return false;
 }
 
-static inline uint32_t unwind_by_rules(HtThread *thread, void *const *hook_frame)
+static uint32_t unwind_again(HtThread *thread, void *const *hook_frame);
+
+static inline __attribute__((always_inline)) uint32_t unwind_by_rules(HtThread *thread,
+                                                                      void *const *hook_frame)
 {
     HtStack *stack = &thread->stack;
-    const HtStep start = {.ip = (uintptr_t)hook_frame[1],
-                          .sp = (uintptr_t)(hook_frame + 2),
-                          .bp = (uintptr_t)hook_frame[0]};
-    HtStep at = start;
+    uintptr_t ip = (uintptr_t)hook_frame[1], sp = (uintptr_t)(hook_frame + 2),
+              bp = (uintptr_t)hook_frame[0];
     uint32_t count = 0, candidates = stack->depth;
     for (;;) {
-        if (meets_last_stack(stack, &at, &candidates)) {
+        if (meets_last_stack(stack, ip, sp, bp, &candidates)) {
             if (HT_LIKELY(candidates + count < stack->capacity))
                 return adopt_steps(stack, candidates, count);
             candidates = 0;
         }
-        if (HT_UNLIKELY(count == stack->capacity - 1)) {
-            if (!ht_stack_enlarge(stack))
-                return adopt_cut(stack, count);
-            at = start;
-            count = candidates = 0;
-        }
+        if (HT_UNLIKELY(count == stack->capacity - 1))
+            return ht_stack_enlarge(stack) ? unwind_again(thread, hook_frame)
+                                           : adopt_cut(stack, count);
 
-        at.rule = ht_rule_cache_get(thread, at.ip);
-        stack->steps[count++] = at;
-        if (HT_UNLIKELY(at.rule & HT_PACKED_ODD)) {
-            HtStep next = at; /* a copy, so that `at` can stay in registers */
-            Outcome outcome = step_oddly(stack, &next);
+        /* Field by field: a structure copy would go through memory, and stall on the way back. */
+        uint32_t rule = ht_rule_cache_get(thread, ip);
+        HtStep *step = &stack->steps[count++];
+        step->ip = ip;
+        step->sp = sp;
+        step->bp = bp;
+        step->rule = rule;
+        if (HT_UNLIKELY(rule & HT_PACKED_ODD)) {
+            HtStep *next = step + 1;
+            Outcome outcome = step_oddly(stack, step, next);
             if (outcome == NEEDS_FALLBACK)
-                return unwind_by_fallback(thread, start.ip);
+                return unwind_by_fallback(thread, (uintptr_t)hook_frame[1]);
             if (outcome != STEPPED)
                 return outcome == ENDED ? adopt_steps(stack, 0, count) : adopt_cut(stack, count);
-            at = next;
+            ip = next->ip;
+            sp = next->sp;
+            bp = next->bp;
         } else {
-            uintptr_t cfa = (at.rule & HT_PACKED_ON_BP ? at.bp : at.sp) +
-                            (at.rule >> HT_PACKED_OFFSET_SHIFT) * WORD;
-            if (HT_UNLIKELY(cfa == at.sp || cfa % WORD || !ht_stack_can_read(stack, cfa - WORD)))
+            uintptr_t cfa =
+                (rule & HT_PACKED_ON_BP ? bp : sp) + (rule >> HT_PACKED_OFFSET_SHIFT) * WORD;
+            if (HT_UNLIKELY(cfa == sp || cfa % WORD || !ht_stack_can_read(stack, cfa - WORD)))
                 return adopt_cut(stack, count);
             const uintptr_t *return_slot = (const uintptr_t *)cfa - 1;
-            uintptr_t slot = packed_slot(at.rule), saved_bp = *(return_slot - slot);
-            at = (HtStep){.ip = *return_slot, .sp = cfa, .bp = slot ? saved_bp : at.bp};
+            uintptr_t slot = packed_slot(rule), saved_bp = *(return_slot - slot);
+            ip = *return_slot;
+            sp = cfa;
+            bp = slot ? saved_bp : bp;
         }
         /* Some runtimes end a stack with a null return address; a guess may end in anything. */
-        if (HT_UNLIKELY(at.ip - HT_PAGE >= UINT64_C(1) << 56))
+        if (HT_UNLIKELY(ip - HT_PAGE >= UINT64_C(1) << 56))
             return adopt_steps(stack, 0, count);
     }
+}
+
+static __attribute__((noinline)) uint32_t unwind_again(HtThread *thread, void *const *hook_frame)
+{
+    return unwind_by_rules(thread, hook_frame);
 }
 
 #else

@@ -15,6 +15,47 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+struct HtRemote {
+    int tid;
+    uint64_t system_call;
+    uint64_t stack; /* below all that must be kept */
+    bool failed;
+    struct user_regs_struct registers;
+    uint64_t signal_mask;
+    struct iovec vector_state;
+    char vector_room[16384];
+};
+
+bool ht_remote_failed(const HtRemote *remote)
+{
+    return remote->failed;
+}
+
+uint64_t ht_remote_peek(HtRemote *remote, uint64_t address)
+{
+    errno = 0;
+    long word = remote->failed ? 0 : ptrace(PTRACE_PEEKDATA, remote->tid, address, NULL);
+    remote->failed |= errno != 0;
+    return remote->failed ? 0 : (uint64_t)word;
+}
+
+void ht_remote_poke(HtRemote *remote, uint64_t address, uint64_t word)
+{
+    remote->failed = remote->failed || ptrace(PTRACE_POKEDATA, remote->tid, address, word) < 0;
+}
+
+uint64_t ht_remote_put_text(HtRemote *remote, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    remote->stack = (remote->stack - size - sizeof(uint64_t)) & -(uint64_t)sizeof(uint64_t);
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, text + at, MIN(sizeof word, size - at));
+        ht_remote_poke(remote, remote->stack + at, word);
+    }
+    return remote->stack;
+}
+
 #if defined(__x86_64__)
 
 enum {
@@ -27,18 +68,8 @@ enum {
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
     /* The kernel's own codes for "restart", which a tracer sees. */
     FIRST_RESTART = 512,
+    RESTART_ALWAYS = 513, /* fork's, which then holds all the allocator's locks */
     LAST_RESTART = 516,
-};
-
-struct HtRemote {
-    int tid;
-    uint64_t system_call;
-    uint64_t stack; /* below all that must be kept */
-    bool failed;
-    struct user_regs_struct registers;
-    uint64_t signal_mask;
-    struct iovec vector_state;
-    char vector_room[16384];
 };
 
 static int wait_for_stop(int tid)
@@ -55,7 +86,7 @@ static bool is_blocked_harmlessly(const struct user_regs_struct *registers)
     bool waits_for_lock =
         registers->orig_rax == SYS_futex && (registers->rsi & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET;
     return (int64_t)registers->orig_rax >= 0 && error >= FIRST_RESTART && error <= LAST_RESTART &&
-           !waits_for_lock;
+           error != RESTART_ALWAYS && !waits_for_lock;
 }
 
 static bool is_safe_point(const struct user_regs_struct *registers, const GArray *mappings)
@@ -156,36 +187,6 @@ void ht_remote_return(HtRemote *remote)
     g_free(remote);
 }
 
-bool ht_remote_failed(const HtRemote *remote)
-{
-    return remote->failed;
-}
-
-uint64_t ht_remote_peek(HtRemote *remote, uint64_t address)
-{
-    errno = 0;
-    long word = remote->failed ? 0 : ptrace(PTRACE_PEEKDATA, remote->tid, address, NULL);
-    remote->failed |= errno != 0;
-    return remote->failed ? 0 : (uint64_t)word;
-}
-
-void ht_remote_poke(HtRemote *remote, uint64_t address, uint64_t word)
-{
-    remote->failed = remote->failed || ptrace(PTRACE_POKEDATA, remote->tid, address, word) < 0;
-}
-
-uint64_t ht_remote_put_text(HtRemote *remote, const char *text)
-{
-    size_t size = strlen(text) + 1;
-    remote->stack = (remote->stack - size - sizeof(uint64_t)) & -(uint64_t)sizeof(uint64_t);
-    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, text + at, MIN(sizeof word, size - at));
-        ht_remote_poke(remote, remote->stack + at, word);
-    }
-    return remote->stack;
-}
-
 static bool is_fault(int tid, int signal)
 {
     siginfo_t info = {0};
@@ -228,5 +229,24 @@ uint64_t ht_remote_call(HtRemote *remote, uint64_t function, uint64_t first, uin
 }
 
 #else
-#error "Say how a function is called on this processor, or leave attach out."
+
+HtRemote *ht_remote_borrow(int pid, G_GNUC_UNUSED uint64_t system_call, GError **error)
+{
+    g_set_error(error, HT_ERROR, HT_ERROR_FAILED,
+                "attaching works on x86-64 only; start %d's program under heaptrack-c", pid);
+    return NULL;
+}
+
+void ht_remote_return(HtRemote *remote)
+{
+    g_free(remote);
+}
+
+uint64_t ht_remote_call(HtRemote *remote, G_GNUC_UNUSED uint64_t function,
+                        G_GNUC_UNUSED uint64_t first, G_GNUC_UNUSED uint64_t second)
+{
+    remote->failed = true;
+    return 0;
+}
+
 #endif

@@ -83,7 +83,8 @@ bool ht_target_examine(HtTarget *target, int pid, GError **error)
                        ht_obstacle_remedy(obstacle));
     for (size_t i = 0; i < mappings->len; i++) {
         const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
-        if (mapping->offset == 0 && g_str_equal(ht_text_base_name(mapping->path), "libc.so.6"))
+        if (ht_mapping_begins_module(mappings, i) &&
+            g_str_equal(ht_text_base_name(mapping->path), "libc.so.6"))
             return read_libc(target, mapping, error);
     }
     return ht_fail(error, HT_ERROR_FAILED, "it has not loaded glibc");

@@ -17,6 +17,12 @@ enum {
     RESTART_UNLESS_HANDLED = 514, /* the kernel's ERESTARTNOHAND */
 };
 
+#if defined(__x86_64__)
+#define VECTOR_REGISTERS NT_X86_XSTATE
+#else
+#define VECTOR_REGISTERS NT_PRFPREG
+#endif
+
 static bool has_ended(int tid)
 {
     HtProcStatus status;
@@ -46,7 +52,7 @@ static void read_registers(HtFrozenThread *thread)
     struct user_regs_struct general = {0};
     get_registers(thread->tid, NT_PRSTATUS, &general, sizeof general);
     memcpy(thread->registers, &general, sizeof general);
-    get_registers(thread->tid, NT_PRFPREG, (char *)thread->registers + sizeof general,
+    get_registers(thread->tid, VECTOR_REGISTERS, (char *)thread->registers + sizeof general,
                   sizeof thread->registers - sizeof general);
 #if defined(__x86_64__)
     thread->stack_pointer = general.rsp;

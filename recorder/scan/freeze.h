@@ -5,8 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* With all vector registers: memmove may hold the only copy of a pointer in one. */
 enum {
-    HT_REGISTER_WORDS = 160
+    HT_REGISTER_WORDS = 384
 };
 
 typedef struct {

@@ -27,23 +27,6 @@ bool ht_module_hides_pointers(const HtLoaded *loaded)
     return loaded->roles & HT_ROLE_LOADER || is_known_allocator(loaded);
 }
 
-/* Modules are found in the kernel's list, which also has those of libc's own loading and of other
- * namespaces. One begins with its file's first page, and has code. */
-static bool begins_module(const GArray *mappings, size_t index)
-{
-    const HtMapping *first = &g_array_index(mappings, HtMapping, index);
-    if (!first->inode || first->offset || !first->readable)
-        return false;
-    for (size_t i = index; i < mappings->len; i++) {
-        const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
-        if (mapping->inode && mapping->inode != first->inode)
-            break;
-        if (mapping->inode && mapping->executable)
-            return true;
-    }
-    return false;
-}
-
 /* Returns an array of program headers; an empty one if there is no module at that address. */
 static GArray *read_segments(HtMemory *memory, uint64_t address)
 {
@@ -156,7 +139,8 @@ void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input)
         const HtMapping *mapping = &g_array_index(sources->mappings, HtMapping, i);
         if (mapping->readable && !is_device(mapping->path))
             ht_ranges_append(areas, mapping->start, mapping->end);
-        if (begins_module(sources->mappings, i))
+        /* This list also has the modules of libc's own loading and of other namespaces. */
+        if (ht_mapping_begins_module(sources->mappings, i))
             add_module(sources, mapping->start, input);
     }
     add_threads(sources, areas, input);

@@ -126,7 +126,7 @@ static bool mark(HtScan *scan, HtProcess *process, HtMemory *memory, GError **er
     HtRootSources sources = {memory,          mappings,        &process->code,      process->heap,
                              process->layout, process->frozen, process->awaits_scan};
     add_ignored(scan, process->heap, values);
-    ht_pools_list_arenas(process, roots);
+
     ht_find_roots(&sources, &input);
     ht_mark(&input, ht_memory_visit, memory, &scan->graph);
     /* What a child has inherited is all roots, but may be far more than it has itself. */
@@ -144,6 +144,7 @@ HtScan *ht_scan_process(HtProcess *process, GError **error)
     HtMemory memory = {process->files[HT_FILE_MEM], process->files[HT_FILE_PAGEMAP]};
     if (!freeze_outside_hooks(process, &memory, error))
         return NULL;
+    ht_pools_restore_empty_arenas(process);
     size_t count = ht_live_table_count(process->heap->blocks);
     if (count > HT_MARKER_MAX_BLOCKS) {
         g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "it held over %u blocks",

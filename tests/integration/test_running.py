@@ -66,6 +66,21 @@ def test_busy_threads_come_to_no_harm(libraries):
     assert query("run.db", "SELECT source, began, ended FROM run, processes") == [("attach", "attach", "running")]
 
 
+def test_forking_program_with_allocator_variables_comes_to_no_harm():
+    with serving(build("awkward_target.c")) as server:
+        for _ in range(max(ROUNDS, 6)):
+            tool("-q", "-o", "run.db", "-p", server.pid, "--duration", "20ms")
+    assert cost_under("run.db", "with_header", "allocations") > 0
+
+
+def test_stop_signal_does_not_hang_the_attached_process():
+    with serving(build("server.c"), "2") as server, attached(server) as recorder:
+        recorder.send_signal(signal.SIGTSTP)
+        time.sleep(0.2)
+        assert server.ask("leak") == "done"
+        assert Path(f"/proc/{recorder.pid}/stat").read_text().split()[2] != "T"
+
+
 def test_growth_from_before_the_attach_ranks_first():
     with serving(build("server.c"), "2") as server:
         time.sleep(0.2)
@@ -139,6 +154,12 @@ def test_snapshot_finds_a_leak_in_a_server_that_carries_on(threads):
     assert query("run.db", "SELECT final FROM scans") == [(0,), (0,), (1,)]
 
 
+def test_snapshot_sees_pointers_in_vector_registers():
+    with serving(TOOL, "-q", "-o", "run.db", build("rotating.c")) as server:
+        for _ in range(4):
+            assert tool("snapshot", server.pid).stdout.startswith("0 B lost")
+
+
 def test_snapshot_says_why_not():
     with serving(build("server.c"), "0") as server:
         assert "not being recorded" in tool("snapshot", server.pid, status=1).stderr
@@ -177,8 +198,9 @@ def test_header_is_clean(language):
 def test_pooled_bytes_do_not_count_twice():
     recording = record(build("annotated.c", INCLUDE), "pools")
     result = report(recording)
-    assert result["complete"] and result["totals"]["peak"] == 100000 and result["totals"]["unfreed"] == 500
-    assert cost_under(recording, "carve", "allocations") == 90
+    assert result["complete"] and result["totals"]["unfreed"] == result["totals"]["peak"] == 100500
+    assert cost_under(recording, "make_arena", "lost") == 100000
+    assert cost_under(recording, "carve", "allocations") == 91
     assert cost_under(recording, "move_as_heaptrack", "unfreed") == 500
 
 

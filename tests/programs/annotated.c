@@ -65,6 +65,10 @@ static void use_pools(void)
     heaptrack_c_pool_free(arena + 5000);
     free(arena); /* with the rest */
 
+    char *forgotten = make_arena();
+    carve(forgotten + 64, 10);
+    heaptrack_c_pool_free(forgotten + 64);
+
     static char fixed[4000];
     carve_as_heaptrack(fixed + 16);
     carve_as_heaptrack(fixed + 1000);

@@ -1,0 +1,37 @@
+/* The recorder's loop, from the moment that the program runs until nothing more is waited for. */
+#pragma once
+
+#include "recorder/attach/attach.h"
+#include "recorder/family.h"
+#include "recorder/launch.h"
+#include "recorder/recorder.h"
+#include "recorder/shared_memory.h"
+#include "recorder/signals.h"
+
+typedef struct {
+    const HtRecordOptions *options;
+    HtRecordResult *result;
+    GError *error;
+    HtRun run;
+    int64_t started_at;
+    char *path, *command;
+    int pid;          /* of the program */
+    const char *name; /* likewise */
+    HtLaunch launch;
+    HtAttach attach;
+    bool attaching;
+    HtSignals signals;
+    HtRunMemory memory;
+    HtPoller *poller;
+    HtDoor *door; /* NULL once nothing more is recorded */
+    HtFamily *family;
+    HtWatch bell, signal_watch, attach_watch;
+    GArray *older_children; /* a shell that execs us may leave us its own */
+    const char *problem;
+
+    int stop_signal; /* while the program is stopped */
+    uint64_t commit_due, resident_due, linger_notice_due, deadline;
+} HtRecorder;
+
+/* Afterwards every process has been ended or left, and the file is the caller's to finish. */
+void ht_loop_run(HtRecorder *recorder);
