@@ -151,6 +151,7 @@ static void show(HtPage *page, void *data, const void *earlier)
     const Answer *answer = data, *previous = earlier;
     const HtView *view = answer->base.view;
     forget(page);
+    ht_table_keep_place(answer->outline ? self->tree : self->functions, answer->base.later);
     gtk_stack_set_visible_child_name(self->views, answer->outline ? "tree" : "functions");
     if (answer->outline) {
         if (previous && previous->mode == answer->mode && previous->total)

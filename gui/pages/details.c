@@ -141,8 +141,11 @@ static void show(HtPage *page, void *data, const void *earlier)
     Answer *answer = data;
     const HtRecording *recording = answer->base.view->recording;
     const HtFocus *focus = &answer->base.view->chosen.focus;
+    uint32_t row = answer->base.later ? ht_table_get_selected(self->frames) : HT_NO_ROW;
+    row = row < answer->frames->len ? row : answer->focus_row;
+    ht_table_keep_place(self->frames, answer->base.later);
     ht_table_set_rows(self->frames, answer->frames->len, describe, answer,
-                      answer->frames->len ? answer->focus_row : HT_NO_ROW);
+                      answer->frames->len ? row : HT_NO_ROW);
     if (focus->kind == HT_FOCUS_NONE) {
         ht_page_show_notice(page, "sidebar-show-right-symbolic", "Nothing Selected",
                             "Select a leak, a site or a call to see its stack and its source.");
@@ -160,7 +163,7 @@ static void show(HtPage *page, void *data, const void *earlier)
     gtk_label_set_text(self->place, place);
     gtk_label_set_text(self->figure, figure);
     ht_table_set_title(self->frames, 0, title);
-    on_selected(self, answer->focus_row);
+    on_selected(self, row);
 }
 
 static void forget(HtPage *page)

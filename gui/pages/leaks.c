@@ -198,6 +198,7 @@ static void show(HtPage *page, void *data, const void *earlier)
         if (row->origin == focus->origin && row->kind == focus->leak_kind)
             selected = i;
     }
+    ht_table_keep_place(self->table, answer->base.later);
     ht_table_set_rows(self->table, answer->rows->len, describe, answer, selected);
     update_actions(self);
     g_autofree char *details = ht_words_verdict_details(answer->verdict);

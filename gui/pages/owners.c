@@ -57,9 +57,17 @@ static void list_threads(HtOwners *self)
     fill(self, &self->threads, "All Threads", ht_words_thread, view->chosen.selection.thread_id);
 }
 
+static bool is_open(const Choice *choice)
+{
+    return gtk_widget_get_visible(gtk_widget_get_last_child(GTK_WIDGET(choice->widget)));
+}
+
 static void on_changed(HtOwners *self, HtChanges changes)
 {
     if (!(changes & HT_CHANGE_RECORDING))
+        return;
+    /* A list that is open must not change under the pointer. */
+    if (changes == HT_CHANGE_RECORDING && (is_open(&self->processes) || is_open(&self->threads)))
         return;
     const HtView *view = ht_session_view(self->session);
     g_array_set_size(self->processes.ids, 1);

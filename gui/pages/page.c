@@ -16,6 +16,7 @@ typedef struct {
     GCancellable *job;
     unsigned ask_source;
     bool stale, noticed;
+    bool same_question; /* as that of `answer`, but for the recording's growth */
 } HtPagePrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(HtPage, ht_page, ADW_TYPE_BIN)
@@ -120,6 +121,8 @@ static void take_answer(void *page, void *answer, const GError *error)
     }
     HtAnswer *previous = self->answer;
     self->answer = answer;
+    self->answer->later = previous && self->same_question;
+    self->same_question = true;
     self->noticed = false;
     HT_PAGE_GET_CLASS(page)->show(page, answer, previous);
     if (!self->noticed)
@@ -149,6 +152,7 @@ void ht_page_refresh(void *page)
 {
     HtPagePrivate *self = ht_page_get_instance_private(page);
     self->stale = true;
+    self->same_question = false;
     ht_session_drop_job(&self->job);
     /* One click may change several things, so the question waits for the last. */
     if (!gtk_widget_get_mapped(page))
@@ -159,13 +163,17 @@ void ht_page_refresh(void *page)
 
 static void on_changed(HtPage *page, HtChanges changes)
 {
+    HtPagePrivate *self = ht_page_get_instance_private(page);
     const HtPageClass *class = HT_PAGE_GET_CLASS(page);
+    bool same_question = self->same_question;
     if (changes & HT_CHANGE_IDS)
         drop_answer(page);
     if (class->changed)
         class->changed(page, changes);
     if (changes & (class->follows | HT_CHANGE_IDS))
         ht_page_refresh(page);
+    if (changes == HT_CHANGE_RECORDING)
+        self->same_question = same_question;
 }
 
 static void map(GtkWidget *widget)

@@ -20,6 +20,7 @@ G_DECLARE_DERIVABLE_TYPE(HtPage, ht_page, HT, PAGE, AdwBin)
 typedef struct {
     HtView *view;
     const HtPageClass *class;
+    bool later; /* only the recording has moved on since the answer before, so nothing may jump */
 } HtAnswer;
 
 struct _HtPageClass {

@@ -178,6 +178,7 @@ static void show(HtPage *page, void *data, const void *earlier)
     if (self->resort)
         ht_table_sort_by(self->table, compared ? COLUMN_CHANGE : column_of(cost));
     self->resort = false;
+    ht_table_keep_place(self->table, answer->base.later);
     ht_table_set_rows(self->table, answer->rows->len, describe, answer, find_focus(page, answer));
 
     const HtCosts *costs = ht_query_costs(view->selected.own, cost);

@@ -87,6 +87,13 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
            add_notes(answer, frame->file, cancellable, error);
 }
 
+static bool shows_the_same(const Answer *answer, const Answer *earlier)
+{
+    return earlier && earlier->question.frame == answer->question.frame &&
+           earlier->base.view->recording != answer->base.view->recording &&
+           g_strcmp0(earlier->file.text, answer->file.text) == 0;
+}
+
 static void show(HtPage *page, void *data, const void *earlier)
 {
     HtSourcePage *self = HT_SOURCE_PAGE(page);
@@ -109,7 +116,8 @@ static void show(HtPage *page, void *data, const void *earlier)
                              answer->file.first_line,
                              frame->line,
                              (const HtLineNote *)answer->notes->data,
-                             answer->notes->len};
+                             answer->notes->len,
+                             shows_the_same(answer, earlier)};
         ht_source_view_set(self->view, &text);
         return;
     }

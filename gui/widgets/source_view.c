@@ -167,6 +167,10 @@ void ht_source_view_set(HtSourceView *self, const HtSourceText *source)
         g_hash_table_insert(self->notes, GUINT_TO_POINTER(note->line), g_strdup(note->text));
         self->widest_note = MAX(self->widest_note, strlen(note->text));
     }
+    if (source->notes_only) {
+        fit_gutter(self->costs, self->widest_note);
+        return;
+    }
     self->first_line = source->first_line;
     GtkSourceLanguageManager *languages = gtk_source_language_manager_get_default();
     /* The C++ library's headers have no suffix. */

@@ -14,6 +14,7 @@ typedef struct {
     uint32_t first_line, marked_line;
     const HtLineNote *notes;
     uint32_t note_count;
+    bool notes_only; /* the text and its line are those on show, and stay where they are */
 } HtSourceText;
 
 #define HT_TYPE_SOURCE_VIEW (ht_source_view_get_type())

@@ -32,7 +32,7 @@ struct _HtTable {
     uint32_t *order; /* by position: its row */
     Column *sorted_by;
     uint32_t selected; /* a row */
-    bool updating, reveal_selected;
+    bool updating, reveal_selected, keep_place;
     unsigned fill_source;
 };
 
@@ -158,11 +158,17 @@ void ht_table_set_rows(HtTable *self, uint32_t count, HtCellFunc describe, void 
     self->describe = describe;
     self->data = data;
     self->selected = selected;
-    self->reveal_selected = true;
+    self->reveal_selected = !self->keep_place;
+    self->keep_place = false;
     sort_rows(self);
     g_hash_table_foreach(self->cells, fill_cell, NULL);
     if (admit_rows(self, FIRST_ROWS) && !self->fill_source)
         self->fill_source = g_idle_add_full(G_PRIORITY_LOW, admit_more_rows, self, NULL);
+}
+
+void ht_table_keep_place(HtTable *self, bool keep)
+{
+    self->keep_place = keep;
 }
 
 void ht_table_forget(HtTable *self)

@@ -35,6 +35,9 @@ void ht_table_set_menu(HtTable *self, GMenuModel *menu);
 void ht_table_set_rows(HtTable *self, uint32_t count, HtCellFunc describe, void *data,
                        uint32_t selected);
 
+/* Makes the next ht_table_set_rows() leave the scroll position alone, if `keep`. */
+void ht_table_keep_place(HtTable *self, bool keep);
+
 /* Lets go of the data, but keeps the rows' widgets. For a table that is out of sight. */
 void ht_table_forget(HtTable *self);
 

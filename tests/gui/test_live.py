@@ -36,9 +36,11 @@ def test_figures_rise_the_selection_stays_and_a_snapshot_shows(view):
             viewer.find("growth", "HtCell")
             viewer.click(viewer.find("peak", "HtCell"))
             viewer.until(lambda sight: mentions(sight["side_pane"], "grow"))
+            viewer.click(viewer.find("frames").rows()[1][0])
+            place = viewer.until(lambda sight: "server.c" not in (text := sight["HtSourcePage"]["title"].text) and text)
             viewer.press("alt+1")
             wait_for_more(viewer)
-            viewer.until(lambda sight: mentions(sight["side_pane"], "grow"))
+            assert viewer.find("HtSourcePage", "title").text == place
 
             print("leak", file=server.stdin, flush=True)
             server.stdout.readline()
