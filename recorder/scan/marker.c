@@ -7,6 +7,7 @@ enum {
     READ_GAP = 4096,      /* ranges that lie closer than this are read in one go */
     REGION_GAP = 1 << 24, /* blocks that lie further apart than this are indexed apart */
     INTERIOR = 1,
+    BATCH = 64,
 };
 
 #define NOT_FOUND UINT32_MAX
@@ -16,6 +17,13 @@ typedef struct {
     uint32_t *firsts;
     unsigned shift;
 } Region;
+
+/* A word of a block that may be a pointer. */
+typedef struct {
+    uint64_t value;
+    size_t source;
+    const uint32_t *firsts;
+} Candidate;
 
 typedef struct {
     const HtRange *blocks;
@@ -29,6 +37,8 @@ typedef struct {
     size_t next_range, range_count;
     bool in_libc;
     size_t next_source; /* the first block that has no `first_edge` yet */
+    Candidate candidates[BATCH];
+    size_t candidate_count;
 } Marker;
 
 static void add_region(Marker *marker, size_t first, size_t after)
@@ -36,7 +46,7 @@ static void add_region(Marker *marker, size_t first, size_t after)
     HtRange range = {marker->blocks[first].start, marker->blocks[after - 1].end};
     Region region = {.shift = g_bit_storage((range.end - range.start) / (after - first))};
     size_t parts = ((range.end - range.start) >> region.shift) + 2;
-    region.firsts = g_new(uint32_t, parts);
+    region.firsts = ht_new_by_id(uint32_t, parts);
     for (size_t part = 0, block = first; part < parts; part++) {
         while (block + 1 < after &&
                marker->blocks[block].end <= range.start + (part << region.shift))
@@ -63,17 +73,22 @@ static void index_blocks(Marker *marker)
     }
 }
 
-/* Returns the edge that a value stands for, or NOT_FOUND. */
-static inline uint32_t find_target(const Marker *marker, uint64_t value)
+/* Where in the index a value falls, or NULL if no block is near. */
+static inline const uint32_t *find_part(const Marker *marker, uint64_t value)
 {
     if (value < marker->blocks[0].start || value >= marker->blocks[marker->count - 1].end)
-        return NOT_FOUND;
+        return NULL;
     const HtRange *range = ht_ranges_find(marker->region_ranges, value);
     if (!range)
-        return NOT_FOUND;
+        return NULL;
     const Region *region =
         &g_array_index(marker->regions, Region, range - (HtRange *)marker->region_ranges->data);
-    const uint32_t *firsts = &region->firsts[(value - range->start) >> region->shift];
+    return &region->firsts[(value - range->start) >> region->shift];
+}
+
+/* Returns the edge that a value stands for, or NOT_FOUND. */
+static inline uint32_t find_target(const Marker *marker, const uint32_t *firsts, uint64_t value)
+{
     uint32_t low = firsts[0];
     for (uint32_t high = firsts[1]; low < high;) {
         uint32_t middle = low + (high - low) / 2;
@@ -96,16 +111,16 @@ static bool is_next_chunk(const HtRange *block, uint64_t value)
 
 static void add_root(Marker *marker, uint64_t value)
 {
-    uint32_t edge = find_target(marker, value);
+    const uint32_t *firsts = find_part(marker, value);
+    uint32_t edge = firsts ? find_target(marker, firsts, value) : NOT_FOUND;
     if (edge == NOT_FOUND || (marker->in_libc && is_next_chunk(&marker->blocks[edge / 2], value)))
         return;
     uint8_t *rooted = &marker->rooted[edge / 2];
     *rooted = *rooted == 1 ? 1 : 1 + (edge & INTERIOR);
 }
 
-static inline void add_edge(Marker *marker, size_t source, uint64_t value)
+static inline void add_edge(Marker *marker, size_t source, uint32_t edge)
 {
-    uint32_t edge = find_target(marker, value);
     if (edge == NOT_FOUND || edge / 2 == source)
         return;
     HtGraph *graph = marker->graph;
@@ -116,6 +131,29 @@ static inline void add_edge(Marker *marker, size_t source, uint64_t value)
         return;
     HT_PAGES_RESERVE(graph->edges, graph->edge_capacity, marker->edge_count);
     graph->edges[marker->edge_count++] = edge;
+}
+
+static void resolve_candidates(Marker *marker)
+{
+    const Candidate *candidates = marker->candidates;
+    for (size_t i = 0; i < marker->candidate_count; i++)
+        __builtin_prefetch(&marker->blocks[candidates[i].firsts[0]]);
+    for (size_t i = 0; i < marker->candidate_count; i++)
+        add_edge(marker, candidates[i].source,
+                 find_target(marker, candidates[i].firsts, candidates[i].value));
+    marker->candidate_count = 0;
+}
+
+/* A look-up is two cache misses. They are made in batches, so that they overlap. */
+static inline void add_candidate(Marker *marker, size_t source, uint64_t value)
+{
+    const uint32_t *firsts = find_part(marker, value);
+    if (!firsts)
+        return;
+    __builtin_prefetch(firsts);
+    marker->candidates[marker->candidate_count++] = (Candidate){value, source, firsts};
+    if (marker->candidate_count == BATCH)
+        resolve_candidates(marker);
 }
 
 static uint64_t round_up(uint64_t address)
@@ -132,7 +170,7 @@ static void visit_words(uint64_t address, const uint64_t *words, size_t count, v
         uint64_t stop = MIN(range->end, end);
         for (uint64_t at = round_up(MAX(range->start, address)); at + WORD <= stop; at += WORD) {
             if (marker->ranges == marker->blocks)
-                add_edge(marker, marker->next_range, words[(at - address) / WORD]);
+                add_candidate(marker, marker->next_range, words[(at - address) / WORD]);
             else
                 add_root(marker, words[(at - address) / WORD]);
         }
@@ -235,7 +273,7 @@ void ht_mark(const HtMarkerInput *input, HtMemoryReader *read, void *memory, HtG
 {
     G_STATIC_ASSERT(HT_LEAK_DIRECT == 0);
     size_t count = input->blocks->len;
-    *graph = (HtGraph){count, g_new0(uint8_t, count), g_new0(uint64_t, count + 1)};
+    *graph = (HtGraph){count, ht_new_by_id(uint8_t, count), ht_new_by_id(uint64_t, count)};
     if (count == 0)
         return;
     g_autoptr(GArray) region_ranges = ht_ranges_new();
@@ -251,6 +289,7 @@ void ht_mark(const HtMarkerInput *input, HtMemoryReader *read, void *memory, HtG
     index_blocks(&marker);
 
     read_ranges(&marker, input->blocks, read, memory);
+    resolve_candidates(&marker);
     while (marker.next_source <= count)
         graph->first_edge[marker.next_source++] = marker.edge_count;
     for (size_t i = 0; i < input->values->len; i++)

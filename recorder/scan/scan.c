@@ -1,6 +1,7 @@
 #include "recorder/scan/scan.h"
 
 #include "profile/error.h"
+#include "profile/pages.h"
 #include "recorder/pools.h"
 #include "recorder/procfs.h"
 #include "recorder/scan/freeze.h"
@@ -156,6 +157,9 @@ HtScan *ht_scan_process(HtProcess *process, GError **error)
     scan->next_number = process->heap->next_number;
     scan->ranges = g_array_sized_new(false, false, sizeof(HtRange), (unsigned)count);
     scan->blocks = g_array_sized_new(false, false, sizeof(HtBlock), (unsigned)count);
+    /* Pointers lead all over these, and with small pages each step would miss the TLB too. */
+    ht_pages_advise(scan->ranges->data, count * sizeof(HtRange));
+    ht_pages_advise(scan->blocks->data, count * sizeof(HtBlock));
     return mark(scan, process, &memory, error) ? g_steal_pointer(&scan) : NULL;
 }
 
@@ -203,7 +207,7 @@ void ht_scan_write(const HtScan *scan, const HtProcess *process, bool final, uin
         heap->next_number == scan->next_number && ht_live_table_count(heap->blocks) == count;
     HtScanResult result = {.process = process->id, .time = scan->time, .final = final};
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(HtScannedBlock));
-    g_autofree uint32_t *places = g_new(uint32_t, count); /* in `blocks` */
+    g_autofree uint32_t *places = ht_new_by_id(uint32_t, count); /* in `blocks` */
     for (size_t i = 0; i < count; i++) {
         const HtBlock *block = &g_array_index(scan->blocks, HtBlock, i);
         places[i] = LEFT_OUT;
