@@ -108,12 +108,14 @@ void ht_signals_receive(HtSignals *signals)
         int signal = (int)info.ssi_signo;
         if (signal == SIGCHLD || (signals->program && !pass_on(signals, signal, (int)info.ssi_pid)))
             continue;
+        /* nohup is respected. A script's background job has SIGINT ignored too, yet `kill -INT`
+         * must end an attach there. */
         struct sigaction action;
         bool ignored = sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
         if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
             signals->told_to_stop = signal == SIGCONT || ignored ? 0 : g_get_monotonic_time();
-        else if (!ignored &&
-                 (signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM))
+        else if (signal == SIGHUP ? !ignored
+                                  : signal == SIGINT || signal == SIGQUIT || signal == SIGTERM)
             signals->told_to_end = true;
     }
 }

@@ -1,11 +1,16 @@
 """Fixtures for the tests that run the real binaries. HEAPTRACK_C_BUILD names the build folder."""
 import os
+import signal
 
 import pytest
 
 import support
 
 os.environ["DEBUGINFOD_URLS"] = ""
+# A background job starts with some of these ignored, and the programs under test would inherit that.
+for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU:
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,11 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 import support
+
+pytestmark = pytest.mark.unsanitized
 
 
 def allocations(sight):

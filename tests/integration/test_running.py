@@ -107,6 +107,13 @@ def test_later_libraries_are_covered_and_protections_and_slots_are_restored():
     assert cost_under("run.db", "leak_now", "unfreed") == 7777
 
 
+def test_sigint_detaches_a_scripts_background_job():
+    with serving(build("server.c"), "0") as server:
+        run("sh", "-c", f"mkfifo said; {TOOL} -p {server.pid} -o run.db 2>said & "
+                        "{ read line; kill -INT $!; cat; } <said; wait $!")
+    assert report("run.db")["complete"]
+
+
 def test_sleep_is_neither_cut_short_nor_failed():
     with serving(build("server.c"), "0") as server:
         assert server.ask("sleep") == "sleeping"
