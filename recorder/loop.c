@@ -17,6 +17,12 @@ enum {
     LINGER_WHEN_TOLD_TO_END = 2000000,
 };
 
+static void announce_file(const HtRecorder *recorder)
+{
+    if (recorder->options->on_file)
+        recorder->options->on_file(recorder->path, recorder->options->data);
+}
+
 /* Only once a process has come, so that a program that fails to load replaces no recording. */
 static bool create_file(HtRecorder *recorder)
 {
@@ -39,8 +45,8 @@ static bool create_file(HtRecorder *recorder)
     run->symbols = ht_symbol_worker_new(raw ? NULL : run->writer);
     run->modules = ht_modules_new(run->writer, run->symbols);
     recorder->result->path = g_strdup(recorder->path);
-    if (recorder->options->on_file)
-        recorder->options->on_file(recorder->path, recorder->options->data);
+    if (!run->attached)
+        announce_file(recorder);
     return true;
 }
 
@@ -63,7 +69,9 @@ static void on_attach_result(HtWatch *watch)
 {
     HtRecorder *recorder = watch->data;
     ht_poller_remove(recorder->poller, watch);
-    ht_attach_result(&recorder->attach, recorder->error ? NULL : &recorder->error);
+    if (ht_attach_result(&recorder->attach, recorder->error ? NULL : &recorder->error) &&
+        recorder->run.writer)
+        announce_file(recorder);
     recorder->attaching = false;
     recorder->result->wait_status = 0;
     recorder->deadline = ht_run_clock(&recorder->run);

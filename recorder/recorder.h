@@ -16,7 +16,7 @@ typedef struct {
                         */
     uint64_t linger;   /* microseconds to wait for descendants once the program has ended */
 
-    /* The file exists, and other threads may be started. May be NULL. */
+    /* The file exists, an attach has succeeded, and other threads may be started. May be NULL. */
     void (*on_file)(const char *path, void *data);
     /* The program has ended, and the recorder waits for these: "PID COMMAND" each. */
     void (*on_linger)(const GPtrArray *processes, void *data);
