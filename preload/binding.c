@@ -106,12 +106,22 @@ static void *bind_past_hook(const HtSlot *slot, __attribute__((unused)) void *da
     return (hooked ? ht_real_find(slot->name) : NULL) ?: slot->bound;
 }
 
+static bool is_needed_by_earlier(const HtLinkMap *module)
+{
+    const HtLinkMap *earlier = module->l_prev;
+    while (earlier && !ht_linkage_needs(earlier, module))
+        earlier = earlier->l_prev;
+    return earlier;
+}
+
 bool ht_binding_set_all(bool hooked)
 {
-    /* How a module was opened cannot be asked, but all up to the loader came with the program. */
-    bool all_seen = true, may_be_plugin = false;
+    /* How a plugin was opened cannot be asked. They begin with the first module behind the loader
+     * that none before it needs. */
+    bool all_seen = true, behind_loader = false, may_be_plugin = false;
     for (const HtLinkMap *module = _r_debug.r_map; module; module = module->l_next) {
-        may_be_plugin |= module == ht_cast.loader;
+        may_be_plugin = may_be_plugin || (behind_loader && !is_needed_by_earlier(module));
+        behind_loader |= module == ht_cast.loader;
         /* One that cannot be found by address yet is still being relocated by another thread. */
         if (module == ht_cast.own || ht_linkage_module_of(module->l_ld) != module)
             continue;

@@ -118,6 +118,17 @@ void *ht_linkage_find(const HtLinkMap *module, const char *name)
     return address;
 }
 
+bool ht_linkage_needs(const HtLinkMap *module, const HtLinkMap *library)
+{
+    const char *strings = read_tables(module).strings;
+    for (const ElfW(Dyn) *entry = module->l_ld; strings && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_NEEDED &&
+            strcmp(basename(strings + entry->d_un.d_val), basename(library->l_name)) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool ht_linkage_imports_weakly(const HtLinkMap *module, bool (*matches)(const char *name))
 {
     Tables tables = read_tables(module);

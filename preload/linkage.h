@@ -23,6 +23,9 @@ HtLinkMap *ht_linkage_module_of(const void *address);
 /* The program headers of a loaded module. Returns their count, 0 if they cannot be found. */
 size_t ht_linkage_segments(const HtLinkMap *module, const ElfW(Phdr) **segments);
 
+/* Whether one module names the other among its libraries. */
+bool ht_linkage_needs(const HtLinkMap *module, const HtLinkMap *library);
+
 /* Whether the module has a weak reference to a name that `matches` accepts. */
 bool ht_linkage_imports_weakly(const HtLinkMap *module, bool (*matches)(const char *name));
 

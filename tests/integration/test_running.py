@@ -66,6 +66,14 @@ def test_busy_threads_come_to_no_harm(libraries):
     assert query("run.db", "SELECT source, began, ended FROM run, processes") == [("attach", "attach", "running")]
 
 
+def test_libraries_of_libraries_are_not_taken_for_plugins():
+    inner = build("vanishing.c", "-DPLUGIN=unused", "-shared", "-fPIC", "-Wl,-z,lazy", output="libinner.so")
+    for name in "libmiddle.so", "libouter.so":
+        inner = build("recurse.c", "-shared", "-fPIC", "-Wl,--no-as-needed", inner, output=name)
+    with serving(build("server.c", "-Wl,--no-as-needed", "-ljemalloc", inner), "1") as server:
+        assert tool("-q", "-o", "run.db", "-p", server.pid, "--duration", "20ms").stderr == ""
+
+
 def test_forking_program_with_allocator_variables_comes_to_no_harm():
     with serving(build("awkward_target.c")) as server:
         for _ in range(max(ROUNDS, 6)):
