@@ -108,7 +108,8 @@ static void draw(HtTimeline *self)
 {
     const HtRecording *recording = self->document->recording;
     const HtRun *run = &recording->run;
-    HtPlotData data = {self->document->timeline, run->duration,    run->totals.peak,
+    uint64_t peak = ht_recording_knows(recording, HT_COST_PEAK) ? run->totals.peak : 0;
+    HtPlotData data = {self->document->timeline, run->duration,    peak,
                        run->peak_time,           recording->marks, recording->mark_count};
     data.mappings = recording->mapping_count ? recording : NULL;
     if (self->bands)
