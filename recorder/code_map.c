@@ -1,9 +1,5 @@
 #include "recorder/code_map.h"
 
-enum {
-    ENTRY_SHIFT = 58
-};
-
 void ht_code_map_init(HtCodeMap *map, HtModules *modules, const GArray *parent)
 {
     map->modules = modules;
@@ -64,7 +60,7 @@ bool ht_code_map_load(HtCodeMap *map, const HtLoaded *loaded)
 
 uint32_t ht_code_map_locate(HtCodeMap *map, uint64_t return_address, unsigned entry)
 {
-    void *key = GSIZE_TO_POINTER(return_address ^ (uint64_t)entry << ENTRY_SHIFT);
+    void *key = ht_location_key(return_address, entry);
     uint32_t location = GPOINTER_TO_UINT(g_hash_table_lookup(map->locations, key));
     if (location)
         return location;

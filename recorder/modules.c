@@ -7,10 +7,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum {
-    ENTRY_SHIFT = 58
-}; /* above every address */
-
 struct HtModule {
     HtModuleFile file;
     GHashTable *locations; /* by address and entry */
@@ -156,7 +152,7 @@ uint32_t ht_modules_locate(HtModules *modules, HtModule *module, uint64_t addres
 #define ENTRY_SYMBOL(symbol) #symbol,
     static const char *const allocators[] = {NULL, HT_ENTRIES(ENTRY_SYMBOL)};
     GHashTable *locations = module ? module->locations : modules->generated_locations;
-    void *key = GSIZE_TO_POINTER(address ^ (uint64_t)entry << ENTRY_SHIFT);
+    void *key = ht_location_key(address, entry);
     uint32_t location = GPOINTER_TO_UINT(g_hash_table_lookup(locations, key));
     if (!location) {
         location = ht_writer_add_location(modules->writer, module ? module->file.id : 0, address,

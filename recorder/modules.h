@@ -27,5 +27,14 @@ const HtModuleFile *ht_module_file(const HtModule *module);
  * stack's innermost location, and otherwise 0. */
 uint32_t ht_modules_locate(HtModules *modules, HtModule *module, uint64_t address, unsigned entry);
 
+/* Both in one key for a hash table: the entry goes above every address. */
+static inline void *ht_location_key(uint64_t address, unsigned entry)
+{
+    enum {
+        ENTRY_SHIFT = 58
+    };
+    return GSIZE_TO_POINTER(address ^ (uint64_t)entry << ENTRY_SHIFT);
+}
+
 /* Where an executable has its __lsan_default_suppressions, or 0. */
 uint64_t ht_modules_suppressions_function(HtModules *modules, int executable);
