@@ -161,7 +161,9 @@ static bool run(int argc, char **argv, GError **error)
         argc > 2 && g_str_has_prefix(argv[argc - 1], "--") && strchr(argv[argc - 1], '\n')
             ? argv[argc - 1]
             : NULL;
-    g_autofree char *spaced = commented ? argv[argc - 1] = g_strconcat(" ", commented, NULL) : NULL;
+    g_autofree char *spaced = commented ? g_strconcat(" ", commented, NULL) : NULL;
+    if (spaced)
+        argv[argc - 1] = spaced;
     if (!ht_options_parse(context, &argc, &argv, error) ||
         !ht_options_expect(argc, argv, 2, "a recording and one query in quotes", error))
         return false;

@@ -105,7 +105,7 @@ static bool fetch_under(HtQuery *query, Lock lock, HtCostSet wanted, GCancellabl
 {
     if (!wanted)
         return true;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&query->locks[lock]);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&query->locks[lock]);
     for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {
         if (wanted & HT_COST_BIT(cost) && query->costs[cost])
             wanted &= ~HT_COST_BIT(cost);
@@ -179,7 +179,7 @@ const uint64_t *ht_query_values(HtQuery *query, HtCost cost, GCancellable *cance
 
 const HtGrowth *ht_query_growth(HtQuery *query, GCancellable *cancellable, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&query->locks[LOCK_GROWTH]);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&query->locks[LOCK_GROWTH]);
     if (!query->growth)
         query->growth = ht_growth_query(query->recording, query->selection, cancellable, error);
     return query->growth;
@@ -187,7 +187,8 @@ const HtGrowth *ht_query_growth(HtQuery *query, GCancellable *cancellable, GErro
 
 const HtHistograms *ht_query_histograms(HtQuery *query, GCancellable *cancellable, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&query->locks[LOCK_HISTOGRAMS]);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
+        g_mutex_locker_new(&query->locks[LOCK_HISTOGRAMS]);
     if (!query->histograms)
         query->histograms =
             ht_histograms_query(query->recording, query->selection, cancellable, error);
@@ -197,7 +198,7 @@ const HtHistograms *ht_query_histograms(HtQuery *query, GCancellable *cancellabl
 const HtVerdict *ht_query_verdict(HtQuery *query, HtSuppressions *suppressions, bool all_unfreed,
                                   GCancellable *cancellable, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&query->locks[LOCK_VERDICTS]);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&query->locks[LOCK_VERDICTS]);
     for (GSList *link = query->verdicts; link; link = link->next) {
         const KeptVerdict *kept = link->data;
         if (kept->suppressions == suppressions && kept->all_unfreed == all_unfreed)
@@ -231,7 +232,7 @@ static uint32_t choose_point_count(const HtRecording *recording)
 
 const HtSeries *ht_query_series(HtQuery *query, GCancellable *cancellable, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&query->locks[LOCK_SERIES]);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&query->locks[LOCK_SERIES]);
     if (!query->series)
         query->series =
             ht_series_query(query->recording, query->selection,

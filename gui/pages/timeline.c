@@ -159,7 +159,7 @@ static void on_changed(HtTimeline *self, HtChanges changes)
 {
     HtView *view = ht_session_view(self->session);
     if (changes & HT_CHANGE_RECORDING) {
-        g_autoptr(HtDocument) previous = self->document;
+        G_GNUC_UNUSED g_autoptr(HtDocument) still_drawn = self->document;
         self->document = ht_document_ref(view->chosen.document);
         if (changes & HT_CHANGE_IDS)
             g_clear_pointer(&self->bands, free_bands);

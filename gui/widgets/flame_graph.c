@@ -182,7 +182,7 @@ static void redraw(HtFlameGraph *self)
 
 static void set_scroll(HtFlameGraph *self, double value, int height)
 {
-    gtk_adjustment_configure(self->scroll, value, 0, MAX(row_count(self) * ROW_HEIGHT, height),
+    gtk_adjustment_configure(self->scroll, value, 0, MAX((int)row_count(self) * ROW_HEIGHT, height),
                              ROW_HEIGHT, height * 0.9, height);
 }
 

@@ -76,7 +76,7 @@ static uint32_t intern_file(HtNames *names, const char *path)
 void ht_names_set_frames(HtNames *names, uint32_t location, uint32_t module,
                          const HtFrameText *frames, size_t count)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&names->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&names->mutex);
     if (location >= names->list_starts->len)
         g_array_set_size(names->list_starts, location + 1);
     g_array_index(names->list_starts, uint32_t, location) = names->lists->len;
@@ -92,7 +92,7 @@ void ht_names_set_frames(HtNames *names, uint32_t location, uint32_t module,
 
 void ht_names_commit(HtNames *names)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&names->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&names->mutex);
     ht_store_commit(names->store);
 }
 

@@ -29,7 +29,7 @@ struct HtStore {
 /* Waits for rows, and takes them all. Returns NULL once the store is closing and has none. */
 static Row *take_rows(HtStore *store)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->mutex);
     store->working = false;
     g_cond_broadcast(&store->room);
     while (!store->urgent && !store->closing)
@@ -77,7 +77,7 @@ void ht_store_put_values(HtStore *store, HtRowKind kind, HtValue *values, size_t
         bytes += values[i].type == HT_VALUE_COLUMN ? values[i].column.length : 0;
     }
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->mutex);
     while (store->queued_bytes > QUEUE_LIMIT_BYTES)
         g_cond_wait(&store->room, &store->mutex);
     *store->last = row;
@@ -96,7 +96,7 @@ void ht_store_commit(HtStore *store)
 
 void ht_store_settle(HtStore *store)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->mutex);
     while (store->urgent || store->working)
         g_cond_wait(&store->room, &store->mutex);
 }

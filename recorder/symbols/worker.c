@@ -71,7 +71,7 @@ static void work_on_batch(void *data, void *context)
     HtSymbolWorker *worker = context;
     for (size_t i = 0; i < batch->len; i++, worker->done++)
         name_location(worker, &g_array_index(batch, Job, i));
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->mutex);
     g_cond_signal(&worker->batch_done);
 }
 
@@ -110,7 +110,7 @@ size_t ht_symbol_worker_wait(HtSymbolWorker *worker, uint64_t microseconds, size
 {
     ht_symbol_worker_flush(worker);
     int64_t deadline = g_get_monotonic_time() + (int64_t)microseconds;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->mutex);
     while (worker->done < worker->added &&
            g_cond_wait_until(&worker->batch_done, &worker->mutex, deadline))
         continue;
