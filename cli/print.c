@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/print/print.h"
 #include "cli/terminal.h"
+#include "profile/analysis/sizes.h"
 #include "profile/read/timeline.h"
 
 #include <inttypes.h>

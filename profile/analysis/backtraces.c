@@ -1,8 +1,5 @@
 #include "profile/analysis/backtraces.h"
 
-#include "profile/error.h"
-#include "profile/read/log.h"
-
 #include <inttypes.h>
 
 /* Equal keys mean the same place, or the same stack of places, in either recording. */
@@ -200,39 +197,4 @@ static int compare_costs(const void *a, const void *b, void *cost)
 void ht_backtraces_sort(HtBacktrace *backtraces, size_t count, HtBacktraceCost cost)
 {
     g_qsort_with_data(backtraces, (int)count, sizeof *backtraces, compare_costs, &cost);
-}
-
-static int compare_sizes(const void *a, const void *b)
-{
-    const HtSizeCount *left = a, *right = b;
-    return (left->size > right->size) - (left->size < right->size);
-}
-
-GArray *ht_count_sizes(const HtRecording *recording, GError **error)
-{
-    if (recording->run.summarised) {
-        g_set_error(error, HT_ERROR, HT_ERROR_FAILED, "%s has only sums, not the blocks' sizes",
-                    recording->path);
-        return NULL;
-    }
-    g_autoptr(HtLog) log = ht_log_open(recording, NULL, error);
-    if (!log)
-        return NULL;
-    g_autoptr(GArray) counts = g_array_new(false, false, sizeof(HtSizeCount));
-    g_autoptr(GHashTable) numbers = g_hash_table_new_full(hash_path, g_int64_equal, g_free, NULL);
-    ht_log_seek(log, 0, recording->run.events);
-    for (HtEventBatch batch; ht_log_read(log, &batch);) {
-        for (const HtEvent *event = batch.events; event < batch.events + batch.count; event++) {
-            if (event->kind != HT_EVENT_ALLOCATE)
-                continue;
-            uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, &event->size));
-            if (!number) {
-                number = number_of(numbers, g_memdup2(&event->size, sizeof event->size));
-                g_array_append_vals(counts, &(HtSizeCount){event->size}, 1);
-            }
-            g_array_index(counts, HtSizeCount, number - 1).count++;
-        }
-    }
-    g_array_sort(counts, compare_sizes);
-    return ht_log_finish(log, error) ? g_steal_pointer(&counts) : NULL;
 }

@@ -40,10 +40,3 @@ void ht_backtraces_sort(HtBacktrace *backtraces, size_t count, HtBacktraceCost c
 
 /* The caller's stack, or 0 after main and its like. */
 uint32_t ht_backtrace_caller(const HtRecording *recording, uint32_t stack);
-
-typedef struct {
-    uint64_t size, count;
-} HtSizeCount;
-
-/* Returns an array of HtSizeCount: how often each size was allocated, smallest first. */
-GArray *ht_count_sizes(const HtRecording *recording, GError **error);

@@ -3,6 +3,7 @@
 #include "profile/analysis/measures.h"
 #include "profile/error.h"
 #include "profile/pages.h"
+#include "profile/read/counters.h"
 #include "profile/read/database.h"
 #include "profile/read/scans.h"
 
@@ -157,8 +158,7 @@ static bool replay_counters(HtScope *scope, uint64_t peak_position, Values value
     bool unfreed = values[HT_COST_UNFREED] || values[HT_COST_UNFREED_BLOCKS];
     bool sums = unfreed || values[HT_COST_ALLOCATIONS] || values[HT_COST_ALLOCATED] ||
                 values[HT_COST_TEMPORARY];
-    g_autoptr(HtTallies) tallies =
-        ht_tallies_new(recording, scope->log, scope->sizes, scope->cancellable);
+    g_autoptr(HtTallies) tallies = ht_tallies_new(recording, scope->sizes, scope->cancellable);
     const HtOriginTally *now;
     if (sums && scope->from) {
         if (!(now = ht_tallies_at(tallies, scope->from, error)))

@@ -1,10 +1,11 @@
 #include "profile/analysis/histogram.h"
 
-#include "profile/analysis/costs.h"
+#include "profile/analysis/ages.h"
 #include "profile/analysis/measures.h"
 #include "profile/analysis/sites.h"
-#include "profile/error.h"
-#include "profile/read/lives.h"
+#include "profile/pages.h"
+#include "profile/read/database.h"
+#include "profile/read/replay.h"
 #include "profile/units.h"
 
 enum {
@@ -56,74 +57,180 @@ static size_t size_bin(uint64_t size)
     return MIN(bin, HT_SIZE_BINS - 1);
 }
 
-static size_t lifetime_bin(const HtLife *life)
+/* The sums of one part of the replay. */
+typedef struct {
+    const HtScope *scope;
+    const uint32_t *sites;    /* by origin */
+    HtHistogram **histograms; /* by site; or NULL, and then */
+    uint64_t *short_lived;    /* by origin */
+    HtAges ages;
+    uint64_t first_number; /* of the blocks that it allocated; UINT64_MAX while there is none */
+    GArray *older_frees;   /* of HtEvent, for the parts before it to count */
+} Part;
+
+static inline HtHistogram *histogram_of(Part *part, uint32_t site)
 {
-    if (!life->freed)
-        return HT_BIN_NOT_FREED;
-    size_t bin = 0;
-    while (lifetime_bins[bin].limit && life->freed_time - life->time >= lifetime_bins[bin].limit)
-        bin++;
-    return bin;
+    if (G_UNLIKELY(!part->histograms[site]))
+        part->histograms[site] = g_new0(HtHistogram, 1);
+    return part->histograms[site];
 }
 
-bool ht_measure_short_lived(HtScope *scope, uint64_t *values, GError **error)
-{
-    g_autoptr(HtLives) lives = ht_lives_new(scope->recording, scope->log, scope->from, scope->to);
-    const HtLife *batch;
-    for (size_t count; (count = ht_lives_read(lives, &batch));) {
-        for (const HtLife *life = batch; life < batch + count; life++)
-            values[life->block.origin] +=
-                lifetime_bin(life) == HT_BIN_SHORT_LIVED && ht_scope_holds(scope, &life->block);
-    }
-    return ht_log_finish(scope->log, error);
-}
-
-static void add_to_bin(HtBin *bin, HtBin more)
+static inline void add_to_bin(HtBin *bin, HtBin more)
 {
     bin->blocks += more.blocks;
     bin->bytes += more.bytes;
 }
 
-static void count_blocks(HtScope *scope, HtHistogram **histograms)
+static inline void count_allocation(Part *part, const HtEvent *event)
 {
-    const uint32_t *sites = ht_origin_sites(scope->recording);
-    g_autoptr(HtLives) lives = ht_lives_new(scope->recording, scope->log, scope->from, scope->to);
-    const HtLife *batch;
-    for (size_t count; (count = ht_lives_read(lives, &batch));) {
-        for (const HtLife *life = batch; life < batch + count; life++) {
-            if (!ht_scope_holds(scope, &life->block))
-                continue;
-            HtHistogram **site = &histograms[sites[life->block.origin]];
-            *site = *site ?: g_new0(HtHistogram, 1);
-            add_to_bin(&(*site)->sizes[size_bin(life->block.size)], (HtBin){1, life->block.size});
-            add_to_bin(&(*site)->lifetimes[lifetime_bin(life)], (HtBin){1, life->block.size});
-        }
+    if (G_UNLIKELY(!part->ages.has_tick)) {
+        ht_ages_add_tick(&part->ages, event->number);
+        part->first_number = MIN(part->first_number, event->number);
     }
+    if (part->histograms && ht_scope_holds(part->scope, event->origin, event->size))
+        add_to_bin(&histogram_of(part, part->sites[event->origin])->sizes[size_bin(event->size)],
+                   (HtBin){1, event->size});
+}
+
+static inline void count_free(Part *part, const HtEvent *event)
+{
+    if (!ht_scope_holds(part->scope, event->origin, event->size))
+        return;
+    size_t bin = ht_ages_bin(&part->ages, event->number);
+    if (part->histograms)
+        add_to_bin(&histogram_of(part, part->sites[event->origin])->lifetimes[bin],
+                   (HtBin){1, event->size});
+    else
+        part->short_lived[event->origin] += bin == HT_BIN_SHORT_LIVED;
+}
+
+static void count_batch(const HtEventBatch *batch, unsigned index, void *parts)
+{
+    Part *part = (Part *)parts + index;
+    for (const HtEvent *event = batch->events, *end = event + batch->count; event < end; event++) {
+        if (G_UNLIKELY(event->time > part->ages.time))
+            ht_ages_set_time(&part->ages, event->time);
+        if (event->kind == HT_EVENT_ALLOCATE)
+            count_allocation(part, event);
+        else if (event->kind == HT_EVENT_FREE && event->number >= part->first_number)
+            count_free(part, event);
+        else if (event->kind == HT_EVENT_FREE && index > 0)
+            g_array_append_vals(part->older_frees, event, 1);
+    }
+}
+
+/* Hands each free that a part could not count to the part that knows the block's birth. */
+static void count_older_frees(Part *parts, unsigned number)
+{
+    const GArray *frees = parts[number].older_frees;
+    for (unsigned i = 0; i < frees->len; i++) {
+        const HtEvent *event = &g_array_index(frees, HtEvent, i);
+        Part *part = &parts[number - 1];
+        while (part > parts && event->number < part->first_number)
+            part--;
+        if (event->time > part->ages.time)
+            ht_ages_set_time(&part->ages, event->time);
+        if (event->number >= part->first_number)
+            count_free(part, event);
+    }
+}
+
+static void add_histogram(HtHistogram *sum, const HtHistogram *more)
+{
+    for (size_t bin = 0; bin < HT_SIZE_BINS; bin++)
+        add_to_bin(&sum->sizes[bin], more->sizes[bin]);
+    for (size_t bin = 0; bin < HT_LIFETIME_BINS; bin++)
+        add_to_bin(&sum->lifetimes[bin], more->lifetimes[bin]);
+}
+
+/* Moves the sums of `part` to `first`. */
+static void merge(Part *first, Part *part)
+{
+    const HtRecording *recording = part->scope->recording;
+    for (uint32_t site = 1; part->histograms && site <= recording->function_count; site++) {
+        if (part->histograms[site])
+            add_histogram(histogram_of(first, site), part->histograms[site]);
+        g_free(part->histograms[site]);
+    }
+    for (uint32_t origin = 1; part->short_lived && origin <= recording->origin_count; origin++)
+        first->short_lived[origin] += part->short_lived[origin];
+    g_free(part->histograms);
+    g_free(part->short_lived);
+}
+
+/* Adds to `histograms`, by site, or else to `short_lived`, by origin. */
+static bool count_blocks(const HtScope *scope, HtHistogram **histograms, uint64_t *short_lived,
+                         GError **error)
+{
+    const HtRecording *recording = scope->recording;
+    unsigned count = ht_replay_part_count(recording, scope->from, scope->to);
+    Part parts[HT_REPLAY_MOST_PARTS];
+    for (unsigned i = 0; i < count; i++) {
+        parts[i] = (Part){scope,
+                          histograms ? ht_origin_sites(recording) : NULL,
+                          histograms,
+                          short_lived,
+                          .first_number = UINT64_MAX,
+                          .older_frees = g_array_new(false, false, sizeof(HtEvent))};
+        ht_ages_init(&parts[i].ages);
+        if (i && histograms)
+            parts[i].histograms = g_new0(HtHistogram *, recording->function_count + 1ul);
+        else if (i)
+            parts[i].short_lived = ht_new_by_id(uint64_t, recording->origin_count);
+    }
+    bool sound =
+        ht_replay_run(recording, &(HtReplay){scope->from, scope->to, count, count_batch, parts},
+                      scope->cancellable, error);
+    for (unsigned i = 1; sound && i < count; i++)
+        count_older_frees(parts, i);
+    for (unsigned i = 0; i < count; i++) {
+        if (i)
+            merge(&parts[0], &parts[i]);
+        ht_ages_clear(&parts[i].ages);
+        g_array_unref(parts[i].older_frees);
+    }
+    return sound;
+}
+
+bool ht_measure_short_lived(HtScope *scope, uint64_t *values, GError **error)
+{
+    return count_blocks(scope, NULL, values, error);
+}
+
+/* They are those allocated less those freed. Returns false if that is negative. */
+static bool count_not_freed(HtHistogram *histogram)
+{
+    HtBin left = {0};
+    for (size_t bin = 0; bin < HT_SIZE_BINS; bin++)
+        add_to_bin(&left, histogram->sizes[bin]);
+    for (size_t bin = 0; bin < HT_BIN_NOT_FREED; bin++)
+        add_to_bin(&left,
+                   (HtBin){-histogram->lifetimes[bin].blocks, -histogram->lifetimes[bin].bytes});
+    histogram->lifetimes[HT_BIN_NOT_FREED] = left;
+    return (left.blocks | left.bytes) <= INT64_MAX;
 }
 
 HtHistograms *ht_histograms_query(const HtRecording *recording, const HtSelection *selection,
                                   GCancellable *cancellable, GError **error)
 {
-    if (!ht_recording_knows(recording, HT_COST_SHORT_LIVED)) {
-        g_set_error(error, HT_ERROR, HT_ERROR_FAILED,
-                    "%s was imported from a file that has no single blocks", recording->path);
+    if (!ht_recording_require_blocks(recording, error))
         return NULL;
-    }
     g_autoptr(HtScope) scope = ht_scope_new(recording, selection, cancellable, error);
-    if (!scope)
-        return NULL;
     g_autoptr(HtHistograms) histograms = g_new0(HtHistograms, 1);
     histograms->function_count = recording->function_count;
     histograms->sites = g_new0(HtHistogram *, recording->function_count + 1ul);
-    count_blocks(scope, histograms->sites);
+    if (!scope || !count_blocks(scope, histograms->sites, NULL, error))
+        return NULL;
     for (uint32_t id = 1; id <= recording->function_count; id++) {
-        const HtHistogram *site = histograms->sites[id];
-        for (size_t bin = 0; site && bin < HT_SIZE_BINS; bin++)
-            add_to_bin(&histograms->all.sizes[bin], site->sizes[bin]);
-        for (size_t bin = 0; site && bin < HT_LIFETIME_BINS; bin++)
-            add_to_bin(&histograms->all.lifetimes[bin], site->lifetimes[bin]);
+        HtHistogram *site = histograms->sites[id];
+        if (site && !count_not_freed(site)) {
+            ht_fail_damaged(error, recording->path, "it frees more than it allocates");
+            return NULL;
+        }
+        if (site)
+            add_histogram(&histograms->all, site);
     }
-    return ht_log_finish(scope->log, error) ? g_steal_pointer(&histograms) : NULL;
+    return g_steal_pointer(&histograms);
 }
 
 void ht_histograms_free(HtHistograms *histograms)

@@ -1,4 +1,5 @@
 profile_sources += files(
+  'ages.c',
   'backtraces.c',
   'calls.c',
   'costs.c',
@@ -15,6 +16,7 @@ profile_sources += files(
   'selection.c',
   'series.c',
   'sites.c',
+  'sizes.c',
   'stack_costs.c',
   'tree.c',
   'tree_origins.c',

@@ -31,9 +31,9 @@ static inline bool ht_scope_is_whole_run(const HtScope *scope)
     return scope->from == 0 && scope->to == scope->recording->run.events;
 }
 
-static inline bool ht_scope_holds(const HtScope *scope, const HtBlock *block)
+static inline bool ht_scope_holds(const HtScope *scope, uint32_t origin, uint64_t size)
 {
-    return scope->origins[block->origin] && ht_size_range_holds(scope->sizes, block->size);
+    return scope->origins[origin] && ht_size_range_holds(scope->sizes, size);
 }
 
 /* The instant, or the first position of the range at which the selected processes hold most. */

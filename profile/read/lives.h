@@ -1,4 +1,4 @@
-/* The life of each block, from a replay of the log. Private to profile/.
+/* The life of each block, one by one, from a replay of the log. Private to profile/.
  *
  * Time follows the events replayed, and memory the blocks that are live at once. */
 #pragma once

@@ -4,7 +4,7 @@
 #include "profile/pages.h"
 
 enum {
-    ROW_MOST_IDS = 262144,
+
     /* Regular stacks pack almost to nothing, so a small file may have many. Beyond that, the file
      * has to be large enough to be believed. */
     IDS_OF_ANY_FILE = 1 << 24,
@@ -15,7 +15,7 @@ enum {
 uint32_t ht_rows_id_range(HtRows *rows, uint32_t before, uint64_t most)
 {
     ht_rows_require(rows, ht_rows_bits(rows) == before + UINT64_C(1), "the ids have a gap");
-    uint32_t count = ht_rows_id(rows, ROW_MOST_IDS);
+    uint32_t count = ht_rows_id(rows, HT_ROW_MAX_IDS);
     bool sound = ht_rows_require(rows, (uint64_t)before + count <= most,
                                  "there are more entries than such a file can have");
     return sound ? count : 0;

@@ -25,6 +25,9 @@ typedef struct {
 bool ht_log_read(HtLog *log, HtEventBatch *batch);
 bool ht_log_finish(HtLog *log, GError **error);
 
+/* The position at which the chunk around `position` begins. The log must not be empty. */
+uint64_t ht_log_chunk_start(const HtLog *log, uint64_t position);
+
 /* These move the reader, and fail as ht_log_read() does. */
 
 /* The position after the last event at or before `time`. */

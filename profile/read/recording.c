@@ -146,6 +146,13 @@ HtDatabase *ht_recording_connect(const HtRecording *recording, GError **error)
     return same ? g_steal_pointer(&database) : NULL;
 }
 
+bool ht_recording_require_blocks(const HtRecording *recording, GError **error)
+{
+    return !recording->run.summarised ||
+           ht_fail(error, HT_ERROR_FAILED, "%s was imported from a file that has no single blocks",
+                   recording->path);
+}
+
 char *ht_process_describe_end(const HtProcess *process)
 {
     if (!process->ended)

@@ -182,6 +182,9 @@ static inline bool ht_process_lives_at(const HtProcess *process, uint64_t positi
     return !process->end_position || process->end_position > position;
 }
 
+/* Fails for an import that has only sums. */
+bool ht_recording_require_blocks(const HtRecording *recording, GError **error);
+
 /* The latest of the scans that stand in for a process's final one, or NULL. */
 const HtScan *ht_recording_last_snapshot(const HtRecording *recording);
 

@@ -2,12 +2,12 @@
 
 #include "profile/pages.h"
 #include "profile/read/private.h"
+#include "profile/read/replay.h"
 
 #include <inttypes.h>
 
 struct HtTallies {
     const HtRecording *recording;
-    HtLog *log;
     GCancellable *cancellable;
     HtSizeRange sizes;
     HtOriginTally *current;
@@ -16,11 +16,11 @@ struct HtTallies {
     uint64_t base_position;
 };
 
-HtTallies *ht_tallies_new(const HtRecording *recording, HtLog *log, HtSizeRange sizes,
+HtTallies *ht_tallies_new(const HtRecording *recording, HtSizeRange sizes,
                           GCancellable *cancellable)
 {
     HtTallies *tallies = g_new(HtTallies, 1);
-    *tallies = (HtTallies){recording, log, cancellable, sizes,
+    *tallies = (HtTallies){recording, cancellable, sizes,
                            ht_new_by_id(HtOriginTally, recording->origin_count)};
     return tallies;
 }
@@ -98,84 +98,66 @@ static uint64_t last_checkpoint(const HtRecordingPrivate *inner, uint64_t positi
     return count ? inner->checkpoints[count - 1] : 0;
 }
 
-/* Without a branch on the kind, which is a coin toss. An end has origin 0, the blank entry. */
-static void replay(HtTallies *tallies, const HtEventBatch *batch)
+typedef struct {
+    HtSizeRange sizes;
+    HtOriginTally *parts[HT_REPLAY_MOST_PARTS];
+} Sums;
+
+/* Without a branch on the kind or the size, which are coin tosses. An end has origin 0, the blank
+ * entry. */
+static void add_batch(const HtEventBatch *batch, unsigned part, void *data)
 {
-    HtSizeRange sizes = tallies->sizes;
-    for (const HtEvent *event = batch->events; event < batch->events + batch->count; event++) {
-        HtOriginTally *tally =
-            &tallies->current[ht_size_range_holds(sizes, event->size) ? event->origin : 0];
-        uint64_t allocates = event->kind == HT_EVENT_ALLOCATE, gained = event->size & -allocates;
+    HtSizeRange sizes = ((const Sums *)data)->sizes;
+    HtOriginTally *tallies = ((const Sums *)data)->parts[part];
+    for (const HtEvent *event = batch->events, *end = event + batch->count; event < end; event++) {
+        uint64_t size = event->size, counts = ht_size_range_holds(sizes, size);
+        uint64_t allocates = event->kind == HT_EVENT_ALLOCATE, gained = size & -allocates;
+        HtOriginTally *tally = &tallies[event->origin & -counts];
+        tally->temporary += event->temporary;
         tally->allocations += allocates;
         tally->allocated += gained;
-        tally->temporary += event->temporary;
-        tally->held += 2 * gained - event->size;
+        tally->held += 2 * gained - size;
         tally->held_blocks += 2 * allocates - 1;
     }
 }
 
-const HtOriginTally *ht_tallies_at(HtTallies *tallies, uint64_t position, GError **error)
+static void add_part(HtTallies *tallies, const HtOriginTally *part)
+{
+    for (uint32_t origin = 1; origin <= tallies->recording->origin_count; origin++) {
+        HtOriginTally *tally = &tallies->current[origin];
+        tally->allocations += part[origin].allocations;
+        tally->allocated += part[origin].allocated;
+        tally->temporary += part[origin].temporary;
+        tally->held += part[origin].held;
+        tally->held_blocks += part[origin].held_blocks;
+    }
+}
+
+static bool replay_to(HtTallies *tallies, uint64_t position, GError **error)
 {
     const HtRecording *recording = tallies->recording;
-    uint64_t checkpoint = last_checkpoint(recording->private, position);
+    Sums sums = {tallies->sizes, {tallies->current}};
+    HtReplay replay = {tallies->position, position,
+                       ht_replay_part_count(recording, tallies->position, position), add_batch,
+                       &sums};
+    for (unsigned part = 1; part < replay.part_count; part++)
+        sums.parts[part] = ht_new_by_id(HtOriginTally, recording->origin_count);
+    bool sound = ht_replay_run(recording, &replay, tallies->cancellable, error);
+    for (unsigned part = 1; part < replay.part_count; part++) {
+        add_part(tallies, sums.parts[part]);
+        g_free(sums.parts[part]);
+    }
+    tallies->position = position;
+    tallies->current[0] = (HtOriginTally){0};
+    return sound;
+}
+
+const HtOriginTally *ht_tallies_at(HtTallies *tallies, uint64_t position, GError **error)
+{
+    uint64_t checkpoint = last_checkpoint(tallies->recording->private, position);
     if (ht_size_range_is_all(tallies->sizes) && checkpoint > tallies->position &&
         !move_to_checkpoint(tallies, checkpoint, error))
         return NULL;
-    ht_log_seek(tallies->log, tallies->position, position);
-    for (HtEventBatch batch; ht_log_read(tallies->log, &batch);)
-        replay(tallies, &batch);
-    tallies->position = position;
-    tallies->current[0] = (HtOriginTally){0};
-    return ht_log_finish(tallies->log, error) ? tallies->current : NULL;
-}
-
-static uint64_t read_counter(HtRows *rows, uint64_t *values, uint32_t count)
-{
-    g_auto(HtColumnReader) column = {0};
-    uint64_t sum = 0;
-    if (!ht_rows_open_column(rows, &column, count))
-        return 0;
-    for (uint32_t i = 0; i < count; i++)
-        sum += values[i] = ht_column_read(&column);
-    ht_rows_finish_column(rows, &column);
-    return sum;
-}
-
-bool ht_read_stored_counters(const HtRecording *recording,
-                             uint64_t *const counters[HT_COUNTER_COUNT], GCancellable *cancellable,
-                             GError **error)
-{
-    g_autoptr(HtDatabase) database = ht_recording_connect(recording, error);
-    if (!database)
-        return false;
-    g_auto(HtRows) rows = ht_rows_select(database, cancellable,
-                                         "first, count, allocations, allocated, temporary, unfreed,"
-                                         " unfreed_blocks, peak, peak_blocks",
-                                         "origin_costs", "ORDER BY 1");
-    uint64_t sums[HT_COUNTER_COUNT] = {0};
-    uint32_t done = 0;
-    while (ht_rows_next(&rows)) {
-        uint32_t count = ht_rows_id_range(&rows, done, recording->origin_count);
-        for (size_t i = 0; i < HT_COUNTER_COUNT; i++) {
-            if (counters[i])
-                sums[i] += read_counter(&rows, counters[i] + done + 1, count);
-            else
-                rows.column++;
-        }
-        done += count;
-    }
-    ht_rows_require(&rows, done == recording->origin_count, "origins are missing");
-
-    const HtStoredTotals *totals = &recording->run.totals;
-    const uint64_t *const expected[HT_COUNTER_COUNT] = {
-        [HT_COUNTER_ALLOCATIONS] = &totals->allocations,
-        [HT_COUNTER_ALLOCATED] = &totals->allocated,
-        [HT_COUNTER_TEMPORARY] = &totals->temporary,
-        [HT_COUNTER_UNFREED] = &totals->unfreed,
-        [HT_COUNTER_PEAK] = &totals->peak,
-    };
-    for (size_t i = 0; i < HT_COUNTER_COUNT; i++)
-        ht_rows_require(&rows, !counters[i] || !expected[i] || sums[i] == *expected[i],
-                        "the costs do not add up to the run's totals");
-    return ht_rows_finish(&rows, error);
+    return position <= tallies->position || replay_to(tallies, position, error) ? tallies->current
+                                                                                : NULL;
 }

@@ -17,7 +17,7 @@ typedef struct {
 
 static inline bool ht_size_range_holds(HtSizeRange range, uint64_t size)
 {
-    return range.least <= size && size <= range.most;
+    return (range.least <= size) & (size <= range.most);
 }
 
 static inline bool ht_size_range_is_all(HtSizeRange range)
@@ -28,16 +28,10 @@ static inline bool ht_size_range_is_all(HtSizeRange range)
 typedef struct HtTallies HtTallies;
 
 /* Counts only blocks of `sizes`. Checkpoints know no sizes, so any limit means a full replay. */
-HtTallies *ht_tallies_new(const HtRecording *recording, HtLog *log, HtSizeRange sizes,
+HtTallies *ht_tallies_new(const HtRecording *recording, HtSizeRange sizes,
                           GCancellable *cancellable);
 void ht_tallies_free(HtTallies *tallies);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtTallies, ht_tallies_free)
 
 /* Returns an array by origin, valid until the next call, whose position must not be lower. */
 const HtOriginTally *ht_tallies_at(HtTallies *tallies, uint64_t position, GError **error);
-
-/* Fills those of `counters` that are not NULL, arrays by origin, from a finished recording's
- * stored costs. */
-bool ht_read_stored_counters(const HtRecording *recording,
-                             uint64_t *const counters[HT_COUNTER_COUNT], GCancellable *cancellable,
-                             GError **error);

@@ -1,11 +1,9 @@
 /* The table `allocations`: one row a block, in the order of release. Each scan replays the log. */
 #include "profile/sql/table.h"
 
-#include "profile/analysis/costs.h"
 #include "profile/analysis/names.h"
 #include "profile/analysis/scope.h"
 #include "profile/analysis/sites.h"
-#include "profile/error.h"
 #include "profile/read/lives.h"
 
 typedef struct {
@@ -19,12 +17,8 @@ static void open_allocations(void *state, HtSqlContext *context, G_GNUC_UNUSED c
 {
     Cursor *cursor = state;
     cursor->context = context;
-    if (!ht_recording_knows(context->recording, HT_COST_SHORT_LIVED)) {
-        g_set_error(&context->error, HT_ERROR, HT_ERROR_FAILED,
-                    "%s was imported from a file that has no single blocks",
-                    context->recording->path);
+    if (!ht_recording_require_blocks(context->recording, &context->error))
         return;
-    }
     HtScope *scope = cursor->scope =
         ht_scope_new(context->recording, context->selection, NULL, &context->error);
     if (scope)
@@ -42,7 +36,7 @@ static bool next_allocation(void *state)
                 return false;
         }
         cursor->life = cursor->next++;
-    } while (!ht_scope_holds(cursor->scope, &cursor->life->block));
+    } while (!ht_scope_holds(cursor->scope, cursor->life->block.origin, cursor->life->block.size));
     return true;
 }
 

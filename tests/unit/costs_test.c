@@ -1,6 +1,7 @@
 /* Instants, ranges and filters, against a replay of every event. */
 #include "model.h"
 
+#include "profile/analysis/ages.h"
 #include "profile/analysis/costs.h"
 #include "profile/analysis/histogram.h"
 #include "profile/analysis/series.h"
@@ -158,7 +159,16 @@ static void expect_peak(const Case *test, Expected *expected)
     }
 }
 
-static void expect_range(const Case *test, Expected *expected, uint64_t *bytes_by_size)
+static size_t naive_lifetime_bin(uint64_t lifetime)
+{
+    size_t bin = 0;
+    while (ht_lifetime_bin_limit(bin) && lifetime >= ht_lifetime_bin_limit(bin))
+        bin++;
+    return bin;
+}
+
+/* `bins` is an array by origin, of which only the bytes are filled. */
+static void expect_range(const Case *test, Expected *expected, HtHistogram *bins)
 {
     g_autofree uint64_t *births = g_new0(uint64_t, test->model->events->len); /* time + 1 */
     for (size_t i = test->from; i < test->to; i++) {
@@ -176,11 +186,13 @@ static void expect_range(const Case *test, Expected *expected, uint64_t *bytes_b
             size_t bin = 0;
             while (event->size > 8u << bin)
                 bin++;
-            bytes_by_size[event->origin * HT_SIZE_BINS + bin] += event->size;
+            bins[event->origin].sizes[bin].bytes += event->size;
         } else if (births[event->number]) {
             costs[HT_COST_UNFREED] -= event->size;
             costs[HT_COST_UNFREED_BLOCKS]--;
-            costs[HT_COST_SHORT_LIVED] += event->time + 1 - births[event->number] < 1000;
+            uint64_t lifetime = event->time + 1 - births[event->number];
+            costs[HT_COST_SHORT_LIVED] += lifetime < 1000;
+            bins[event->origin].lifetimes[naive_lifetime_bin(lifetime)].bytes += event->size;
         }
     }
 }
@@ -202,7 +214,7 @@ static void expect_scans(const Case *test, Expected *expected)
     }
 }
 
-static void check_histograms(const Case *test, const uint64_t *bytes_by_size, const HtCosts *costs)
+static void check_histograms(const Case *test, const HtHistogram *bins, const HtCosts *costs)
 {
     const Model *model = test->model;
     g_autoptr(HtHistograms) found =
@@ -210,8 +222,14 @@ static void check_histograms(const Case *test, const uint64_t *bytes_by_size, co
     for (size_t bin = 0; bin < HT_SIZE_BINS; bin++) {
         uint64_t bytes = 0;
         for (uint32_t id = 1; id < model->origins->len; id++)
-            bytes += has_origin(test, id) ? bytes_by_size[id * HT_SIZE_BINS + bin] : 0;
+            bytes += has_origin(test, id) ? bins[id].sizes[bin].bytes : 0;
         g_assert_cmpuint(found->all.sizes[bin].bytes, ==, bytes);
+    }
+    for (size_t bin = 0; bin < HT_BIN_NOT_FREED; bin++) {
+        uint64_t bytes = 0;
+        for (uint32_t id = 1; id < model->origins->len; id++)
+            bytes += has_origin(test, id) ? bins[id].lifetimes[bin].bytes : 0;
+        g_assert_cmpuint(found->all.lifetimes[bin].bytes, ==, bytes);
     }
     g_assert_cmpuint(found->all.lifetimes[HT_BIN_NOT_FREED].bytes, ==,
                      costs->totals[HT_COST_UNFREED]);
@@ -223,9 +241,9 @@ static void check_case(const Case *test)
 {
     const Model *model = test->model;
     g_autofree Expected *expected = g_new0(Expected, model->origins->len);
-    g_autofree uint64_t *bytes_by_size = g_new0(uint64_t, model->origins->len * HT_SIZE_BINS);
+    g_autofree HtHistogram *bins = g_new0(HtHistogram, model->origins->len);
     expect_peak(test, expected);
-    expect_range(test, expected, bytes_by_size);
+    expect_range(test, expected, bins);
     expect_scans(test, expected);
 
     g_autoptr(GError) error = NULL;
@@ -248,7 +266,7 @@ static void check_case(const Case *test)
             g_assert_cmpuint(costs->values[cost][id], ==,
                              has_origin(test, id) ? expected[id][cost] : 0);
     }
-    check_histograms(test, bytes_by_size, costs);
+    check_histograms(test, bins, costs);
 }
 
 static void test_small_runs(void)
@@ -281,9 +299,42 @@ static void test_checkpoints(void)
         Case test = choose_case(model);
         check_case(&test);
     }
+    /* The whole run, with a limit of size, is replayed in several parts. */
+    Case whole = {model,        .processes = 0x1e, .function = -1,
+                  .module = -1, .site = -1,        .to = model->events->len};
+    whole.selection.min_size = 20;
+    whole.peak = naive_peak(&whole, 0, whole.to);
+    check_case(&whole);
     /* So many events are drawn from the slices, which are exact at the end. */
     g_autoptr(HtSeries) series = ht_series_query(model->recording, NULL, 50, NULL, 0, NULL, NULL);
     check_level(model, series, 49);
+}
+
+/* Days pass, so that old ticks are dropped. */
+static void test_ages(void)
+{
+    enum {
+        BLOCKS = 20000
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autofree uint64_t *births = g_new(uint64_t, BLOCKS);
+    HtAges ages;
+    ht_ages_init(&ages);
+    for (int number = 0; number < BLOCKS; number++) {
+        if (g_rand_boolean(random))
+            ht_ages_set_time(&ages, ages.time + (UINT64_C(125) << g_rand_int_range(random, 0, 23)));
+        if (number) {
+            int freed = number - 1 -
+                        (g_rand_int_range(random, 0, number) >> g_rand_int_range(random, 0, 15));
+            g_assert_cmpuint(ht_ages_bin(&ages, (uint64_t)freed), ==,
+                             naive_lifetime_bin(ages.time - births[freed]));
+        }
+        if (!ages.has_tick)
+            ht_ages_add_tick(&ages, (uint64_t)number);
+        births[number] = ages.time;
+    }
+    g_assert_cmpuint(ages.ticks->len, <, BLOCKS / 20);
+    ht_ages_clear(&ages);
 }
 
 static void test_series(void)
@@ -332,6 +383,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/costs/small-runs", test_small_runs);
     g_test_add_func("/costs/checkpoints", test_checkpoints);
+    g_test_add_func("/costs/ages", test_ages);
     g_test_add_func("/costs/series", test_series);
     g_test_add_func("/costs/threads-and-cancelling", test_threads_and_cancelling);
     return g_test_run();

@@ -1,0 +1,40 @@
+#include "profile/analysis/sizes.h"
+
+#include "profile/read/log.h"
+
+static int compare_sizes(const void *a, const void *b)
+{
+    const HtSizeCount *left = a, *right = b;
+    return (left->size > right->size) - (left->size < right->size);
+}
+
+static void count_size(GArray *counts, GHashTable *numbers, uint64_t size)
+{
+    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, &size));
+    if (!number) {
+        number = g_array_append_val(counts, (HtSizeCount){size})->len;
+        g_hash_table_insert(numbers, g_memdup2(&size, sizeof size), GUINT_TO_POINTER(number));
+    }
+    g_array_index(counts, HtSizeCount, number - 1).count++;
+}
+
+GArray *ht_count_sizes(const HtRecording *recording, GError **error)
+{
+    if (!ht_recording_require_blocks(recording, error))
+        return NULL;
+    g_autoptr(HtLog) log = ht_log_open(recording, NULL, error);
+    if (!log)
+        return NULL;
+    g_autoptr(GArray) counts = g_array_new(false, false, sizeof(HtSizeCount));
+    g_autoptr(GHashTable) numbers =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    ht_log_seek(log, 0, recording->run.events);
+    for (HtEventBatch batch; ht_log_read(log, &batch);) {
+        for (size_t i = 0; i < batch.count; i++) {
+            if (batch.events[i].kind == HT_EVENT_ALLOCATE)
+                count_size(counts, numbers, batch.events[i].size);
+        }
+    }
+    g_array_sort(counts, compare_sizes);
+    return ht_log_finish(log, error) ? g_steal_pointer(&counts) : NULL;
+}

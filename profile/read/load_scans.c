@@ -1,0 +1,77 @@
+/* Loads the scans and their leaks. */
+#include "profile/read/private.h"
+
+static bool load_scans(HtLoader *loader, GError **error)
+{
+    HtRecording *recording = loader->recording;
+    g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable,
+                                         "id, process, time, final, reachable, reachable_blocks",
+                                         "scans", "ORDER BY id");
+    GArray *scans = ht_loader_new_array(sizeof(HtScan));
+    while (ht_rows_next(&rows)) {
+        HtScan scan;
+        ht_rows_own_id(&rows);
+        scan.process = ht_rows_id(&rows, recording->process_count);
+        scan.time = ht_rows_number(&rows);
+        scan.final = ht_rows_at_most(&rows, 1);
+        scan.reachable = ht_rows_number(&rows);
+        scan.reachable_blocks = ht_rows_number(&rows);
+        /* Until the process has ended, its blocks may still change. */
+        HtProcess *process = (HtProcess *)&recording->processes[scan.process];
+        if (scan.final && process->ended)
+            process->final_scan = scans->len;
+        process->latest_scan = process->final_scan ?: scans->len;
+        g_array_append_val(scans, scan);
+    }
+    recording->scans = ht_loader_keep(loader, scans, &recording->scan_count);
+    return ht_rows_finish(&rows, error);
+}
+
+static HtLeakKind read_kind(HtRows *rows)
+{
+    const char *name = ht_rows_text(rows);
+    for (HtLeakKind kind = HT_LEAK_DIRECT; kind < HT_LEAK_REACHABLE; kind++) {
+        if (g_strcmp0(name, ht_leak_kind_name(kind)) == 0)
+            return kind;
+    }
+    ht_rows_require(rows, false, "a kind is unknown");
+    return HT_LEAK_UNKNOWN;
+}
+
+static bool load_leaks(HtLoader *loader, GError **error)
+{
+    HtRecording *recording = loader->recording;
+    g_auto(HtRows) rows =
+        ht_rows_select(loader->database, loader->cancellable,
+                       "id, scan, kind, origin, bytes, blocks", "leaks", "ORDER BY id");
+    GArray *leaks = ht_loader_new_array(sizeof(HtLeak));
+    while (ht_rows_next(&rows)) {
+        HtLeak leak;
+        ht_rows_own_id(&rows);
+        leak.scan = ht_rows_id(&rows, recording->scan_count);
+        leak.kind = read_kind(&rows);
+        leak.origin = ht_rows_id(&rows, recording->origin_count);
+        leak.bytes = ht_rows_at_most(&rows, recording->run.totals.allocated);
+        leak.blocks = ht_rows_at_most(&rows, recording->run.totals.allocations);
+        ht_rows_require(
+            &rows, ht_origin_process(recording, leak.origin) == recording->scans[leak.scan].process,
+            "a leak is not of the process that was scanned");
+        g_array_append_val(leaks, leak);
+    }
+    recording->leaks = ht_loader_keep(loader, leaks, &recording->leak_count);
+    return ht_rows_finish(&rows, error);
+}
+
+bool ht_load_scans(HtLoader *loader, GError **error)
+{
+    return load_scans(loader, error) && load_leaks(loader, error);
+}
+
+const HtScan *ht_recording_last_snapshot(const HtRecording *recording)
+{
+    for (uint32_t id = recording->scan_count; id; id--) {
+        if (!recording->processes[recording->scans[id].process].final_scan)
+            return &recording->scans[id];
+    }
+    return NULL;
+}
