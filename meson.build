@@ -51,6 +51,7 @@ if has_gui
 endif
 
 if get_option('tests')
+  subdir('tests/bench')
   subdir('tests/unit')
   if has_gui
     subdir('tests/gui')
