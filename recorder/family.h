@@ -1,8 +1,4 @@
-/* The processes of a run: who has come, whose child each is, and how each has ended.
- *
- * A *life* is a pid, from its first sign to its death. It has one image after another, recorded or
- * not. An exec or a spawn is announced first, and the new image is expected until it says hello;
- * one that never does is listed as not recorded. */
+/* The processes of a run: who has come, whose child each is, and how each has ended. */
 #pragma once
 
 #include "recorder/door.h"
@@ -34,8 +30,7 @@ void ht_family_note_drained(HtFamily *family, HtProcess *process);
 /* Lists as not recorded the programs that were started out of the socket's reach. */
 void ht_family_collect_missed(HtFamily *family, HtRunPage *page);
 
-/* Lists as not recorded the forked children that have died, or are long overdue, without a hello.
- */
+/* Lists as not recorded the forked children that died without a hello, or are long overdue. */
 void ht_family_expire_births(HtFamily *family, bool all);
 
 /* Looks for the deaths of processes that could not be given a pidfd, as in some sandboxes. */

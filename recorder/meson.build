@@ -7,6 +7,7 @@ if not preload_folder.startswith('/')
 endif
 
 recorder_sources = files(
+  'arrivals.c',
   'attach/attach.c',
   'attach/remote.c',
   'attach/target.c',
@@ -19,6 +20,7 @@ recorder_sources = files(
   'heap/live_table.c',
   'heap/ranges.c',
   'launch.c',
+  'life.c',
   'loop.c',
   'mapped.c',
   'modules.c',

@@ -1,7 +1,9 @@
 #include "recorder/procfs.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -73,6 +75,11 @@ bool ht_proc_status(int pid, HtProcStatus *status)
         return false;
     *status = (HtProcStatus){fields[STATE][0], atoi(fields[PARENT]), atoi(fields[WAIT_STATUS])};
     return true;
+}
+
+bool ht_proc_is_gone(int pid)
+{
+    return kill(pid, 0) < 0 && errno == ESRCH;
 }
 
 int ht_proc_wait_status(int pid, int pidfd)

@@ -27,6 +27,9 @@ typedef struct {
 /* `pid` may be a thread's id. */
 bool ht_proc_status(int pid, HtProcStatus *status);
 
+/* Whether it has ended and been reaped. */
+bool ht_proc_is_gone(int pid);
+
 /* How a process has ended, as waitpid would say, without being its parent; or -1. */
 int ht_proc_wait_status(int pid, int pidfd);
 
