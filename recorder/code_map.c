@@ -1,5 +1,7 @@
 #include "recorder/code_map.h"
 
+#include "profile/bisect.h"
+
 void ht_code_map_init(HtCodeMap *map, HtModules *modules, const GArray *parent)
 {
     map->modules = modules;
@@ -18,15 +20,8 @@ void ht_code_map_clear(HtCodeMap *map)
 /* The index of the first module that ends after the address. */
 static unsigned seek(const HtCodeMap *map, uint64_t address)
 {
-    unsigned low = 0;
-    for (unsigned high = map->loaded->len; low < high;) {
-        unsigned middle = (low + high) / 2;
-        if (g_array_index(map->loaded, HtLoaded, middle).end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return HT_BISECT(i, 0, map->loaded->len,
+                     g_array_index(map->loaded, HtLoaded, i).end <= address);
 }
 
 const HtLoaded *ht_code_map_find(const HtCodeMap *map, uint64_t address)

@@ -1,5 +1,7 @@
 #include "recorder/procfs.h"
 
+#include "profile/bisect.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -174,12 +176,9 @@ GArray *ht_proc_read_mappings(int pid)
 
 const HtMapping *ht_mapping_at(const GArray *mappings, uint64_t address)
 {
-    for (size_t i = 0; i < mappings->len; i++) {
-        const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
-        if (address >= mapping->start && address < mapping->end)
-            return mapping;
-    }
-    return NULL;
+    const HtMapping *all = (const HtMapping *)mappings->data;
+    size_t index = HT_BISECT(i, 0, mappings->len, all[i].end <= address);
+    return index < mappings->len && all[index].start <= address ? &all[index] : NULL;
 }
 
 int ht_proc_open_mapped(int pid, const HtMapping *mapping)

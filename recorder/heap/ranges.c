@@ -1,5 +1,7 @@
 #include "recorder/heap/ranges.h"
 
+#include "profile/bisect.h"
+
 #include <unistd.h>
 
 #define AT(ranges, index) (&g_array_index(ranges, HtRange, index))
@@ -36,15 +38,7 @@ void ht_ranges_tidy(GArray *ranges)
 
 size_t ht_ranges_seek(const GArray *ranges, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = ranges->len; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (AT(ranges, middle)->end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return HT_BISECT(i, 0, ranges->len, AT(ranges, i)->end <= address);
 }
 
 const HtRange *ht_ranges_find(const GArray *ranges, uint64_t address)

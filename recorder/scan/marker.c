@@ -1,5 +1,6 @@
 #include "recorder/scan/marker.h"
 
+#include "profile/bisect.h"
 #include "profile/pages.h"
 
 enum {
@@ -89,17 +90,10 @@ static inline const uint32_t *find_part(const Marker *marker, uint64_t value)
 /* Returns the edge that a value stands for, or NOT_FOUND. */
 static inline uint32_t find_target(const Marker *marker, const uint32_t *firsts, uint64_t value)
 {
-    uint32_t low = firsts[0];
-    for (uint32_t high = firsts[1]; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (marker->blocks[middle].end <= value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (value < marker->blocks[low].start)
+    uint32_t block = HT_BISECT(i, firsts[0], firsts[1], marker->blocks[i].end <= value);
+    if (value < marker->blocks[block].start)
         return NOT_FOUND;
-    return 2 * low + (value != marker->blocks[low].start);
+    return 2 * block + (value != marker->blocks[block].start);
 }
 
 /* glibc points at a free chunk's header, 16 bytes before its memory. The first half of that header

@@ -1,5 +1,6 @@
 #include "recorder/symbols/dwarf.h"
 
+#include "profile/bisect.h"
 #include "recorder/symbols/demangle.h"
 
 #include <dwarf.h>
@@ -48,14 +49,7 @@ static void add_spans(GArray *spans, Dwarf_Die *die, Span span)
 
 static Span *find_span(GArray *spans, uint64_t address)
 {
-    size_t after = 0;
-    for (size_t high = spans->len; after < high;) {
-        size_t middle = (after + high) / 2;
-        if (g_array_index(spans, Span, middle).start <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after = HT_BISECT(i, 0, spans->len, g_array_index(spans, Span, i).start <= address);
     Span *span = after ? &g_array_index(spans, Span, after - 1) : NULL;
     return span && address < span->end ? span : NULL;
 }

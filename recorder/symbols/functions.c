@@ -1,5 +1,7 @@
 #include "recorder/symbols/functions.h"
 
+#include "profile/bisect.h"
+
 #include <dwarf.h>
 #include <stdbool.h>
 
@@ -112,14 +114,9 @@ void ht_functions_free(HtFunctions *functions)
 
 static uint64_t start_by_frames(const HtFunctions *functions, uint64_t address)
 {
-    size_t after = 0;
-    for (size_t high = functions->row_count; after < high;) {
-        size_t middle = (after + high) / 2;
-        if (functions->index_address + (uint64_t)functions->rows[middle].start <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after =
+        HT_BISECT(i, 0, functions->row_count,
+                  functions->index_address + (uint64_t)functions->rows[i].start <= address);
     if (!after)
         return address;
     /* An entry begins with four words: its length, its common entry, its start and its size. */
@@ -136,14 +133,7 @@ static uint64_t start_by_frames(const HtFunctions *functions, uint64_t address)
 const char *ht_functions_find(const HtFunctions *functions, uint64_t address, uint64_t *start)
 {
     const Symbol *symbols = (const Symbol *)functions->symbols->data;
-    size_t after = 0;
-    for (size_t high = functions->symbols->len; after < high;) {
-        size_t middle = (after + high) / 2;
-        if (symbols[middle].start <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after = HT_BISECT(i, 0, functions->symbols->len, symbols[i].start <= address);
     const Symbol *symbol = after ? &symbols[after - 1] : NULL;
     if (symbol && address - symbol->start < symbol->size) {
         *start = symbol->start;
