@@ -11,9 +11,12 @@
 #include <linux/futex.h>
 #include <string.h>
 
+/* Microseconds between two looks at whether the recorder lives. They grow while a wait lasts, or
+ * thousands of waiting processes would take the processor from the recorder that they wait for. */
 enum {
-    PATIENCE_MICROSECONDS = 20000
-}; /* between two looks at whether the recorder lives */
+    FIRST_PATIENCE = 20000,
+    LONGEST_PATIENCE = 640000,
+};
 
 HtImage ht_image;
 HtSession ht_session;
@@ -177,6 +180,14 @@ bool ht_recorder_is_gone(void)
     return run && !ht_session.run_is_over && (run->closed || !(run->owner & FUTEX_TID_MASK));
 }
 
+/* A race between threads only changes how long one of them sleeps. */
+static void sleep_on(_Atomic uint32_t *word, uint32_t value)
+{
+    uint32_t patience = ht_image.patience ?: FIRST_PATIENCE;
+    ht_futex_wait(word, value, patience);
+    ht_image.patience = *word != value ? 0 : patience < LONGEST_PATIENCE ? 2 * patience : patience;
+}
+
 bool ht_session_wait(_Atomic uint32_t *word, uint32_t value)
 {
     if (!ht_image.image)
@@ -186,6 +197,6 @@ bool ht_session_wait(_Atomic uint32_t *word, uint32_t value)
     else if (ht_image.stream->abandoned || ht_recorder_is_gone())
         ht_session_stop(HT_STOP_RECORDER_GONE);
     else
-        ht_futex_wait(word, value, PATIENCE_MICROSECONDS);
+        sleep_on(word, value);
     return ht_image.image;
 }

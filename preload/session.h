@@ -15,16 +15,16 @@ bool ht_wipe_on_fork(void *pages, size_t size);
 
 /* What belongs to one process image. A forked child finds it zeroed. */
 typedef struct HT_WHOLE_PAGES {
-    _Atomic uint32_t
-        image;    /* which joining this is, counted on through forks; 0 unless recording */
-    bool greeted; /* it has tried to join */
-    pid_t pid;    /* 0 unless it has joined */
+    _Atomic uint32_t image; /* which joining this is, counted through forks; 0 unless recording */
+    bool greeted;           /* it has tried to join */
+    pid_t pid;              /* 0 unless it has joined */
     HtStreamHeader *stream;
     struct HtThread *_Atomic threads, *_Atomic next_to_probe;
     _Atomic uint32_t forks;
     _Atomic uint32_t unloads; /* a thread that sees this move forgets its last stack */
     _Atomic pid_t exiting_thread;
     _Atomic uint32_t exit_reported;
+    _Atomic uint32_t patience; /* of the next ht_session_wait(); 0 for the shortest */
 } HtImage;
 
 /* What a forked child keeps. */

@@ -1,6 +1,7 @@
 #include "recorder/door.h"
 
 #include "profile/error.h"
+#include "recorder/procfs.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -144,10 +145,7 @@ static void hear(HtWatch *watch)
         call.text_length = (size_t)length - sizeof call.request;
         door->handle(&call, door->data);
     }
-    for (size_t i = 0; i < HT_FILE_COUNT; i++) {
-        if (call.files[i] >= 0)
-            close(call.files[i]);
-    }
+    ht_proc_files_close(call.files);
     if (call.connection >= 0)
         close(call.connection);
 }

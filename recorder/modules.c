@@ -95,6 +95,7 @@ static int open_by_mapping(const HtSighting *sighting, char **path)
 static HtModuleFile open_module(const HtSighting *sighting)
 {
     HtModuleFile module = {.file = -1};
+    ht_proc_files_fill(sighting->pid, sighting->files);
     if (!*sighting->name)
         module.file = fcntl(sighting->files[HT_FILE_EXE], F_DUPFD_CLOEXEC, 0);
     else if (g_path_is_absolute(sighting->name))
@@ -104,6 +105,7 @@ static HtModuleFile open_module(const HtSighting *sighting)
         module.path = ht_proc_path_of(module.file);
     else
         module.file = open_by_mapping(sighting, &module.path);
+    ht_proc_files_thin(sighting->files);
     module.path = module.path ?: g_strdup(sighting->name);
     fstat(module.file, &module.status);
     return module;

@@ -14,7 +14,7 @@ void ht_modules_free(HtModules *modules);
 /* A module as a process has described it. */
 typedef struct {
     int pid;
-    const int *files;     /* by HtProcFile */
+    int *files;           /* by HtProcFile */
     const char *name;     /* the loader's; empty for the executable */
     const char *build_id; /* NULL for none */
     uint64_t start;

@@ -34,7 +34,6 @@ HtProcess *ht_process_new(HtRun *run, const HtProcessStart *start, HtStreamHeade
         .pid = start->pid,
         .executable = g_strdup(start->executable),
         .command = g_strdup(start->command),
-        .statm = ht_proc_open(start->pid, "statm"),
         .stream = stream,
         .welcome = *welcome,
         .lanes = g_ptr_array_new_with_free_func(free_lane),
@@ -44,11 +43,12 @@ HtProcess *ht_process_new(HtRun *run, const HtProcessStart *start, HtStreamHeade
         .heap = ht_heap_new(birth ? g_steal_pointer(&birth->fork) : NULL),
     };
     for (size_t i = 0; i < HT_FILE_COUNT; i++) {
-        /* A process that has changed its user cannot open these, where the recorder still may. */
-        process->files[i] =
-            files[i] >= 0 ? files[i] : ht_proc_open(start->pid, ht_proc_file_name(i));
+        process->files[i] = files[i];
         files[i] = -1;
     }
+    /* A process that has changed its user cannot open them, where the recorder still may. */
+    ht_proc_files_fill(process->pid, process->files);
+    ht_proc_files_thin(process->files);
     ht_code_map_init(&process->code, run->modules, birth ? birth->loaded : NULL);
     ht_origins_init(&process->origins, run->writer, &process->code);
     for (size_t i = 0; i < process->code.loaded->len; i++) {
@@ -58,16 +58,6 @@ HtProcess *ht_process_new(HtRun *run, const HtProcessStart *start, HtStreamHeade
                                  loaded->base);
     }
     return process;
-}
-
-void ht_process_add_resident(HtProcess *process, uint64_t *rss, uint64_t *file_backed)
-{
-    char text[128] = "", *next = text;
-    if (pread(process->statm, text, sizeof text - 1, 0) <= 0)
-        return;
-    strtoull(next, &next, 10); /* the virtual size */
-    *rss += strtoull(next, &next, 10) * (uint64_t)getpagesize();
-    *file_backed += strtoull(next, &next, 10) * (uint64_t)getpagesize();
 }
 
 static void release_threads(HtProcess *process)
@@ -171,11 +161,7 @@ static char *why_not_scanned(const HtProcess *process, const char *ended, int st
 
 static void free_process(HtProcess *process)
 {
-    for (size_t i = 0; i < HT_FILE_COUNT; i++) {
-        if (process->files[i] >= 0)
-            close(process->files[i]);
-    }
-    close(process->statm);
+    ht_proc_files_close(process->files);
     g_ptr_array_unref(process->lanes);
     g_ptr_array_unref(process->waiting);
     munmap(process->stream, HT_PAGE);

@@ -30,7 +30,6 @@ typedef struct {
     int pid;
     char *executable, *command;
     int files[HT_FILE_COUNT]; /* -1 where there is none */
-    int statm;
 
     HtStreamHeader *stream;
     HtWelcome welcome;
@@ -69,9 +68,6 @@ double ht_process_look(HtProcess *process);
  * whether there is more. */
 bool ht_process_drain(HtProcess *process, uint64_t until);
 void ht_process_drain_all(HtProcess *process);
-
-/* Adds its resident memory to two sums, in bytes. */
-void ht_process_add_resident(HtProcess *process, uint64_t *rss, uint64_t *file_backed);
 
 /* A process that exits has run its destructors, and is often only lucky that its other threads get
  * no further. So they are stopped at the first sign, and stay so for the moment that it takes to

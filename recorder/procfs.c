@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define DELETED " (deleted)"
@@ -16,6 +17,37 @@ int ht_proc_open(int pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+void ht_proc_files_fill(int pid, int files[HT_FILE_COUNT])
+{
+    for (size_t i = 0; i < HT_FILE_COUNT; i++) {
+        if (files[i] < 0)
+            files[i] = ht_proc_open(pid, ht_proc_file_name(i));
+    }
+}
+
+static void close_from(int files[HT_FILE_COUNT], rlim_t lowest)
+{
+    for (size_t i = 0; i < HT_FILE_COUNT; i++) {
+        if (files[i] >= 0 && (rlim_t)files[i] >= lowest) {
+            close(files[i]);
+            files[i] = -1;
+        }
+    }
+}
+
+/* A new descriptor has the lowest free number, which so tells how many are in use. */
+void ht_proc_files_thin(int files[HT_FILE_COUNT])
+{
+    struct rlimit limit = {RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    close_from(files, limit.rlim_cur / 4);
+}
+
+void ht_proc_files_close(int files[HT_FILE_COUNT])
+{
+    close_from(files, 0);
 }
 
 GString *ht_proc_read_file(int file)
@@ -77,6 +109,15 @@ bool ht_proc_status(int pid, HtProcStatus *status)
         return false;
     *status = (HtProcStatus){fields[STATE][0], atoi(fields[PARENT]), atoi(fields[WAIT_STATUS])};
     return true;
+}
+
+void ht_proc_add_resident(int pid, uint64_t *rss, uint64_t *file_backed)
+{
+    g_autoptr(GString) text = ht_proc_read(pid, "statm");
+    char *next = text->str;
+    strtoull(next, &next, 10); /* the virtual size */
+    *rss += strtoull(next, &next, 10) * (uint64_t)getpagesize();
+    *file_backed += strtoull(next, &next, 10) * (uint64_t)getpagesize();
 }
 
 bool ht_proc_is_gone(int pid)

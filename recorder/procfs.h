@@ -1,12 +1,21 @@
 /* What /proc says of a process. Anything here may fail, as the process can end at any time. */
 #pragma once
 
+#include "preload/wire/protocol.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 /* Opens /proc/PID/`name` for reading, or returns -1. */
 int ht_proc_open(int pid, const char *name);
+
+/* The descriptors of a process, by HtProcFile, with -1 for none. Those that it has handed over go
+ * on working where new ones would be refused, so they are kept while there is room. With thousands
+ * of processes there is none: thin them after each use, and fill them before the next. */
+void ht_proc_files_fill(int pid, int files[HT_FILE_COUNT]);
+void ht_proc_files_thin(int files[HT_FILE_COUNT]);
+void ht_proc_files_close(int files[HT_FILE_COUNT]);
 
 /* All of an open file from its start, with a zero byte added; empty on failure. */
 GString *ht_proc_read_file(int file);
@@ -26,6 +35,9 @@ typedef struct {
 
 /* `pid` may be a thread's id. */
 bool ht_proc_status(int pid, HtProcStatus *status);
+
+/* Adds its resident memory to two sums, in bytes. */
+void ht_proc_add_resident(int pid, uint64_t *rss, uint64_t *file_backed);
 
 /* Whether it has ended and been reaped. */
 bool ht_proc_is_gone(int pid);

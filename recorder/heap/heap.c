@@ -4,11 +4,13 @@ enum {
     RETIRED_BEFORE_SIFTING = 4096
 };
 
+#define UNDER_WAY UINT64_MAX
+
 struct HtFork {
     HtHeap *parent;
     GList link;
     uint64_t serial;
-    uint64_t limit; /* the child has no block with this number or a higher one */
+    uint64_t limit; /* the child has no block from this number on; or UNDER_WAY */
     GArray *mappings;
 };
 
@@ -53,26 +55,30 @@ HtFork *ht_heap_begin_fork(HtHeap *heap)
     fork->parent = g_rc_box_acquire(heap);
     fork->link.data = fork;
     fork->serial = ++heap->fork_count;
-    fork->limit = heap->shared_below = UINT64_MAX;
+    fork->limit = heap->shared_below = UNDER_WAY;
+    heap->forks_under_way++;
     fork->mappings = g_array_copy(heap->mappings);
     g_queue_push_tail_link(&heap->forks, &fork->link);
     return fork;
 }
 
-static void update_shared_below(HtHeap *heap)
+/* `shared_below` does not fall when a child ends, which would take a walk over all the others.
+ * What is then retired for nobody goes at the next sifting. */
+static void end_fork(HtFork *fork)
 {
-    heap->shared_below = 0;
-    for (const GList *link = heap->forks.head; link; link = link->next)
-        heap->shared_below = MAX(heap->shared_below, ((HtFork *)link->data)->limit);
+    HtHeap *heap = fork->parent;
+    if (fork->limit != UNDER_WAY)
+        return;
+    fork->limit = MAX(heap->next_number, 1);
+    if (--heap->forks_under_way == 0)
+        heap->shared_below = fork->limit;
 }
 
 void ht_heap_end_fork(HtHeap *heap, uint64_t serial)
 {
     for (const GList *link = heap->forks.tail; link; link = link->prev) {
-        HtFork *fork = link->data;
-        if (fork->serial == serial) {
-            fork->limit = MAX(heap->next_number, 1);
-            update_shared_below(heap);
+        if (ht_fork_serial(link->data) == serial) {
+            end_fork(link->data);
             return;
         }
     }
@@ -86,10 +92,12 @@ uint64_t ht_fork_serial(const HtFork *fork)
 void ht_fork_free(HtFork *fork)
 {
     HtHeap *parent = fork->parent;
+    end_fork(fork);
     g_queue_unlink(&parent->forks, &fork->link);
-    update_shared_below(parent);
-    if (!parent->forks.length)
-        g_array_set_size(parent->retired, parent->retired_after_sifting = 0);
+    if (!parent->forks.length) {
+        parent->shared_below = parent->retired_after_sifting = 0;
+        g_array_set_size(parent->retired, 0);
+    }
     g_clear_pointer(&fork->mappings, g_array_unref);
     g_free(fork);
     ht_heap_unref(parent);

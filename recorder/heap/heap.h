@@ -19,18 +19,16 @@ typedef struct {
     GArray *mappings;       /* tidy ranges that the program has mapped itself */
     uint64_t next_number;   /* above that of every block so far; the caller's to keep up */
     uint64_t largest_block; /* likewise */
-    GHashTable
-        *ignored; /* addresses in blocks that are no leaks: `next_number` when that was said */
-    uint64_t shared_below; /* blocks with a lower number may be a child's too */
+    GHashTable *ignored;    /* `next_number` when an address was said to be in no leak */
+    uint64_t shared_below;  /* blocks with a lower number may be a child's too */
 
     HtFork *birth; /* NULL unless it has inherited */
 
     /* The rest is private. */
-    GHashTable
-        *disowned;     /* inherited blocks that it freed: `fork_count` then, plus 1, by address */
-    GHashTable *slack; /* by size: the most that the program was told it may use beyond that */
-    GQueue forks;      /* those still needed, oldest first */
-    uint64_t fork_count;
+    GHashTable *disowned; /* inherited blocks that it freed: `fork_count` then, plus 1 */
+    GHashTable *slack;    /* by size: the most that the program was told it may use beyond that */
+    GQueue forks;         /* those still needed, oldest first */
+    uint64_t fork_count, forks_under_way;
     GArray *retired;
     size_t retired_after_sifting;
 } HtHeap;

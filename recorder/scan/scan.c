@@ -13,20 +13,16 @@ enum {
     LONGEST_PAUSE = 20000,
 };
 
-#define LEFT_OUT UINT32_MAX
-
 struct HtScan {
     uint64_t time;
     uint64_t next_number; /* of the heap, then */
     GArray *ranges;       /* HtRange: the part of each block that was read */
-    GArray *blocks;       /* HtBlock */
     HtGraph graph;
 };
 
 void ht_scan_free(HtScan *scan)
 {
     g_array_unref(scan->ranges);
-    g_array_unref(scan->blocks);
     ht_graph_clear(&scan->graph);
     g_free(scan);
 }
@@ -78,7 +74,6 @@ static void list_block(uint64_t address, const HtBlock *block, void *data)
     }
     uint64_t size = ht_heap_used_size(listing->process->heap, block->size);
     ht_ranges_append(ranges, address, address + MAX(size, 1));
-    g_array_append_vals(listing->scan->blocks, block, 1);
     if (block->origin == HT_PAUSED_ORIGIN ||
         g_hash_table_contains(listing->process->origins.root_origins,
                               GUINT_TO_POINTER(block->origin)))
@@ -91,10 +86,10 @@ static void add_ignored(const HtScan *scan, const HtHeap *heap, GArray *values)
     g_hash_table_iter_init(&each, heap->ignored);
     for (void *address, *limit; g_hash_table_iter_next(&each, &address, &limit);) {
         const HtRange *range = ht_ranges_find(scan->ranges, GPOINTER_TO_SIZE(address));
+        HtBlock block;
         /* A younger block has only come to lie at the same address. */
-        if (range &&
-            g_array_index(scan->blocks, HtBlock, range - (HtRange *)scan->ranges->data).number <
-                GPOINTER_TO_SIZE(limit))
+        if (range && ht_live_table_find(heap->blocks, range->start, &block) &&
+            block.number < GPOINTER_TO_SIZE(limit))
             g_array_append_val(values, range->start);
     }
 }
@@ -112,7 +107,7 @@ static bool mark(HtScan *scan, HtProcess *process, HtMemory *memory, GError **er
     g_autoptr(GArray) roots = ht_ranges_new(), libc_roots = ht_ranges_new();
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(uint64_t));
     ht_live_table_visit(process->heap->blocks, list_block, &(Listing){scan, process, values});
-    if (scan->blocks->len == 0)
+    if (scan->ranges->len == 0)
         return true;
     if (process->inheritance_unknown)
         return ht_fail(error, HT_ERROR_FAILED,
@@ -140,7 +135,7 @@ static bool mark(HtScan *scan, HtProcess *process, HtMemory *memory, GError **er
     return !memory->gone || ht_fail(error, HT_ERROR_FAILED, "it was killed during the scan");
 }
 
-HtScan *ht_scan_process(HtProcess *process, GError **error)
+static HtScan *freeze_and_mark(HtProcess *process, GError **error)
 {
     HtMemory memory = {process->files[HT_FILE_MEM], process->files[HT_FILE_PAGEMAP]};
     if (!freeze_outside_hooks(process, &memory, error))
@@ -156,33 +151,50 @@ HtScan *ht_scan_process(HtProcess *process, GError **error)
     scan->time = process->time;
     scan->next_number = process->heap->next_number;
     scan->ranges = g_array_sized_new(false, false, sizeof(HtRange), (unsigned)count);
-    scan->blocks = g_array_sized_new(false, false, sizeof(HtBlock), (unsigned)count);
     /* Pointers lead all over these, and with small pages each step would miss the TLB too. */
     ht_pages_advise(scan->ranges->data, count * sizeof(HtRange));
-    ht_pages_advise(scan->blocks->data, count * sizeof(HtBlock));
     return mark(scan, process, &memory, error) ? g_steal_pointer(&scan) : NULL;
 }
 
-typedef struct {
-    const HtScan *scan;
-    GArray *blocks;
-} Latecomers;
-
-static void list_latecomer(G_GNUC_UNUSED uint64_t address, const HtBlock *block, void *data)
+HtScan *ht_scan_process(HtProcess *process, GError **error)
 {
-    const Latecomers *late = data;
-    if (block->number >= late->scan->next_number && block->origin != HT_PAUSED_ORIGIN)
-        g_array_append_vals(late->blocks,
-                            &(HtScannedBlock){block->size, block->origin, .kind = HT_LEAK_UNKNOWN},
-                            1);
+    ht_proc_files_fill(process->pid, process->files);
+    HtScan *scan = freeze_and_mark(process, error);
+    ht_proc_files_thin(process->files);
+    return scan;
 }
 
-static bool is_still_live(const HtScan *scan, const HtHeap *heap, size_t index)
+/* The blocks that are live now, sorted by what the scan found. */
+typedef struct {
+    const HtScan *scan;
+    size_t next;                 /* the first range that has not been met yet */
+    uint32_t *places;            /* by range: its index in `unreached` plus 1, or 0 */
+    GArray *unreached, *unknown; /* HtScannedBlock */
+    uint64_t *bytes;
+    uint64_t reachable_blocks;
+} Sorting;
+
+static void sort_block(uint64_t address, const HtBlock *block, void *data)
 {
-    HtBlock now;
-    return ht_live_table_find(heap->blocks, g_array_index(scan->ranges, HtRange, index).start,
-                              &now) &&
-           now.number == g_array_index(scan->blocks, HtBlock, index).number;
+    Sorting *sorting = data;
+    const HtScan *scan = sorting->scan;
+    const HtRange *ranges = (const HtRange *)scan->ranges->data;
+    if (block->origin == HT_PAUSED_ORIGIN)
+        return;
+    while (sorting->next < scan->ranges->len && ranges[sorting->next].start < address)
+        sorting->next++;
+    size_t index = sorting->next;
+    bool was_there = block->number < scan->next_number && index < scan->ranges->len &&
+                     ranges[index].start == address;
+    HtScannedBlock scanned = {block->size, block->origin,
+                              .kind = was_there ? scan->graph.kinds[index] : HT_LEAK_UNKNOWN};
+    sorting->bytes[scanned.kind] += block->size;
+    if (scanned.kind == HT_LEAK_REACHABLE)
+        sorting->reachable_blocks++;
+    else if (scanned.kind == HT_LEAK_UNKNOWN)
+        g_array_append_val(sorting->unknown, scanned);
+    else
+        sorting->places[index] = g_array_append_val(sorting->unreached, scanned)->len;
 }
 
 /* Lists the edges of one block that stay among the lost, or among the possibly lost. */
@@ -192,49 +204,37 @@ static uint32_t list_edges(const HtGraph *graph, size_t block, const uint32_t *p
     unsigned before = edges->len;
     for (uint64_t i = graph->first_edge[block]; i < graph->first_edge[block + 1]; i++) {
         uint32_t target = graph->edges[i] / 2;
-        if (places[target] != LEFT_OUT &&
+        if (places[target] &&
             (graph->kinds[target] == HT_LEAK_POSSIBLE) == (graph->kinds[block] == HT_LEAK_POSSIBLE))
-            g_array_append_val(edges, places[target]);
+            g_array_append_vals(edges, &(uint32_t){places[target] - 1}, 1);
     }
     return edges->len - before;
 }
 
 void ht_scan_write(const HtScan *scan, const HtProcess *process, bool final, uint64_t *bytes)
 {
-    const HtHeap *heap = process->heap;
-    size_t count = scan->blocks->len;
-    bool unchanged =
-        heap->next_number == scan->next_number && ht_live_table_count(heap->blocks) == count;
-    HtScanResult result = {.process = process->id, .time = scan->time, .final = final};
+    g_autofree uint32_t *places = g_new0(uint32_t, scan->ranges->len);
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(HtScannedBlock));
-    g_autofree uint32_t *places = ht_new_by_id(uint32_t, count); /* in `blocks` */
-    for (size_t i = 0; i < count; i++) {
-        const HtBlock *block = &g_array_index(scan->blocks, HtBlock, i);
-        places[i] = LEFT_OUT;
-        if (block->origin == HT_PAUSED_ORIGIN || (!unchanged && !is_still_live(scan, heap, i)))
-            continue;
-        bytes[scan->graph.kinds[i]] += block->size;
-        if (scan->graph.kinds[i] == HT_LEAK_REACHABLE) {
-            result.reachable += block->size;
-            result.reachable_blocks++;
-        } else {
-            places[i] = blocks->len;
-            g_array_append_vals(
-                blocks, &(HtScannedBlock){block->size, block->origin, .kind = scan->graph.kinds[i]},
-                1);
-        }
-    }
+    g_autoptr(GArray) unknown = g_array_new(false, false, sizeof(HtScannedBlock));
+    Sorting sorting = {scan, 0, places, blocks, unknown, bytes};
+    ht_live_table_visit(process->heap->blocks, sort_block, &sorting);
+
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(uint32_t));
-    for (size_t i = 0; i < count; i++) {
-        if (places[i] != LEFT_OUT)
-            g_array_index(blocks, HtScannedBlock, places[i]).edge_count =
+    for (size_t i = 0; i < scan->ranges->len; i++) {
+        if (places[i])
+            g_array_index(blocks, HtScannedBlock, places[i] - 1).edge_count =
                 list_edges(&scan->graph, i, places, edges);
     }
-    if (!unchanged)
-        ht_live_table_visit(heap->blocks, list_latecomer, &(Latecomers){scan, blocks});
-
-    result.blocks = (const HtScannedBlock *)blocks->data;
-    result.block_count = blocks->len;
-    result.edges = (const uint32_t *)edges->data;
+    g_array_append_vals(blocks, unknown->data, unknown->len);
+    HtScanResult result = {
+        .process = process->id,
+        .time = scan->time,
+        .final = final,
+        .reachable = bytes[HT_LEAK_REACHABLE],
+        .reachable_blocks = sorting.reachable_blocks,
+        .blocks = (const HtScannedBlock *)blocks->data,
+        .block_count = blocks->len,
+        .edges = (const uint32_t *)edges->data,
+    };
     ht_writer_add_scan(process->run->writer, &result);
 }

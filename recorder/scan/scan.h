@@ -10,8 +10,8 @@ typedef struct HtScan HtScan;
  * The error says why that could not be done, to follow "not scanned: ". */
 HtScan *ht_scan_process(HtProcess *process, GError **error);
 
-/* Blocks freed since the scan are left out, and blocks allocated since then are unknown. Adds to
- * `bytes`, by HtLeakKind. */
+/* Blocks freed since the scan are left out, and blocks allocated since then are unknown. Sums them
+ * up in `bytes`, by HtLeakKind, which must be zero. */
 void ht_scan_write(const HtScan *scan, const HtProcess *process, bool final, uint64_t *bytes);
 
 void ht_scan_free(HtScan *scan);
