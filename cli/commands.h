@@ -22,3 +22,7 @@ int ht_command_report(int argc, char **argv);
 int ht_command_sql(int argc, char **argv);
 int ht_command_view(int argc, char **argv);
 int ht_command_snapshot(int argc, char **argv);
+
+/* For heaptrack's -a: the command that is to get the words after the flag. That is `view` where the
+ * viewer can open, and else `print`. */
+const char *ht_choose_analyzer(char *const *words);

@@ -100,8 +100,7 @@ static void print_totals(const Diff *diff)
         bool usual = cost <= HT_COST_LOST && (old->values[cost] || new->values[cost]);
         if (!usual && cost != diff->cost && !old->totals[cost] && !new->totals[cost])
             continue;
-        ht_table_add(table,
-                     cost == HT_COST_PEAK && new->instant ? "live" : ht_cost_kinds[cost].title);
+        ht_table_add(table, ht_costs_title(new, cost));
         if (old->values[cost] && new->values[cost]) {
             add_change(table, cost, old->totals[cost], new->totals[cost]);
             continue;
@@ -119,8 +118,8 @@ static void print_sites(const Diff *diff)
 {
     const HtColours *colours = ht_terminal_colours(stdout);
     uint32_t count = diff->changes->len, shown = MIN(count, diff->top);
-    printf("\n%sSites by %s%s  %s", colours->bold, ht_cost_kinds[diff->cost].title, colours->reset,
-           colours->dim);
+    printf("\n%sSites by %s%s  %s", colours->bold, ht_costs_title(diff->costs[NEW], diff->cost),
+           colours->reset, colours->dim);
     if (count == 0) {
         printf("none changed%s\n", colours->reset);
         return;
@@ -213,7 +212,7 @@ static bool parse(Diff *diff, int *argc, char ***argv, GError **error)
         {0},
     };
     g_autoptr(GOptionContext) context = ht_options_new(&usage, entries);
-    ht_input_add_options(context, &diff->options, HT_INPUT_ALL);
+    ht_input_add_options(context, &diff->options);
     if (!ht_options_parse(context, argc, argv, error) ||
         !ht_options_expect(*argc, *argv, SIDES, "two recordings", error))
         return false;

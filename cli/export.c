@@ -63,7 +63,7 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
                     "  heaptrack-c export --format folded --cost allocations --from 10s run.db\n");
     HtUsage usage = {"FILE", "Write a recording in another tool's format.", help->str};
     g_autoptr(GOptionContext) context = ht_options_new(&usage, entries);
-    ht_input_add_options(context, &options->input, HT_INPUT_ALL);
+    ht_input_add_options(context, &options->input);
     if (!ht_options_parse(context, argc, argv, error) ||
         !ht_options_expect(*argc, *argv, 1, "one recording", error))
         return false;

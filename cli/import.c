@@ -3,11 +3,11 @@
 #include "cli/input.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "cli/summary.h"
 #include "cli/terminal.h"
 #include "profile/error.h"
 #include "profile/units.h"
 #include "profile/write/writer.h"
-#include "recorder/procfs.h"
 #include "recorder/symbols/finder.h"
 
 #include <unistd.h>
@@ -137,20 +137,19 @@ static void print_summary(const HtRecording *recording, const char *path)
         {HT_COST_PEAK, totals->peak},
         {HT_COST_UNFREED, totals->unfreed},
     };
-    const HtColours *colours = ht_terminal_colours(stderr);
+
     ht_print_note("wrote %s", path);
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         HtCost cost = figures[i].cost;
-        fprintf(stderr, "  %-12s %s%10s%s\n", ht_cost_kinds[cost].title, colours->bold,
-                ht_recording_knows(recording, cost) ? ht_format_cost(cost, figures[i].value).text
-                                                    : "absent",
-                colours->reset);
+        ht_summary_print_figure(ht_cost_kinds[cost].title,
+                                ht_recording_knows(recording, cost)
+                                    ? ht_format_cost(cost, figures[i].value).text
+                                    : "absent",
+                                "");
     }
-    if (g_str_has_prefix(recording->run.source, "massif") && recording->mark_count)
+    if (g_strcmp0(recording->run.imported_from, "massif") == 0 && recording->mark_count)
         print_last_tree(recording);
-    g_autofree char *word = ht_join_arguments(path, strlen(path));
-    g_autofree char *printable = ht_text_printable(word);
-    fprintf(stderr, "  next: heaptrack-c report %s\n", printable);
+    ht_summary_print_next("report", path);
 }
 
 static bool run(int argc, char **argv, GError **error)

@@ -20,40 +20,36 @@ void ht_input_options_clear(HtInputOptions *options)
     g_strfreev(options->wrappers);
 }
 
-void ht_input_add_options(GOptionContext *context, HtInputOptions *options, HtInputGroups groups)
+void ht_input_add_wrapper_option(GOptionContext *context, HtInputOptions *options)
 {
-    const struct {
-        HtInputGroups group;
-        const char *name, *value, *help;
-        void *target;
-    } table[] = {
-        {HT_INPUT_TIMES, "at", "TIME", "What was live at that moment", &options->at},
-        {HT_INPUT_TIMES, "from", "TIME", "What happened from that moment on", &options->from},
-        {HT_INPUT_TIMES, "to", "TIME", "What happened up to that moment", &options->to},
-        {HT_INPUT_PROCESSES, "process", "PID|NAME", "Only these processes", &options->process},
-        {HT_INPUT_PROCESSES, "thread", "ID|NAME", "Only blocks that these threads allocated",
-         &options->thread},
-        {HT_INPUT_FILTERS, "function", "NAME", "Only stacks through this function",
-         &options->function},
-        {HT_INPUT_FILTERS, "module", "NAME", "Only stacks through this program or library",
-         &options->module},
-        {HT_INPUT_FILTERS, "site", "NAME", "Only stacks whose site is this function",
-         &options->site},
-        {HT_INPUT_FILTERS, "min-size", "SIZE", "Only blocks at least this large",
-         &options->min_size},
-        {HT_INPUT_FILTERS, "max-size", "SIZE", "Only blocks at most this large",
-         &options->max_size},
-        {HT_INPUT_WRAPPERS, "wrapper", "PATTERN", "Blame the callers of this function; may repeat",
-         &options->wrappers},
+    const GOptionEntry entries[] = {
+        {"wrapper", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->wrappers,
+         "Blame the callers of this function; may repeat", "PATTERN"},
+        {0},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
-        GOptionArg type = table[i].group == HT_INPUT_WRAPPERS ? G_OPTION_ARG_FILENAME_ARRAY
-                                                              : G_OPTION_ARG_FILENAME;
-        GOptionEntry entries[] = {
-            {table[i].name, 0, 0, type, table[i].target, table[i].help, table[i].value}, {0}};
-        if (groups & table[i].group)
-            g_option_context_add_main_entries(context, entries, NULL);
-    }
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+void ht_input_add_options(GOptionContext *context, HtInputOptions *options)
+{
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionEntry entries[] = {
+        {"at", 0, 0, text, &options->at, "What was live at that moment", "TIME"},
+        {"from", 0, 0, text, &options->from, "What happened from that moment on", "TIME"},
+        {"to", 0, 0, text, &options->to, "What happened up to that moment", "TIME"},
+        {"process", 0, 0, text, &options->process, "Only these processes", "PID|NAME"},
+        {"thread", 0, 0, text, &options->thread, "Only blocks that these threads allocated",
+         "ID|NAME"},
+        {"function", 0, 0, text, &options->function, "Only stacks through this function", "NAME"},
+        {"module", 0, 0, text, &options->module, "Only stacks through this program or library",
+         "NAME"},
+        {"site", 0, 0, text, &options->site, "Only stacks whose site is this function", "NAME"},
+        {"min-size", 0, 0, text, &options->min_size, "Only blocks at least this large", "SIZE"},
+        {"max-size", 0, 0, text, &options->max_size, "Only blocks at most this large", "SIZE"},
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+    ht_input_add_wrapper_option(context, options);
 }
 
 void ht_input_clear(HtInput *input)
@@ -193,7 +189,7 @@ char *ht_input_describe_filters(const HtSelection *selection)
         if (parts[i][1])
             g_string_append_printf(text, ", %s%s", parts[i][0], parts[i][1]);
     }
-    if (selection->min_size || selection->size_below)
+    if (ht_selection_has_sizes(selection))
         g_string_append(text, ", blocks");
     if (selection->min_size)
         g_string_append_printf(text, " from %s", ht_format_size(selection->min_size).text);

@@ -13,15 +13,9 @@ typedef struct {
 void ht_input_options_clear(HtInputOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtInputOptions, ht_input_options_clear)
 
-typedef enum {
-    HT_INPUT_PROCESSES = 1 << 0, /* --process, --thread */
-    HT_INPUT_WRAPPERS = 1 << 1,  /* --wrapper */
-    HT_INPUT_FILTERS = 1 << 2,   /* --function, --module, --site, --min-size, --max-size */
-    HT_INPUT_TIMES = 1 << 3,     /* --at, --from, --to */
-    HT_INPUT_ALL = (1 << 4) - 1,
-} HtInputGroups;
-
-void ht_input_add_options(GOptionContext *context, HtInputOptions *options, HtInputGroups groups);
+void ht_input_add_options(GOptionContext *context, HtInputOptions *options);
+/* Adds --wrapper alone. */
+void ht_input_add_wrapper_option(GOptionContext *context, HtInputOptions *options);
 
 typedef struct {
     HtRecording *recording;

@@ -73,10 +73,7 @@ static char *describe_heap(const Reading *reading)
 
 static HtFigure rate_of(const Reading *reading, const HtSiteCost *site)
 {
-    const HtGrowingSite *growing = reading->growth->sites;
-    while (growing->function != site->function)
-        growing++;
-    return ht_format_size((uint64_t)MIN(growing->rate + 0.5, 1e18));
+    return ht_format_size(ht_round_rate(ht_growth_of_site(reading->growth, site->function)->rate));
 }
 
 static char *panel_title(const Reading *reading, size_t width)

@@ -1,6 +1,5 @@
 /* Finds the command. Nothing here may change the environment or a signal's handling: a recorded
  * program inherits both. */
-#include "cli/analyze.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -9,7 +8,7 @@
 
 typedef struct {
     const char *name;
-    int (*run)(int argc, char **argv); /* NULL for a word that is only reserved */
+    int (*run)(int argc, char **argv);
     const char *summary;
     bool runs_program; /* so its own failures are HT_EXIT_TOOL_FAILED */
 } Command;
@@ -61,10 +60,8 @@ static void print_help(FILE *stream)
           "\n"
           "Commands:\n",
           stream);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (commands[i].run)
-            fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs("\n"
           "Examples:\n"
           "  heaptrack-c -o run.db ./server --port 80   record a program\n"
@@ -79,12 +76,6 @@ static void print_help(FILE *stream)
 
 static int run_command(const Command *command, int argc, char **argv)
 {
-    if (!command->run) {
-        ht_print_error("'%s' is reserved for a command that this version lacks; to record a "
-                       "program of that name, write 'heaptrack-c -- %s'",
-                       command->name, command->name);
-        return command->runs_program ? HT_EXIT_TOOL_FAILED : HT_EXIT_USAGE;
-    }
     int status = command->run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         ht_print_error("cannot write to standard output: %s", g_strerror(errno));
@@ -126,7 +117,7 @@ int main(int argc, char **argv)
         return HT_EXIT_DONE;
     }
     if (is_flag(argv[1], "-a", "--analyze"))
-        argv[1] = (char *)ht_analyze_choose_command(argv + 2);
+        argv[1] = (char *)ht_choose_analyzer(argv + 2);
     const Command *command = find_command(argv[1]);
     if (command)
         return run_command(command, argc - 1, argv + 1);

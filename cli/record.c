@@ -2,9 +2,9 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/recording.h"
+#include "cli/summary.h"
 #include "cli/terminal.h"
 #include "profile/units.h"
-#include "recorder/procfs.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -22,26 +22,19 @@ static const HtUsage usage = {
     .runs_program = true,
 };
 
-static void print_figure(const char *label, const char *figure, const char *remark)
-{
-    const HtColours *colours = ht_terminal_colours(stderr);
-    fprintf(stderr, "  %-12s %s%10s%s%s%s\n", label, colours->bold, figure, colours->reset,
-            *remark ? "  " : "", remark);
-}
-
 static void print_lost(const HtWriterTotals *totals, bool attached)
 {
     if (!totals->scans) {
-        print_figure("lost", "unknown",
-                     attached ? "(blocks from before the attach are unknown)"
-                              : "(no process was scanned)");
+        ht_summary_print_figure("lost", "unknown",
+                                attached ? "(blocks from before the attach are unknown)"
+                                         : "(no process was scanned)");
         return;
     }
     g_autofree char *remark =
         totals->unscanned ? g_strdup_printf("(in %u of %u processes; the others were not scanned)",
                                             totals->scans, totals->scans + totals->unscanned)
                           : NULL;
-    print_figure("lost", ht_format_size(totals->lost).text, remark ?: "");
+    ht_summary_print_figure("lost", ht_format_size(totals->lost).text, remark ?: "");
 }
 
 static void print_summary(const HtRecordFlags *flags, const HtRecordResult *result, bool piped)
@@ -59,18 +52,17 @@ static void print_summary(const HtRecordFlags *flags, const HtRecordResult *resu
     g_autofree char *allocated = g_strdup_printf(
         "(%s in all, %s temporary)", ht_format_size(totals->allocated).text,
         ht_format_share((double)totals->temporary, (double)totals->allocations).text);
-    print_figure("allocations", ht_format_count(totals->allocations).text,
-                 totals->allocations ? allocated : "");
-    print_figure("peak", ht_format_size(totals->peak).text, "");
-    print_figure("unfreed", ht_format_size(totals->unfreed).text, "");
+    ht_summary_print_figure("allocations", ht_format_count(totals->allocations).text,
+                            totals->allocations ? allocated : "");
+    ht_summary_print_figure("peak", ht_format_size(totals->peak).text, "");
+    ht_summary_print_figure("unfreed", ht_format_size(totals->unfreed).text, "");
     print_lost(totals, flags->pid);
 
-    if (piped)
-        return;
-    const char *command = flags->raw ? "import" : totals->lost ? "check" : "report";
-    g_autofree char *word = ht_join_arguments(result->path, strlen(result->path));
-    g_autofree char *printable = ht_text_printable(word);
-    fprintf(stderr, "  next: heaptrack-c %s %s\n", command, printable);
+    if (!piped)
+        ht_summary_print_next(flags->raw     ? "import"
+                              : totals->lost ? "check"
+                                             : "report",
+                              result->path);
 }
 
 static void print_warnings(const HtRecordFlags *flags, const HtRecordResult *result)

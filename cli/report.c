@@ -64,7 +64,7 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
         {0},
     };
     g_autoptr(GOptionContext) context = ht_options_new(&usage, entries);
-    ht_input_add_options(context, &options->input, HT_INPUT_ALL);
+    ht_input_add_options(context, &options->input);
     return ht_options_parse(context, argc, argv, error) &&
            ht_options_expect(*argc, *argv, 1, "one recording", error);
 }
@@ -86,8 +86,8 @@ static bool query(const HtReport *report, HtCosts **costs, HtGrowth **growth, GE
 {
     const HtSelection *selection = report->selection;
     bool asked = report->cost == HT_COST_GROWTH;
-    bool knowable = ht_recording_knows(report->recording, HT_COST_GROWTH) && !selection->min_size &&
-                    !selection->size_below;
+    bool knowable =
+        ht_recording_knows(report->recording, HT_COST_GROWTH) && !ht_selection_has_sizes(selection);
     GrowthJob job = {report};
     GThread *thread = knowable && (asked || (report->overview && !report->json))
                           ? g_thread_new("growth", find_growth, &job)
@@ -105,12 +105,16 @@ static bool query(const HtReport *report, HtCosts **costs, HtGrowth **growth, GE
            (report->overview || *growth || ht_costs_require(*costs, report->cost, error));
 }
 
+static bool names_a_view(const Options *options)
+{
+    return options->tree || options->bottom_up || options->flat || options->callers ||
+           options->histogram || options->processes || options->threads;
+}
+
 /* JSON always has the processes and the sites; text has what was asked for. */
 static bool show(const HtReport *report, const Options *options, GError **error)
 {
     bool tree = options->tree || options->bottom_up;
-    bool other = tree || options->flat || options->callers || options->histogram ||
-                 options->processes || options->threads;
     const struct {
         View view;
         bool wanted;
@@ -120,7 +124,7 @@ static bool show(const HtReport *report, const Options *options, GError **error)
         {ht_report_memory, report->overview || report->json || report->cost == HT_COST_MAPPED},
         {ht_report_processes, report->overview || report->json || options->processes},
         {ht_report_threads, options->threads},
-        {ht_report_sites, !other || report->json},
+        {ht_report_sites, !names_a_view(options) || report->json},
         {ht_report_functions, options->flat},
         {ht_report_callers, options->callers && !tree},
         {ht_report_tree, tree},
@@ -139,9 +143,7 @@ static bool read_options(const Options *options, HtReport *report, bool *json, G
     int format = ht_options_choose("--format", options->format, formats, error);
     *json = format == 1;
     *report = (HtReport){
-        .overview = !options->by && !options->tree && !options->bottom_up && !options->flat &&
-                    !options->callers && !options->histogram && !options->processes &&
-                    !options->threads,
+        .overview = !options->by && !names_a_view(options),
         .threshold = 0.01,
         .callers = options->callers,
         .bottom_up = options->bottom_up,

@@ -3,9 +3,9 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/recording.h"
+#include "cli/summary.h"
 #include "cli/terminal.h"
 #include "profile/units.h"
-#include "recorder/procfs.h"
 
 static const HtUsage usage = {
     .arguments = "PID",
@@ -32,7 +32,7 @@ int ht_command_snapshot(int argc, char **argv)
 
     printf("%s lost, %s possibly lost, %s reachable\n", ht_format_size(snapshot.lost).text,
            ht_format_size(snapshot.possible).text, ht_format_size(snapshot.reachable).text);
-    g_autofree char *word = ht_join_arguments(snapshot.text, strlen(snapshot.text));
-    ht_print_note("for the stacks: heaptrack-c check %s", word);
+    g_autofree char *command = ht_summary_command("check", snapshot.text);
+    ht_print_note("for the stacks: %s", command);
     return HT_EXIT_DONE;
 }

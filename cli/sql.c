@@ -155,7 +155,7 @@ static bool run(int argc, char **argv, GError **error)
         {0},
     };
     g_autoptr(GOptionContext) context = ht_options_new(&usage, entries);
-    ht_input_add_options(context, &options, HT_INPUT_ALL);
+    ht_input_add_options(context, &options);
     /* A query that begins with a comment is no option. */
     char *commented =
         argc > 2 && g_str_has_prefix(argv[argc - 1], "--") && strchr(argv[argc - 1], '\n')

@@ -55,18 +55,19 @@ int ht_print_failure(const GError *error)
 
 static const char *variable(const char *name)
 {
-    const char *value = g_getenv(name);
-    return value ? value : "";
+    return g_getenv(name) ?: "";
 }
+
+const HtColours ht_no_colours = {"", "", "", "", "", "", "", ""};
 
 const HtColours *ht_terminal_colours(FILE *stream)
 {
-    static const HtColours none = {"", "", "", "", "", "", "", ""};
+
     static const HtColours ansi = {"\033[1m",  "\033[2m",  "\033[31m", "\033[32m",
                                    "\033[33m", "\033[34m", "\033[36m", "\033[0m"};
     bool forced = *variable("CLICOLOR_FORCE") && !g_str_equal(variable("CLICOLOR_FORCE"), "0");
     bool capable = isatty(fileno(stream)) && !g_str_equal(variable("TERM"), "dumb");
-    return !*variable("NO_COLOR") && (forced || capable) ? &ansi : &none;
+    return !*variable("NO_COLOR") && (forced || capable) ? &ansi : &ht_no_colours;
 }
 
 size_t ht_terminal_width(FILE *stream)

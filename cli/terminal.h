@@ -20,6 +20,8 @@ typedef struct {
     const char *bold, *dim, *red, *green, *yellow, *blue, *cyan, *reset;
 } HtColours;
 
+extern const HtColours ht_no_colours;
+
 /* Colour is for terminals, unless NO_COLOR is set; CLICOLOR_FORCE asks for it anywhere. */
 const HtColours *ht_terminal_colours(FILE *stream);
 

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "profile/error.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -35,28 +36,47 @@ static bool check_options(int argc, char **argv, GError **error)
     return ht_options_parse(context, &argc, &words, error);
 }
 
+/* Returns the viewer's path, if it can be started. */
+static char *find_viewer(GError **error)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    if (!self)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(self);
+    g_autofree char *viewer = g_build_filename(folder, "heaptrack-c-gui", NULL);
+    if (access(viewer, F_OK) != 0)
+        g_set_error(error, HT_ERROR, HT_ERROR_FAILED,
+                    "the viewer is not installed (there is no %s); 'heaptrack-c report' prints a "
+                    "recording",
+                    viewer);
+    else if (!*(g_getenv("DISPLAY") ?: "") && !*(g_getenv("WAYLAND_DISPLAY") ?: "") &&
+             !g_getenv("GDK_BACKEND"))
+        g_set_error(error, HT_ERROR, HT_ERROR_FAILED,
+                    "there is no display for the viewer; 'heaptrack-c report' prints a recording, "
+                    "and a copy of the file opens on any other computer");
+    else
+        return g_steal_pointer(&viewer);
+    return NULL;
+}
+
 int ht_command_view(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *self = NULL;
-    if (!check_options(argc, argv, &error) || !(self = g_file_read_link("/proc/self/exe", &error)))
+    g_autofree char *viewer = check_options(argc, argv, &error) ? find_viewer(&error) : NULL;
+    if (!viewer)
         return ht_print_failure(error);
-    g_autofree char *folder = g_path_get_dirname(self);
-    g_autofree char *viewer = g_build_filename(folder, "heaptrack-c-gui", NULL);
-    if (access(viewer, F_OK) != 0) {
-        ht_print_error(
-            "the viewer is not installed (there is no %s); 'heaptrack-c report' prints a "
-            "recording",
-            viewer);
-    } else if (!*(g_getenv("DISPLAY") ?: "") && !g_getenv("WAYLAND_DISPLAY") &&
-               !g_getenv("GDK_BACKEND")) {
-        ht_print_error(
-            "there is no display for the viewer; 'heaptrack-c report' prints a recording, "
-            "and a copy of the file opens on any other computer");
-    } else {
-        argv[0] = viewer;
-        execv(viewer, argv);
-        ht_print_error("cannot run %s: %s", viewer, g_strerror(errno));
-    }
+    argv[0] = viewer;
+    execv(viewer, argv);
+    ht_print_error("cannot run %s: %s", viewer, g_strerror(errno));
     return HT_EXIT_FAILED;
+}
+
+const char *ht_choose_analyzer(char *const *words)
+{
+    for (; *words; words++) {
+        if (**words == '-') /* one of heaptrack_print's flags */
+            return "print";
+    }
+    g_autofree char *viewer = find_viewer(NULL);
+    return viewer ? "view" : "print";
 }

@@ -32,3 +32,9 @@ HtFigure ht_format_share(double part, double whole); /* 0%, <0.1%, 4.2%, 37%, >9
 
 /* A size or count with its sign: +1.02 kB, -12; zero has none. */
 HtFigure ht_format_change(int64_t change, bool bytes);
+
+/* A rate as a whole number, however short the time that it was taken over. */
+static inline uint64_t ht_round_rate(double rate)
+{
+    return (uint64_t)MIN(rate + 0.5, 1e18);
+}

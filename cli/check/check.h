@@ -52,7 +52,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtFindings, ht_findings_clear)
 bool ht_check_row_is_finding(const HtVerdict *verdict, uint32_t row);
 
 /* The finding's process, stack and source line, as indented printable lines that end in newlines.
- * `colours` may be NULL. */
+ */
 char *ht_finding_details(const HtCheckReport *report, const HtFinding *finding,
                          const HtColours *colours);
 

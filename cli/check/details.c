@@ -30,15 +30,14 @@ static void append_process(GString *text, const HtCheckReport *report, const HtF
 /* What the site's source calls: the outermost wrapper, or else the allocator. May be NULL. */
 static const char *callee_of_site(const HtRecording *recording, uint32_t origin)
 {
+    uint32_t wrapper = ht_origin_called_wrapper(recording, origin);
+    if (wrapper)
+        return ht_function_short_name(recording, wrapper);
     uint32_t stack = recording->origins[origin].stack;
-    const char *callee = recording->locations[recording->stacks[stack].location].allocator;
-    if (callee && g_str_has_prefix(callee, "_Zn"))
-        callee = g_str_has_prefix(callee, "_Zna") ? "new[]" : "new";
-    HtCursor site = ht_origin_site_cursor(recording, origin);
-    for (HtCursor at = ht_cursor_at(recording, stack);
-         at.frame != site.frame || at.stack != site.stack; ht_cursor_step(recording, &at))
-        callee = ht_function_short_name(recording, recording->frames[at.frame].function);
-    return callee;
+    const char *allocator = recording->locations[recording->stacks[stack].location].allocator;
+    if (allocator && g_str_has_prefix(allocator, "_Zn"))
+        return g_str_has_prefix(allocator, "_Zna") ? "new[]" : "new";
+    return allocator;
 }
 
 static void append_source(GString *text, const HtCheckReport *report, uint32_t frame,
@@ -88,7 +87,7 @@ static void append_stack(GString *text, const HtCheckReport *report, uint32_t or
 char *ht_finding_details(const HtCheckReport *report, const HtFinding *finding,
                          const HtColours *colours)
 {
-    static const HtColours none = {"", "", "", "", "", "", "", ""};
+
     if (!finding->origin)
         return g_strdup("");
     GString *text = g_string_new("  ");
@@ -99,6 +98,6 @@ char *ht_finding_details(const HtCheckReport *report, const HtFinding *finding,
         g_string_append_printf(text, ", allocated by %s", safe);
     }
     g_string_append_c(text, '\n');
-    append_stack(text, report, finding->origin, colours ?: &none);
+    append_stack(text, report, finding->origin, colours);
     return g_string_free(text, FALSE);
 }

@@ -29,7 +29,7 @@ static void print_annotation(const HtCheckReport *report, const HtFinding *findi
         g_string_append_printf(line, ",line=%u,", MAX(report->recording->frames[frame].line, 1));
     }
     g_string_append_printf(line, "title=%s::", ht_finding_types[finding->kind].title);
-    g_autofree char *details = ht_finding_details(report, finding, NULL);
+    g_autofree char *details = ht_finding_details(report, finding, &ht_no_colours);
     g_autofree char *message = g_strchomp(g_strconcat(finding->message, "\n", details, NULL));
     g_autofree char *cut =
         g_utf8_substring(message, 0, MIN(g_utf8_strlen(message, -1), LONGEST_MESSAGE));

@@ -30,7 +30,7 @@ static void set_stack(JsonBuilder *json, const HtCheckReport *report, uint32_t o
     bool wrapper = true;
     ht_json_begin_array(json, "stack");
     for (uint32_t count = 0; at.frame && count < report->depth;) {
-        wrapper = wrapper && (at.frame != site.frame || at.stack != site.stack);
+        wrapper = wrapper && !ht_cursor_equal(at, site);
         count += !wrapper;
         uint32_t frame = at.frame, repeats = 0;
         for (; at.frame == frame; ht_cursor_step(recording, &at))

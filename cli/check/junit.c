@@ -27,13 +27,10 @@ typedef struct {
     uint32_t counts[RESULT_COUNT];
 } Suite;
 
-/* `text` is printable, which still allows two characters that XML forbids. */
+/* `text` must be printable. */
 static void append_escaped(GString *xml, const char *text)
 {
-    g_autoptr(GString) legal = g_string_new(text);
-    g_string_replace(legal, "\xef\xbf\xbe", "\\xef\\xbf\\xbe", 0);
-    g_string_replace(legal, "\xef\xbf\xbf", "\\xef\\xbf\\xbf", 0);
-    g_autofree char *escaped = g_markup_escape_text(legal->str, -1);
+    g_autofree char *escaped = g_markup_escape_text(text, -1);
     g_string_append(xml, escaped);
 }
 
@@ -80,7 +77,7 @@ static void add_case(Suite *suite, Case test)
 
 static void add_finding(Suite *suite, const HtCheckReport *report, const HtFinding *finding)
 {
-    g_autofree char *details = ht_finding_details(report, finding, NULL);
+    g_autofree char *details = ht_finding_details(report, finding, &ht_no_colours);
     g_autofree char *text = g_strconcat(finding->message, "\n", details, NULL);
     g_autofree char *file =
         ht_source_frame_path(report, ht_source_own_frame(report, finding->origin));

@@ -76,7 +76,7 @@ static GOptionContext *new_context(HtCheckOptions *options, const char *formats)
                      "recording.",
                      help};
     GOptionContext *context = ht_options_new(&usage, entries);
-    ht_input_add_options(context, &options->input, HT_INPUT_WRAPPERS);
+    ht_input_add_wrapper_option(context, &options->input);
     ht_record_flags_add(context, &options->record);
     return context;
 }

@@ -44,8 +44,6 @@ GStrv ht_export_notes(const HtExport *export)
 char *ht_export_total(const HtExport *export)
 {
     HtCost cost = export->cost;
-    return g_strdup_printf(
-        "%s: %s",
-        cost == HT_COST_PEAK && export->costs->instant ? "live" : ht_cost_kinds[cost].title,
-        ht_format_cost(cost, export->costs->totals[cost]).text);
+    return g_strdup_printf("%s: %s", ht_costs_title(export->costs, cost),
+                           ht_format_cost(cost, export->costs->totals[cost]).text);
 }

@@ -39,6 +39,9 @@ typedef struct {
 /* Whether both recordings have the cost. */
 bool ht_print_knows(const HtPrint *print, HtBacktraceCost cost);
 
+/* Printable, and shortened as the options say. */
+char *ht_print_frame_name(const HtPrint *print, const HtRecording *recording, const HtFrame *frame);
+
 void ht_print_lists(const HtPrint *print);
 void ht_print_summary(const HtPrint *print);
 void ht_print_flamegraph(const HtPrint *print, FILE *stream);

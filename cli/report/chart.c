@@ -153,8 +153,7 @@ bool ht_report_chart(const HtReport *report, GError **error)
     uint64_t duration = report->recording->run.duration;
     Chart chart = {costs->from_time, costs->instant ? duration : costs->to_time,
                    MIN(report->width - HT_CHART_LABEL_WIDTH - 3, HT_CHART_COLUMNS)};
-    if (!costs->totals[HT_COST_PEAK] || chart.from == chart.to || selection->min_size ||
-        selection->size_below)
+    if (!costs->totals[HT_COST_PEAK] || chart.from == chart.to || ht_selection_has_sizes(selection))
         return true;
     bool stored =
         !ht_selection_has_filter(selection) && chart.to - chart.from >= duration / NARROW_RANGE;

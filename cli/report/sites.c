@@ -35,7 +35,7 @@ static const char *explain(const HtReport *report, HtCost cost)
     };
     const HtSelection *selection = report->selection;
     if (cost == HT_COST_UNFREED || cost == HT_COST_UNFREED_BLOCKS) {
-        if (selection->from.kind || selection->to.kind)
+        if (ht_selection_is_range(selection))
             return "allocated in the range, and survived it";
         if (selection->at.kind || !report->recording->run.finished)
             return "not freed so far";
@@ -49,22 +49,7 @@ static const char *explain(const HtReport *report, HtCost cost)
 
 static const HtGrowingSite *find_growth(const HtReport *report, HtCost cost, uint32_t function)
 {
-    for (uint32_t i = 0; cost == HT_COST_GROWTH && i < report->growth->site_count; i++) {
-        if (report->growth->sites[i].function == function)
-            return &report->growth->sites[i];
-    }
-    return NULL;
-}
-
-/* The outermost wrapper, which is what the site's source calls; or 0. */
-static uint32_t called_wrapper(const HtRecording *recording, uint32_t origin)
-{
-    HtCursor site = ht_origin_site_cursor(recording, origin);
-    uint32_t wrapper = 0;
-    for (HtCursor at = ht_cursor_at(recording, recording->origins[origin].stack);
-         at.frame != site.frame || at.stack != site.stack; ht_cursor_step(recording, &at))
-        wrapper = recording->frames[at.frame].function;
-    return wrapper;
+    return cost == HT_COST_GROWTH ? ht_growth_of_site(report->growth, function) : NULL;
 }
 
 /* Prints a name, cut so that it and its remark fit in what is left of the line. */
@@ -134,14 +119,14 @@ static char *describe_site(const HtReport *report, HtCost cost, const HtSiteCost
     const HtRecording *recording = report->recording;
     g_autofree char *place = ht_frame_place(recording, site->frame);
     GString *text = g_string_new(place);
-    uint32_t wrapper = called_wrapper(recording, site->origin);
+    uint32_t wrapper = ht_origin_called_wrapper(recording, site->origin);
     const HtGrowingSite *growing = find_growth(report, cost, site->function);
     if (growing) {
         g_autofree char *sparkline = ht_report_sparkline(growing->levels, HT_GROWTH_POINTS);
         bool slow = growing->rate < 100;
         g_string_append_printf(
             text, "%s%s %s/%s", text->len ? "  " : "", sparkline,
-            ht_format_size((uint64_t)MIN(growing->rate * (slow ? 3600 : 1), 1e18)).text,
+            ht_format_size(ht_round_rate(growing->rate * (slow ? 3600 : 1))).text,
             slow ? "h" : "s");
     } else if (wrapper && !report->overview) {
         g_string_append_printf(text, "%sthrough %s", text->len ? ", " : "",
@@ -207,7 +192,7 @@ static void add_stack(const HtReport *report, JsonBuilder *json, uint32_t origin
     for (HtCursor at = ht_cursor_at(recording, recording->origins[origin].stack);
          at.frame && (!report->depth || callers <= report->depth); ht_cursor_step(recording, &at)) {
         const HtFrame *frame = &recording->frames[at.frame];
-        wrapper = wrapper && (at.frame != site.frame || at.stack != site.stack);
+        wrapper = wrapper && !ht_cursor_equal(at, site);
         callers += !wrapper;
         json_builder_begin_object(json);
         ht_json_set_function(json, recording, frame->function);
@@ -229,7 +214,7 @@ static void add_site(const HtReport *report, const HtSiteCost *site)
     ht_json_set_place(json, report->recording, call->file, call->line);
     ht_json_set_number(json, "value", (int64_t)site->value);
     if (growing) {
-        ht_json_set_number(json, "bytes_per_second", (int64_t)MIN(growing->rate + 0.5, 1e18));
+        ht_json_set_number(json, "bytes_per_second", (int64_t)ht_round_rate(growing->rate));
         ht_json_set_number(json, "from_us", (int64_t)growing->from_time);
         ht_json_set_number(json, "to_us", (int64_t)growing->to_time);
     }

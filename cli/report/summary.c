@@ -1,73 +1,10 @@
-/* The run, the selection and the totals; and the wording that the views share. */
+/* The run, the selection and the totals. */
 #include "cli/report/report.h"
 
 #include "cli/input.h"
 #include "cli/table.h"
 #include "profile/read/timeline.h"
 #include "profile/units.h"
-
-const uint64_t *ht_report_values(const HtReport *report, HtCost cost)
-{
-    return cost == HT_COST_GROWTH && report->growth ? report->growth->values
-                                                    : report->costs->values[cost];
-}
-
-uint64_t ht_report_total(const HtReport *report, HtCost cost)
-{
-    return cost == HT_COST_GROWTH && report->growth ? report->growth->total
-                                                    : report->costs->totals[cost];
-}
-
-static const char *cost_word(const HtReport *report, HtCost cost)
-{
-    return cost == HT_COST_PEAK && report->costs->instant ? "live" : ht_cost_kinds[cost].title;
-}
-
-char *ht_report_cost_title(const HtReport *report, HtCost cost)
-{
-    char *title = g_strdup(cost_word(report, cost));
-    *title = g_ascii_toupper(*title);
-    return title;
-}
-
-void ht_report_heading(const HtReport *report, const char *title, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *remark = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *safe_title = ht_text_printable(title),
-                    *safe_remark = ht_text_printable(remark);
-    const HtColours *colours = report->colours;
-    printf("\n%s%s%s  %s%s%s\n", colours->bold, safe_title, colours->reset, colours->dim,
-           safe_remark, colours->reset);
-}
-
-char *ht_report_count(uint64_t shown, uint64_t count, const char *one, const char *many)
-{
-    const char *noun = count == 1 ? one : many;
-    if (shown < count)
-        return g_strdup_printf("%s of %s %s", ht_format_count(shown).text,
-                               ht_format_count(count).text, noun);
-    return g_strdup_printf("%s %s", ht_format_count(count).text, noun);
-}
-
-static bool is_range(const HtReport *report)
-{
-    return report->selection->from.kind || report->selection->to.kind;
-}
-
-/* The first program, through its execs. */
-static const HtProcess *main_process(const HtRecording *recording)
-{
-    uint32_t last = MIN(recording->process_count, 1);
-    for (uint32_t id = 2; id <= recording->process_count; id++) {
-        if (recording->processes[id].parent == last &&
-            recording->processes[id].pid == recording->processes[last].pid)
-            last = id;
-    }
-    return &recording->processes[last];
-}
 
 static void print_line(const HtReport *report, const char *colour, const char *text)
 {
@@ -84,7 +21,7 @@ static void print_run(const HtReport *report)
     g_autoptr(GString) text = g_string_new(ht_format_duration(recording->run.duration).text);
     if (g_str_equal(recording->run.source, "launch") ||
         g_str_equal(recording->run.source, "attach")) {
-        g_autofree char *end = ht_process_describe_end(main_process(recording));
+        g_autofree char *end = ht_process_describe_end(ht_recording_main_process(recording));
         g_autofree char *processes =
             ht_report_count(HT_NO_LIMIT, recording->process_count, "process", "processes");
         g_autofree char *threads =
@@ -115,7 +52,7 @@ static void print_selection(const HtReport *report)
     g_autoptr(GString) text = g_string_new(NULL);
     if (costs->instant)
         g_string_printf(text, "At %s", ht_format_duration(costs->to_time).text);
-    else if (is_range(report))
+    else if (ht_selection_is_range(report->selection))
         g_string_printf(text, "From %s to %s", ht_format_duration(costs->from_time).text,
                         ht_format_duration(costs->to_time).text);
     if (filters)
@@ -139,7 +76,7 @@ static char *remark_on(const HtReport *report, HtCost cost, uint64_t peak_rss)
             ht_format_duration(cost == HT_COST_PEAK ? costs->peak_time : costs->mapped_time).text);
     if ((cost == HT_COST_ALLOCATIONS || cost == HT_COST_ALLOCATED) && span) {
         double rate = (double)costs->totals[cost] * HT_SECOND / (double)span;
-        return g_strdup_printf("%s/s", ht_format_cost(cost, (uint64_t)MIN(rate + 0.5, 1e18)).text);
+        return g_strdup_printf("%s/s", ht_format_cost(cost, ht_round_rate(rate)).text);
     }
     if (cost == HT_COST_TEMPORARY && costs->totals[cost] <= costs->totals[HT_COST_ALLOCATIONS])
         return g_strdup_printf(
@@ -152,9 +89,9 @@ static char *remark_on(const HtReport *report, HtCost cost, uint64_t peak_rss)
 static void add_total(const HtReport *report, HtTable *table, HtCost cost, const char *indent)
 {
     const HtCosts *costs = report->costs;
-    bool survived = cost == HT_COST_UNFREED && is_range(report);
+    bool survived = cost == HT_COST_UNFREED && ht_selection_is_range(report->selection);
     g_autofree char *label =
-        g_strconcat(indent, survived ? "survived" : cost_word(report, cost), NULL);
+        g_strconcat(indent, survived ? "survived" : ht_costs_title(report->costs, cost), NULL);
     ht_table_add(table, label);
     if (!costs->values[cost]) {
         bool scannable = cost == HT_COST_LOST && costs->values[HT_COST_UNFREED];
@@ -243,8 +180,8 @@ bool ht_report_summary(const HtReport *report, GError **error)
     g_autoptr(HtHeapTimeline) timeline = ht_heap_timeline_read(report->recording, NULL, error);
     if (!timeline)
         return false;
-    bool everything =
-        !ht_selection_has_filter(report->selection) && !is_range(report) && !report->costs->instant;
+    bool everything = !ht_selection_has_filter(report->selection) &&
+                      !ht_selection_is_range(report->selection) && !report->costs->instant;
     uint64_t peak_rss = everything ? timeline->peak_rss : 0;
     if (report->json) {
         add_json(report, peak_rss);

@@ -74,6 +74,12 @@ HtCosts *ht_costs_ref(HtCosts *costs);
 void ht_costs_unref(HtCosts *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtCosts, ht_costs_unref)
 
+/* A cost's title, but "live" for the peak of an instant. */
+static inline const char *ht_costs_title(const HtCosts *costs, HtCost cost)
+{
+    return cost == HT_COST_PEAK && costs->instant ? "live" : ht_cost_kinds[cost].title;
+}
+
 /* Fails, with the reason, if the cost is absent. */
 bool ht_costs_require(const HtCosts *costs, HtCost cost, GError **error);
 

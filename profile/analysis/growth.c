@@ -402,8 +402,11 @@ HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selec
     g_array_sort_with_data(sites, compare_sites, (void *)recording->functions);
     growth->site_count = sites->len;
     growth->sites = g_array_steal(sites, NULL);
-    for (uint32_t i = 0; i < growth->site_count; i++)
+    growth->numbers = g_new0(uint32_t, recording->function_count + 1ul);
+    for (uint32_t i = 0; i < growth->site_count; i++) {
         growth->total += growth->sites[i].bytes;
+        growth->numbers[growth->sites[i].function] = i + 1;
+    }
     return g_steal_pointer(&growth);
 }
 
@@ -411,5 +414,11 @@ void ht_growth_free(HtGrowth *growth)
 {
     g_free(growth->values);
     g_free(growth->sites);
+    g_free(growth->numbers);
     g_free(growth);
+}
+
+const HtGrowingSite *ht_growth_of_site(const HtGrowth *growth, uint32_t function)
+{
+    return growth->numbers[function] ? &growth->sites[growth->numbers[function] - 1] : NULL;
 }

@@ -28,7 +28,8 @@ typedef struct {
     uint64_t *values;     /* by origin, as HT_COST_GROWTH */
     HtGrowingSite *sites; /* largest first */
     uint32_t site_count;
-    bool judged; /* false if no process lived long enough, so that no growth means nothing */
+    uint32_t *numbers; /* by function: its index in `sites` plus 1, or 0 */
+    bool judged;       /* false if no process lived long enough, so that no growth means nothing */
 } HtGrowth;
 
 /* `selection` may be NULL. Its sizes are ignored: slices know none. */
@@ -36,3 +37,6 @@ HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selec
                           GCancellable *cancellable, GError **error);
 void ht_growth_free(HtGrowth *growth);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtGrowth, ht_growth_free)
+
+/* The entry of a site, or NULL if it does not grow. */
+const HtGrowingSite *ht_growth_of_site(const HtGrowth *growth, uint32_t function);

@@ -84,7 +84,7 @@ bool ht_selection_has_filter(const HtSelection *selection)
     return selection->process || selection->thread || selection->function || selection->module ||
            selection->search || selection->site_name || selection->process_id ||
            selection->thread_id || selection->site || selection->among || selection->origins ||
-           selection->min_size || selection->size_below;
+           ht_selection_has_sizes(selection);
 }
 
 bool ht_any_selected(const bool *selected, uint32_t count)

@@ -60,3 +60,13 @@ bool ht_any_selected(const bool *selected, uint32_t count);
 
 /* Whether any filter but those of time is set. */
 bool ht_selection_has_filter(const HtSelection *selection);
+
+static inline bool ht_selection_has_sizes(const HtSelection *selection)
+{
+    return selection->min_size || selection->size_below;
+}
+
+static inline bool ht_selection_is_range(const HtSelection *selection)
+{
+    return selection->from.kind || selection->to.kind;
+}

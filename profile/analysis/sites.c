@@ -193,18 +193,19 @@ HtCursor ht_origin_site_cursor(const HtRecording *recording, uint32_t origin)
     return get_sites(recording)->cursors[origin];
 }
 
+uint32_t ht_origin_called_wrapper(const HtRecording *recording, uint32_t origin)
+{
+    HtCursor site = ht_origin_site_cursor(recording, origin);
+    uint32_t wrapper = 0;
+    for (HtCursor at = ht_cursor_at(recording, recording->origins[origin].stack);
+         !ht_cursor_equal(at, site); ht_cursor_step(recording, &at))
+        wrapper = recording->frames[at.frame].function;
+    return wrapper;
+}
+
 const uint32_t *ht_origin_sites(const HtRecording *recording)
 {
     return get_sites(recording)->functions;
-}
-
-uint64_t *ht_sites_sum(const HtRecording *recording, const uint64_t *values)
-{
-    const uint32_t *sites = ht_origin_sites(recording);
-    uint64_t *sums = g_new0(uint64_t, recording->function_count + 1ul);
-    for (uint32_t origin = 1; origin <= recording->origin_count; origin++)
-        sums[sites[origin]] += values[origin];
-    return sums;
 }
 
 static int compare_sites(const void *a, const void *b, void *data)

@@ -10,11 +10,10 @@ bool ht_frame_is_wrapper(const HtRecording *recording, uint32_t frame);
 /* Where in its stack the origin's site is. Step outward from there to leave out the wrappers. */
 HtCursor ht_origin_site_cursor(const HtRecording *recording, uint32_t origin);
 
+/* The outermost wrapper inside the site, which is what its source calls: a function, or 0. */
+uint32_t ht_origin_called_wrapper(const HtRecording *recording, uint32_t origin);
 /* An array by origin, which the recording owns. */
 const uint32_t *ht_origin_sites(const HtRecording *recording);
-
-/* The sums of `values`, an array by origin, as a new array by function. */
-uint64_t *ht_sites_sum(const HtRecording *recording, const uint64_t *values);
 
 typedef struct {
     uint32_t function;

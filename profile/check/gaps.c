@@ -17,12 +17,6 @@ void ht_gaps_add(GArray *gaps, const char *format, ...)
     g_array_append_val(gaps, gap);
 }
 
-bool ht_recording_is_import(const HtRecording *recording)
-{
-    return !g_str_equal(recording->run.source, "launch") &&
-           !g_str_equal(recording->run.source, "attach");
-}
-
 /* What is missing of a judged process, as the end of a sentence about it; or NULL. */
 static char *find_gap(const HtRecording *recording, const HtProcess *process, bool has_successor,
                       bool needs_scan)
@@ -37,10 +31,10 @@ static char *find_gap(const HtRecording *recording, const HtProcess *process, bo
         bool cut_short = ht_process_is_running(process) && !g_str_equal(process->began, "attach");
         return cut_short ? g_strdup("was still running") : NULL;
     }
-    if (ht_recording_is_import(recording))
+    if (recording->run.imported_from)
         return g_strdup_printf("was not scanned: a file from %s does not tell lost blocks from "
                                "reachable ones; use --fail-on unfreed",
-                               recording->run.source);
+                               recording->run.imported_from);
     if (recording->run.attached)
         return g_strdup(
             "was attached to, so its older blocks are unknown and it cannot be scanned; "
@@ -90,7 +84,7 @@ GArray *ht_find_gaps(const HtRecording *recording, const bool *judged,
         ht_gaps_add(gaps, "the recording holds no process");
     if (options->fail_on != HT_FAIL_ON_NONE && !ht_recording_knows(recording, HT_COST_UNFREED))
         ht_gaps_add(gaps, "a file from %s does not tell what was never freed",
-                    recording->run.source);
+                    recording->run.imported_from ?: "the recorder");
     else
         add_process_gaps(gaps, recording, judged, options);
     return gaps;

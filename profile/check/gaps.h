@@ -9,6 +9,3 @@ GArray *ht_find_gaps(const HtRecording *recording, const bool *judged,
 
 /* Adds a gap that is not about one process. */
 void ht_gaps_add(GArray *gaps, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* Whether an importer made it: only the recorder scans. */
-bool ht_recording_is_import(const HtRecording *recording);

@@ -74,7 +74,7 @@ char *ht_leak_rule_text(const HtRecording *recording, const HtLeakRow *row)
         const HtFrame *frame = &recording->frames[at.frame];
         if (!ht_frame_is_inlined_in_libc(recording, at.frame))
             append_frame(rule, recording, frame);
-        callers += callers >= 0 || (at.stack == site.stack && at.frame == site.frame);
+        callers += callers >= 0 || ht_cursor_equal(at, site);
         if (g_str_equal(recording->functions[frame->function].name, "main"))
             break;
     }

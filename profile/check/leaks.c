@@ -273,7 +273,7 @@ HtLeakList *ht_leak_list_query(const HtRecording *recording, const HtLeakOptions
     static const HtLeakOptions no_options;
     static const HtSelection everything;
     options = options ?: &no_options;
-    List *owner = g_atomic_rc_box_new0(List);
+    List *owner = g_new0(List, 1);
     g_autoptr(HtLeakList) list = &owner->public;
     owner->given =
         options->suppressions ? ht_suppressions_ref(options->suppressions) : ht_suppressions_new();
@@ -299,25 +299,16 @@ HtLeakList *ht_leak_list_query(const HtRecording *recording, const HtLeakOptions
     return g_steal_pointer(&list);
 }
 
-HtLeakList *ht_leak_list_ref(HtLeakList *list)
+void ht_leak_list_free(HtLeakList *list)
 {
-    return g_atomic_rc_box_acquire(list);
-}
-
-static void clear_list(void *data)
-{
-    List *owner = data;
+    List *owner = (List *)list;
     g_free((void *)owner->public.rows);
     g_free((void *)owner->public.judged);
     g_free((void *)owner->public.rules);
     g_strfreev((char **)owner->public.warnings);
     ht_suppressions_unref(owner->given);
     ht_suppressions_unref(owner->found);
-}
-
-void ht_leak_list_unref(HtLeakList *list)
-{
-    g_atomic_rc_box_release_full(list, clear_list);
+    g_free(owner);
 }
 
 const char *ht_leak_kind_title(HtLeakKind kind)

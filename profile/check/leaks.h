@@ -61,12 +61,12 @@ typedef struct {
     const char *const *warnings; /* NULL-ended */
 } HtLeakList;
 
-/* `options` may be NULL. The result is counted, never changes, and keeps its rules alive. */
+/* `options` may be NULL. The result keeps its rules alive. */
 HtLeakList *ht_leak_list_query(const HtRecording *recording, const HtLeakOptions *options,
                                GCancellable *cancellable, GError **error);
-HtLeakList *ht_leak_list_ref(HtLeakList *list);
-void ht_leak_list_unref(HtLeakList *list);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtLeakList, ht_leak_list_unref)
+
+void ht_leak_list_free(HtLeakList *list);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtLeakList, ht_leak_list_free)
 
 /* For people, in lower case: "lost", "indirectly lost", "possibly lost"... */
 const char *ht_leak_kind_title(HtLeakKind kind);

@@ -168,7 +168,8 @@ static bool judge_budget(const Judge *judge, HtBudgetKind kind, GError **error)
     selection.among = verdict->leaks->judged;
     if (!ht_recording_knows(judge->recording, cost)) {
         ht_gaps_add(verdict->gaps, "a file from %s has no figure for %s",
-                    judge->recording->run.source, ht_cost_kinds[cost].title);
+                    judge->recording->run.imported_from ?: "the recorder",
+                    ht_cost_kinds[cost].title);
     } else if (kind == HT_BUDGET_GROWTH) {
         g_autoptr(HtGrowth) growth =
             ht_growth_query(judge->recording, &selection, judge->cancellable, error);
@@ -205,9 +206,10 @@ static bool check_patterns(const HtRecording *recording, const char *const *patt
         g_autofree bool *named =
             ht_select_processes(recording, &(HtSelection){.process = *patterns});
         if (!ht_any_selected(named, recording->process_count))
-            return ht_fail(error, HT_ERROR_USAGE,
-                           "no process matches '%s'; 'heaptrack-c report %s' lists them", *patterns,
-                           recording->path);
+            return ht_fail(
+                error, HT_ERROR_USAGE,
+                "no process matches '%s'; 'heaptrack-c report --processes %s' lists them",
+                *patterns, recording->path);
     }
     return true;
 }
@@ -245,7 +247,7 @@ HtVerdict *ht_verdict_query(const HtRecording *recording, const HtVerdictOptions
 
 void ht_verdict_free(HtVerdict *verdict)
 {
-    g_clear_pointer(&verdict->leaks, ht_leak_list_unref);
+    g_clear_pointer(&verdict->leaks, ht_leak_list_free);
     g_clear_pointer(&verdict->gaps, g_array_unref);
     g_ptr_array_unref(verdict->warnings);
     g_free(verdict->rows);

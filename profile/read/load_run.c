@@ -37,6 +37,9 @@ static bool load_run(HtLoader *loader, GError **error)
     run->known_costs = ht_loader_text(loader, &rows);
     run->summarised = !strstr(run->known_costs, "temporary");
     run->attached = g_str_equal(run->source, "attach");
+    if (!run->attached && !g_str_equal(run->source, "launch"))
+        run->imported_from = g_string_chunk_insert_len(
+            loader->recording->private->strings, run->source, (gssize)strcspn(run->source, " "));
     run->cleared = ht_rows_at_most(&rows, 1);
     run->finished = ht_rows_at_most(&rows, 1);
     run->complete = ht_rows_at_most(&rows, run->finished);

@@ -153,6 +153,17 @@ bool ht_recording_require_blocks(const HtRecording *recording, GError **error)
                    recording->path);
 }
 
+const HtProcess *ht_recording_main_process(const HtRecording *recording)
+{
+    uint32_t last = MIN(recording->process_count, 1);
+    for (uint32_t id = 2; id <= recording->process_count; id++) {
+        if (recording->processes[id].parent == last &&
+            recording->processes[id].pid == recording->processes[last].pid)
+            last = id;
+    }
+    return &recording->processes[last];
+}
+
 char *ht_process_describe_end(const HtProcess *process)
 {
     if (!process->ended)

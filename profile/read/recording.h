@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     const char *command, *tool_version, *source, *known_costs;
     const char *directory, *host; /* or NULL */
+    const char *imported_from;    /* the other tool, in a word; NULL if the recorder made it */
     const char *problem;          /* why the recording is not complete; NULL if it is */
     int64_t started_at;           /* or 0 */
     bool cleared, finished, complete;
@@ -185,6 +186,9 @@ static inline bool ht_process_lives_at(const HtProcess *process, uint64_t positi
 /* Fails for an import that has only sums. */
 bool ht_recording_require_blocks(const HtRecording *recording, GError **error);
 
+/* The last image of the first process, whose end is that of the program. */
+const HtProcess *ht_recording_main_process(const HtRecording *recording);
+
 /* The latest of the scans that stand in for a process's final one, or NULL. */
 const HtScan *ht_recording_last_snapshot(const HtRecording *recording);
 
@@ -205,6 +209,11 @@ typedef struct {
 static inline HtCursor ht_cursor_at(const HtRecording *recording, uint32_t stack)
 {
     return (HtCursor){stack, recording->locations[recording->stacks[stack].location].first_frame};
+}
+
+static inline bool ht_cursor_equal(HtCursor a, HtCursor b)
+{
+    return a.stack == b.stack && a.frame == b.frame;
 }
 
 static inline void ht_cursor_step(const HtRecording *recording, HtCursor *cursor)

@@ -143,7 +143,7 @@ static bool next_frame(void *state)
     }
     HtCursor site =
         ht_origin_site_cursor(cursor->recording, cursor->rows->first_origins[cursor->stack]);
-    cursor->wrapper &= site.stack != cursor->at.stack || site.frame != cursor->at.frame;
+    cursor->wrapper &= !ht_cursor_equal(cursor->at, site);
     return true;
 }
 

@@ -286,7 +286,9 @@ static void check_level(const Model *model, const HtSeries *series, uint32_t poi
     HtSelection instant = {.at = {HT_MOMENT_TIME, series->times[point]}};
     g_autoptr(HtCosts) costs =
         ht_costs_query(model->recording, &instant, HT_COST_BIT(HT_COST_PEAK), NULL, NULL);
-    g_autofree uint64_t *sums = ht_sites_sum(model->recording, costs->values[HT_COST_PEAK]);
+    g_autofree uint64_t *sums = g_new0(uint64_t, series->function_count + 1ul);
+    for (uint32_t origin = 1; origin <= model->recording->origin_count; origin++)
+        sums[ht_origin_sites(model->recording)[origin]] += costs->values[HT_COST_PEAK][origin];
     g_assert_cmpuint(series->total[point], ==, costs->totals[HT_COST_PEAK]);
     for (uint32_t site = 1; site <= series->function_count; site++)
         g_assert_cmpuint(series->sites[site] ? series->sites[site][point] : 0, ==, sums[site]);
