@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 enum {
-    MAX_SILENT_STRANGERS = 256
+    MAX_SILENT_STRANGERS = 256,
+    CALLERS_PER_ROUND = 64,
 };
 
 typedef union {
@@ -158,19 +159,19 @@ static void drop_oldest_stranger(HtDoor *door)
     close(dismiss(link->data));
 }
 
-static void admit(HtWatch *watch)
+/* Returns false if nobody was let in. */
+static bool admit_one(HtDoor *door)
 {
-    HtDoor *door = watch->data;
-    int connection = accept4(watch->file, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    int connection = accept4(door->listener.file, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (connection < 0 && (errno == EMFILE || errno == ENFILE)) {
         /* The caller must not wait for ever: it is turned away with a descriptor that is spare. */
         close(door->spare);
-        close(accept4(watch->file, NULL, NULL, SOCK_CLOEXEC));
+        close(accept4(door->listener.file, NULL, NULL, SOCK_CLOEXEC));
         door->spare = eventfd(0, EFD_CLOEXEC);
         door->turned_away = true;
     }
     if (connection < 0)
-        return;
+        return false;
     Caller *caller = g_new0(Caller, 1);
     *caller = (Caller){{connection, hear, caller}, {.data = caller}, door};
     getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &caller->peer,
@@ -179,6 +180,15 @@ static void admit(HtWatch *watch)
         drop_oldest_stranger(door);
     g_queue_push_tail_link(&door->callers, &caller->link);
     ht_poller_add(door->poller, &caller->watch);
+    hear(&caller->watch);
+    return true;
+}
+
+/* A round takes time for each process, so callers are not left to wait for the next one. */
+static void admit(HtWatch *watch)
+{
+    for (int count = 0; count < CALLERS_PER_ROUND && admit_one(watch->data); count++)
+        continue;
 }
 
 void ht_door_listen(HtDoor *door, HtPoller *poller, HtCallHandler *handle, void *data)
