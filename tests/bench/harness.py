@@ -106,6 +106,11 @@ def build(source, *flags):
     return program
 
 
+def print_row(label, *cells):
+    """Prints a row of a Markdown table."""
+    print(f"| {label:26} | {' | '.join(f'{cell:>14}' for cell in cells)} |", flush=True)
+
+
 def record_large(tool):
     """Makes two recordings in the current folder: of 100 million events, and of a million stacks."""
     run(tool, "-q", "-o", "churn.db", build("churn.c"), 1, 50)
