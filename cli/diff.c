@@ -23,6 +23,7 @@ static const char *const side_names[SIDES] = {"old", "new"};
 
 typedef struct {
     HtCost cost;
+    bool cost_given;
     uint32_t top;
     bool json;
     HtInputOptions options;
@@ -80,12 +81,15 @@ static void add_change(HtTable *table, HtCost cost, uint64_t old, uint64_t new)
 
 static void print_sides(const Diff *diff)
 {
-    g_autoptr(HtTable) table = ht_table_new("", "dlLdLl");
+    g_autoptr(HtTable) table = ht_table_new("", "dlLdLll");
     for (int side = OLD; side < SIDES; side++) {
         const HtRecording *recording = diff->inputs[side].recording;
         ht_table_add(table, side_names[side]);
         ht_table_add(table, recording->path);
         ht_table_add(table, recording->run.command);
+        g_autofree char *times =
+            ht_input_describe_times(&diff->inputs[side].selection, diff->costs[side]);
+        ht_table_add(table, times ?: "");
         ht_table_add(table, recording->run.complete ? "" : "incomplete");
         ht_table_colour(table, ht_terminal_colours(stdout)->yellow);
     }
@@ -218,29 +222,38 @@ static bool parse(Diff *diff, int *argc, char ***argv, GError **error)
         return false;
     int format = ht_options_choose("--format", format_name, formats, error);
     diff->json = format == 1;
+    diff->cost_given = by;
     return format >= 0 && ht_input_parse_cost("--by", by, &diff->cost, error) &&
            ht_options_parse_limit("--top", top, &diff->top, error);
 }
 
-static bool read_side(Diff *diff, int side, const char *path, GError **error)
+static bool open_side(Diff *diff, int side, const char *path, GError **error)
 {
-    HtInput *input = &diff->inputs[side];
-    if (!ht_input_open(input, &diff->options, path, error))
+    if (!ht_input_open(&diff->inputs[side], &diff->options, path, error))
         return false;
+    if (!diff->cost_given && diff->cost == HT_COST_PEAK)
+        diff->cost = ht_input_default_cost(diff->inputs[side].recording);
+    return true;
+}
+
+static bool read_side(Diff *diff, int side, GError **error)
+{
+    const HtInput *input = &diff->inputs[side];
     diff->costs[side] = ht_costs_query(
         input->recording, &input->selection,
         ht_input_usual_costs(input->recording) | HT_COST_BIT(diff->cost), NULL, error);
     if (!diff->costs[side] || ht_costs_require(diff->costs[side], diff->cost, error))
         return diff->costs[side] != NULL;
-    g_prefix_error(error, "%s: ", path);
+    g_prefix_error(error, "%s: ", input->recording->path);
     return false;
 }
 
 static bool run(int argc, char **argv, GError **error)
 {
     g_auto(Diff) diff = {.top = LISTED_SITES};
-    if (!parse(&diff, &argc, &argv, error) || !read_side(&diff, OLD, argv[1], error) ||
-        !read_side(&diff, NEW, argv[2], error))
+    if (!parse(&diff, &argc, &argv, error) || !open_side(&diff, OLD, argv[1], error) ||
+        !open_side(&diff, NEW, argv[2], error) || !read_side(&diff, OLD, error) ||
+        !read_side(&diff, NEW, error))
         return false;
     diff.changes =
         ht_diff_sites((HtDiffSide){diff.inputs[OLD].recording, diff.costs[OLD]->values[diff.cost]},

@@ -92,8 +92,8 @@ static bool run(int argc, char **argv, GError **error)
     g_auto(HtInput) input = {0};
     if (!ht_input_open(&input, &options.input, argv[1], error))
         return false;
-    if (!options.cost && !format->only_peak && !ht_recording_knows(input.recording, cost))
-        cost = HT_COST_UNFREED; /* what a gperftools profile has in place of a peak */
+    if (!options.cost && !format->only_peak)
+        cost = ht_input_default_cost(input.recording);
     g_autoptr(HtCosts) costs = ht_costs_query(
         input.recording, &input.selection, HT_COST_BIT(cost) | format->further_costs, NULL, error);
     if (!costs || !ht_costs_require(costs, cost, error))

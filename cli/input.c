@@ -77,27 +77,38 @@ static bool parse_moment(const HtRecording *recording, const char *option, const
         return false;
     /* The run's length is shown rounded, and may be typed back so. */
     uint64_t duration = recording->run.duration;
-    if (moment->kind == HT_MOMENT_TIME && moment->value > duration + duration / 100 &&
-        !g_str_equal(option, "--to"))
-        return ht_fail(error, HT_ERROR_USAGE, "%s %s is after the end of %s, which lasts %s",
-                       option, text, recording->path, ht_format_duration(duration).text);
-    return true;
-}
-
-static void list_name(GPtrArray *names, const char *name)
-{
-    if (names->len <= MOST_NAMES_LISTED &&
-        !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-        g_ptr_array_add(names, (void *)(names->len < MOST_NAMES_LISTED ? name : "..."));
+    if (moment->kind != HT_MOMENT_TIME || moment->value <= duration + duration / 100 ||
+        g_str_equal(option, "--to"))
+        return true;
+    if (recording->run.timeless)
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "%s was imported from a file without times; leave %s out", recording->path,
+                       option);
+    return ht_fail(error, HT_ERROR_USAGE, "%s %s is after the end of %s, which lasts %s", option,
+                   text, recording->path, ht_format_duration(duration).text);
 }
 
 static bool fail_no_match(const HtRecording *recording, const char *noun, const char *pattern,
-                          GPtrArray *names, GError **error)
+                          const GPtrArray *names, GError **error)
 {
-    g_ptr_array_add(names, NULL);
-    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-    return ht_fail(error, HT_ERROR_USAGE, "no %s of %s matches '%s'; there is %s", noun,
-                   recording->path, pattern, *list ? list : "none");
+    g_autofree char *list = ht_text_list(names, MOST_NAMES_LISTED);
+    return ht_fail(error, HT_ERROR_USAGE, "no %s of %s matches '%s'; it has %s", noun,
+                   recording->path, pattern, names->len ? list : "none");
+}
+
+static void warn_of_unrecorded(const HtRecording *recording, const bool *selected)
+{
+    uint32_t count = 0;
+    for (uint32_t id = 1; id <= recording->process_count; id++) {
+        const HtProcess *process = &recording->processes[id];
+        if (selected[id] && process->not_recorded && !count++)
+            ht_print_warning("%s (pid %d) was not recorded: %s", process->name, process->pid,
+                             process->not_recorded);
+    }
+    if (count > 1)
+        ht_print_warning(
+            "%s of these processes were not recorded; 'heaptrack-c report --processes' lists them",
+            ht_format_count(count).text);
 }
 
 static bool check_processes(const HtRecording *recording, const HtSelection *selection,
@@ -107,21 +118,18 @@ static bool check_processes(const HtRecording *recording, const HtSelection *sel
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     if (selection->process && !ht_any_selected(processes, recording->process_count)) {
         for (uint32_t id = 1; id <= recording->process_count; id++)
-            list_name(names, recording->processes[id].name);
+            g_ptr_array_add(names, (void *)recording->processes[id].name);
         return fail_no_match(recording, "process", selection->process, names, error);
     }
-    for (uint32_t id = 1; selection->process && id <= recording->process_count; id++) {
-        const HtProcess *process = &recording->processes[id];
-        if (processes[id] && process->not_recorded)
-            ht_print_warning("%s (pid %d) was not recorded: %s", process->name, process->pid,
-                             process->not_recorded);
-    }
+    if (selection->process)
+        warn_of_unrecorded(recording, processes);
+
     g_autofree bool *threads = ht_select_threads(recording, selection);
     if (!selection->thread || ht_any_selected(threads, recording->thread_count))
         return true;
     for (uint32_t id = 1; id <= recording->thread_count; id++) {
         if (processes[recording->threads[id].process])
-            list_name(names, recording->threads[id].name);
+            g_ptr_array_add(names, (void *)recording->threads[id].name);
     }
     return fail_no_match(recording, "thread", selection->thread, names, error);
 }
@@ -175,6 +183,21 @@ HtCostSet ht_input_usual_costs(const HtRecording *recording)
 {
     return HT_COSTS_BASIC |
            (ht_recording_knows(recording, HT_COST_MAPPED) ? HT_COST_BIT(HT_COST_MAPPED) : 0);
+}
+
+HtCost ht_input_default_cost(const HtRecording *recording)
+{
+    return ht_recording_knows(recording, HT_COST_PEAK) ? HT_COST_PEAK : HT_COST_UNFREED;
+}
+
+char *ht_input_describe_times(const HtSelection *selection, const HtCosts *costs)
+{
+    if (costs->instant)
+        return g_strconcat("At ", ht_format_duration(costs->to_time).text, NULL);
+    if (!ht_selection_is_range(selection))
+        return NULL;
+    return g_strconcat("From ", ht_format_duration(costs->from_time).text, " to ",
+                       ht_format_duration(costs->to_time).text, NULL);
 }
 
 char *ht_input_describe_filters(const HtSelection *selection)

@@ -32,6 +32,11 @@ bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *pa
 /* The basic costs, and the mappings if they were recorded. */
 HtCostSet ht_input_usual_costs(const HtRecording *recording);
 
+/* The peak; or unfreed, for a file that has none. */
+HtCost ht_input_default_cost(const HtRecording *recording);
+
+/* "At 1.50 s", or "From 1.00 s to 2.00 s"; NULL if no time was chosen. */
+char *ht_input_describe_times(const HtSelection *selection, const HtCosts *costs);
 /* The filters in words, such as "process cc1, blocks from 1.00 kB"; NULL if there is none. */
 char *ht_input_describe_filters(const HtSelection *selection);
 
@@ -41,4 +46,5 @@ bool ht_input_parse_cost(const char *option, const char *word, HtCost *cost, GEr
 #define HT_COST_HELP                                                                               \
     "COST is peak (the default), allocations, allocated, temporary, unfreed, lost, possible,\n"    \
     "reachable, unknown, growth, short-lived, peak-blocks, unfreed-blocks or mapped.\n"            \
-    "TIME is a duration (1.5s, 200ms, 2m), a share of the run (50%), start, peak or end.\n"
+    "TIME is a duration (1.5s, 200ms, 2m), a share of the run (50%), start, peak, end or "         \
+    "mark:NAME.\n"

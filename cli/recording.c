@@ -76,6 +76,12 @@ static void start_watching(const char *path, void *data)
         watch->live = ht_live_start(path);
 }
 
+/* The file must have no reader when it is finished, and the terminal no panel. */
+static void stop_watching(void *data)
+{
+    g_clear_pointer(&((Watch *)data)->live, ht_live_stop);
+}
+
 bool ht_parse_pid(const char *text, int *pid, GError **error)
 {
     g_autofree char *digits = g_strstrip(g_strdup(text));
@@ -119,6 +125,7 @@ bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64
         .mappings = flags->mmap,
         .duration = HT_FOR_EVER,
         .on_file = start_watching,
+        .on_end = stop_watching,
         .keeps_output = flags->raw || !flags->prints_nothing,
         .linger = usual_linger,
         .on_linger = tell_of_linger,
@@ -135,7 +142,7 @@ bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64
     else if (flags->pid && !ht_parse_pid(flags->pid, &options.pid, &error))
         g_prefix_error(&error, "--pid: ");
     bool recorded = !error && ht_record(&options, result, &error);
-    g_clear_pointer(&watch.live, ht_live_stop);
+
     if (!recorded) {
         ht_print_error("%s", error->message);
         *status = status_of_failure(error);

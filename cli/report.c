@@ -181,6 +181,8 @@ static bool run(int argc, char **argv, GError **error)
     g_autoptr(GString) json_lists = report.json_lists = g_string_new(NULL);
     report.recording = input.recording;
     report.selection = &input.selection;
+    if (!options.by && !report.overview)
+        report.cost = ht_input_default_cost(input.recording);
 
     g_autoptr(HtCosts) costs = NULL;
     g_autoptr(HtGrowth) growth = NULL;

@@ -32,7 +32,13 @@ int ht_command_snapshot(int argc, char **argv)
 
     printf("%s lost, %s possibly lost, %s reachable\n", ht_format_size(snapshot.lost).text,
            ht_format_size(snapshot.possible).text, ht_format_size(snapshot.reachable).text);
-    g_autofree char *command = ht_summary_command("check", snapshot.text);
-    ht_print_note("for the stacks: %s", command);
+    g_autofree char *command = ht_summary_command(snapshot.raw ? "import" : "check", snapshot.text);
+    if (snapshot.raw && (g_str_has_prefix(snapshot.text, "/dev/") ||
+                         !g_file_test(snapshot.text, G_FILE_TEST_IS_REGULAR)))
+        ht_print_note(
+            "the stacks are in the raw stream, for 'heaptrack-c import' at its other end");
+    else
+        ht_print_note("for the stacks: %s%s", command,
+                      snapshot.raw ? ", then check the result" : "");
     return HT_EXIT_DONE;
 }

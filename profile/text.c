@@ -71,3 +71,16 @@ const char *ht_text_base_name(const char *path)
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+char *ht_text_list(const GPtrArray *names, unsigned most)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; i < names->len; i++) {
+        if (g_hash_table_add(seen, names->pdata[i]) && g_hash_table_size(seen) <= most)
+            g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)names->pdata[i]);
+    }
+    if (g_hash_table_size(seen) > most)
+        g_string_append_printf(text, " and %u more", g_hash_table_size(seen) - most);
+    return g_string_free(text, FALSE);
+}

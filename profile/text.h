@@ -15,3 +15,6 @@ char *ht_text_fit(const char *text, size_t width);
 
 /* The part of a path after its last slash. */
 const char *ht_text_base_name(const char *path);
+
+/* The distinct ones of `names`, in their order: "sh, make and 3 more". */
+char *ht_text_list(const GPtrArray *names, unsigned most);

@@ -55,7 +55,7 @@ static void on_call(HtCall *call, void *data)
     HtRecorder *recorder = data;
     if (call->request.kind == HT_REQUEST_SNAPSHOT)
         ht_snapshot_serve(call, ht_family_find_process(recorder->family, call->request.own_pid),
-                          recorder->path);
+                          recorder->path, recorder->options->raw);
     else if (recorder->run.writer || (!recorder->error && create_file(recorder)))
         ht_family_handle_call(recorder->family, call);
 }

@@ -47,6 +47,8 @@ static bool finish_file(HtRecorder *recorder, GError **error)
 {
     HtRun *run = &recorder->run;
     HtRecordResult *result = recorder->result;
+    if (recorder->options->on_end)
+        recorder->options->on_end(recorder->options->data);
     ht_writer_commit(run->writer);
     if (!ht_writer_failed(run->writer))
         wait_for_symbols(recorder);

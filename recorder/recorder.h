@@ -20,6 +20,8 @@ typedef struct {
     void (*on_file)(const char *path, void *data);
     /* The program has ended, and the recorder waits for these: "PID COMMAND" each. */
     void (*on_linger)(const GPtrArray *processes, void *data);
+    /* Recording has ended, and the file is about to be finished. May be NULL. */
+    void (*on_end)(void *data);
     /* Finishing has taken over a second. Called now and then, and last with nothing `left`.
      * May be NULL. */
     void (*on_progress)(size_t left, size_t total, void *data);

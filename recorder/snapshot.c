@@ -79,11 +79,11 @@ static bool take(HtProcess *process, HtSnapshot *snapshot, GError **error)
            ht_fail(error, HT_ERROR_FAILED, "its recording cannot be written");
 }
 
-void ht_snapshot_serve(const HtCall *call, HtProcess *process, const char *path)
+void ht_snapshot_serve(const HtCall *call, HtProcess *process, const char *path, bool raw)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *whole_path = g_canonicalize_filename(path, NULL);
-    HtSnapshot snapshot = {0};
+    HtSnapshot snapshot = {.raw = raw};
     snapshot.taken = take(process, &snapshot, &error);
     g_strlcpy(snapshot.text, snapshot.taken ? whole_path : error->message, sizeof snapshot.text);
     send(call->connection, &snapshot, sizeof snapshot, MSG_NOSIGNAL);

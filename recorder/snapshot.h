@@ -8,6 +8,7 @@
 
 typedef struct {
     bool taken;
+    bool raw; /* the recording is */
     uint64_t lost, possible, reachable;
     char text[PATH_MAX]; /* the recording's path; or why not, as a clause */
 } HtSnapshot;
@@ -16,4 +17,4 @@ typedef struct {
 bool ht_snapshot_request(int pid, HtSnapshot *snapshot, GError **error);
 
 /* `process` is NULL if the call names none that is being recorded. */
-void ht_snapshot_serve(const HtCall *call, HtProcess *process, const char *path);
+void ht_snapshot_serve(const HtCall *call, HtProcess *process, const char *path, bool raw);

@@ -40,6 +40,17 @@ static const char *callee_of_site(const HtRecording *recording, uint32_t origin)
     return allocator;
 }
 
+/* The site's module, unless that is the program itself or the stack names it anyway; or NULL. */
+static const char *library_of_site(const HtRecording *recording, const HtFinding *finding)
+{
+    const HtFrame *frame =
+        &recording->frames[ht_origin_site_cursor(recording, finding->origin).frame];
+    const char *name = recording->modules[recording->locations[frame->location].module].name;
+    return frame->file && *name && !g_str_equal(name, recording->processes[finding->process].name)
+               ? name
+               : NULL;
+}
+
 static void append_source(GString *text, const HtCheckReport *report, uint32_t frame,
                           const HtColours *colours)
 {
@@ -96,6 +107,11 @@ char *ht_finding_details(const HtCheckReport *report, const HtFinding *finding,
     if (callee) {
         g_autofree char *safe = ht_text_fit(callee, NAME_WIDTH);
         g_string_append_printf(text, ", allocated by %s", safe);
+    }
+    const char *library = library_of_site(report->recording, finding);
+    if (library) {
+        g_autofree char *safe = ht_text_fit(library, NAME_WIDTH);
+        g_string_append_printf(text, ", from %s", safe);
     }
     g_string_append_c(text, '\n');
     append_stack(text, report, finding->origin, colours);

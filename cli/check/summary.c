@@ -9,20 +9,15 @@ enum {
     MOST_NAMES = 6
 };
 
-/* The distinct names of the chosen processes: "sh, make and 3 more". `chosen` is by process. */
+/* `chosen` is by process. */
 static char *list_names(const HtRecording *recording, const bool *chosen)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    GString *text = g_string_new(NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (uint32_t id = 1; id <= recording->process_count; id++) {
-        const char *name = recording->processes[id].name;
-        if (chosen[id] && g_hash_table_add(seen, (void *)name) &&
-            g_hash_table_size(seen) <= MOST_NAMES)
-            g_string_append_printf(text, "%s%s", text->len ? ", " : "", name);
+        if (chosen[id])
+            g_ptr_array_add(names, (void *)recording->processes[id].name);
     }
-    if (g_hash_table_size(seen) > MOST_NAMES)
-        g_string_append_printf(text, " and %u more", g_hash_table_size(seen) - MOST_NAMES);
-    return g_string_free(text, FALSE);
+    return ht_text_list(names, MOST_NAMES);
 }
 
 static void append_judged(GString *text, const HtCheckReport *report)

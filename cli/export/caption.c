@@ -25,16 +25,14 @@ GStrv ht_export_notes(const HtExport *export)
 {
     g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
     const HtRun *run = &export->recording->run;
-    const HtCosts *costs = export->costs;
+
     if (!run->complete)
         add_note(notes, g_strconcat("The recording is incomplete: ", run->problem, NULL));
     if (run->attached)
         add_note(notes, g_strdup("Attached: blocks from before the recording are unknown"));
-    if (costs->instant)
-        add_note(notes, g_strconcat("At ", ht_format_duration(costs->to_time).text, NULL));
-    else if (costs->from_time > 0 || costs->to_time < run->duration)
-        add_note(notes, g_strconcat("From ", ht_format_duration(costs->from_time).text, " to ",
-                                    ht_format_duration(costs->to_time).text, NULL));
+    char *times = ht_input_describe_times(export->selection, export->costs);
+    if (times)
+        add_note(notes, times);
     g_autofree char *filters = ht_input_describe_filters(export->selection);
     if (filters)
         add_note(notes, g_strconcat("Only ", filters, NULL));

@@ -111,7 +111,8 @@ static void print_axis(const HtReport *report, const Chart *chart, size_t marked
            HT_CHART_LABEL_WIDTH, "", from.text, gap, "", to.text, report->colours->reset);
 }
 
-/* Under the axis, the first marks as numbers with a legend, and the others as dots. */
+/* Under the axis, the first marks as numbers with a legend, and the others as dots. Massif's are
+ * named by numbers of their own, so they are all dots. */
 static void print_marks(const HtReport *report, const Chart *chart)
 {
     const HtRecording *recording = report->recording;
@@ -119,14 +120,15 @@ static void print_marks(const HtReport *report, const Chart *chart)
     memset(row, ' ', chart->count);
     const HtMark *numbered[NUMBERED_MARKS];
     uint32_t count = 0;
+    uint32_t most = recording->run.summarised ? 0 : NUMBERED_MARKS;
     for (uint32_t i = 0; i < recording->mark_count; i++) {
         const HtMark *mark = &recording->marks[i];
         if (mark->time < chart->from || mark->time > chart->to)
             continue;
         char *cell = &row[column_at(chart, mark->time)];
         if (*cell == ' ')
-            *cell = (char)(count < NUMBERED_MARKS ? '1' + count : '.');
-        if (count < NUMBERED_MARKS)
+            *cell = (char)(count < most ? '1' + count : '.');
+        if (count < most)
             numbered[count] = mark;
         count++;
     }
@@ -135,15 +137,20 @@ static void print_marks(const HtReport *report, const Chart *chart)
     const HtColours *colours = report->colours;
     printf("%s%*s%s  %s%s%s\n", colours->dim, HT_CHART_LABEL_WIDTH, "marks", colours->reset,
            colours->cyan, g_strchomp(row), colours->reset);
-    for (uint32_t i = 0; i < MIN(count, NUMBERED_MARKS); i++) {
+    for (uint32_t i = 0; i < MIN(count, most); i++) {
         g_autofree char *name = ht_text_fit(numbered[i]->name, chart->count / 2);
         printf("%s%*u%s  %s  %sat %s%s\n", colours->cyan, HT_CHART_LABEL_WIDTH, i + 1,
                colours->reset, name, colours->dim, ht_format_duration(numbered[i]->time).text,
                colours->reset);
     }
-    if (count > NUMBERED_MARKS)
+    if (!most) {
+        g_autofree char *last = ht_text_printable(recording->marks[recording->mark_count - 1].name);
+        printf("%*s  %sthe detailed snapshots; the last is --at mark:%s%s\n", HT_CHART_LABEL_WIDTH,
+               "", colours->dim, last, colours->reset);
+    } else if (count > NUMBERED_MARKS) {
         printf("%*s  and %s more\n", HT_CHART_LABEL_WIDTH, "",
                ht_format_count(count - NUMBERED_MARKS).text);
+    }
 }
 
 bool ht_report_chart(const HtReport *report, GError **error)

@@ -79,6 +79,45 @@ static void add_row(const HtReport *report, HtTable *table, const HtProcess *pro
     ht_table_add(table, *process->command ? process->command : process->executable);
 }
 
+/* What is missing of a process, as the end of a sentence; or NULL. An exec needs no scan. */
+static char *describe_gap(const HtReport *report, const HtProcess *process)
+{
+    if (process->not_recorded)
+        return g_strconcat("not recorded: ", process->not_recorded, NULL);
+    if (process->problem)
+        return g_strconcat("incomplete: ", process->problem, NULL);
+    if (process->not_scanned && !report->overview && !ht_process_ended_in_exec(process))
+        return g_strconcat("not scanned: ", process->not_scanned, NULL);
+    return NULL;
+}
+
+/* Each reason once, with the first process that it is about. */
+static void print_reasons(const HtReport *report, const GPtrArray *list)
+{
+    g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < list->len; i++) {
+        char *reason = describe_gap(report, list->pdata[i]);
+        g_ptr_array_add(reasons, reason);
+        if (reason)
+            g_hash_table_insert(
+                counts, reason,
+                GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, reason)) + 1));
+    }
+    for (unsigned i = 0; i < list->len; i++) {
+        const char *reason = reasons->pdata[i];
+        unsigned count = reason ? GPOINTER_TO_UINT(g_hash_table_lookup(counts, reason)) : 0;
+        if (!count)
+            continue;
+        g_hash_table_remove(counts, reason);
+        g_autofree char *others =
+            g_strdup_printf("and %s more were", ht_format_count(count - 1).text);
+        g_autofree char *safe = ht_text_printable(reason);
+        printf("  %s%d %s %s%s\n", report->colours->dim, ((const HtProcess *)list->pdata[i])->pid,
+               count > 1 ? others : "was", safe, report->colours->reset);
+    }
+}
+
 static void print_processes(const HtReport *report, GPtrArray *list, const uint64_t *lost)
 {
     unsigned count = list->len, missing = 0;
@@ -100,18 +139,7 @@ static void print_processes(const HtReport *report, GPtrArray *list, const uint6
         add_row(report, table, list->pdata[i], lost);
     ht_table_free(table);
 
-    for (unsigned i = 0; i < list->len; i++) {
-        const HtProcess *process = list->pdata[i];
-        const char *reason = trouble_of(process) ?: report->overview ? NULL : process->not_scanned;
-        if (!reason)
-            continue;
-        g_autofree char *safe = ht_text_printable(reason);
-        printf("  %s%d %s: %s%s\n", report->colours->dim, process->pid,
-               process->not_recorded ? "was not recorded"
-               : process->problem    ? "is incomplete"
-                                     : "was not scanned",
-               safe, report->colours->reset);
-    }
+    print_reasons(report, list);
 }
 
 static void add_process(const HtReport *report, const HtProcess *process, const uint64_t *lost)

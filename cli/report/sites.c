@@ -114,11 +114,32 @@ static void print_callers(const HtReport *report, size_t indent, const GArray *l
                lines->len - 1 - shown, colours->reset);
 }
 
-static char *describe_site(const HtReport *report, HtCost cost, const HtSiteCost *site)
+/* Whether the site reads just like one of its neighbours in the ranking, as one function that is
+ * linked into several modules does. */
+static bool has_lookalike(const HtRecording *recording, const GArray *ranking, uint32_t index)
+{
+    const HtSiteCost *sites = (const HtSiteCost *)ranking->data;
+    const HtFrame *own = &recording->frames[sites[index].frame];
+    uint32_t end = MIN(ranking->len, index + LISTED_SITES);
+    for (uint32_t i = index - MIN(index, LISTED_SITES); own->file && i < end; i++) {
+        const HtFrame *other = &recording->frames[sites[i].frame];
+        if (other->file == own->file && other->line == own->line &&
+            recording->functions[other->function].module !=
+                recording->functions[own->function].module)
+            return true;
+    }
+    return false;
+}
+
+static char *describe_site(const HtReport *report, HtCost cost, const HtSiteCost *site,
+                           bool with_module)
 {
     const HtRecording *recording = report->recording;
     g_autofree char *place = ht_frame_place(recording, site->frame);
     GString *text = g_string_new(place);
+    if (with_module)
+        g_string_append_printf(
+            text, " in %s", recording->modules[recording->functions[site->function].module].name);
     uint32_t wrapper = ht_origin_called_wrapper(recording, site->origin);
     const HtGrowingSite *growing = find_growth(report, cost, site->function);
     if (growing) {
@@ -135,7 +156,8 @@ static char *describe_site(const HtReport *report, HtCost cost, const HtSiteCost
     return g_string_free(text, FALSE);
 }
 
-static void print_site(const HtReport *report, HtCost cost, const HtSiteCost *site, int value_width)
+static void print_site(const HtReport *report, HtCost cost, const HtSiteCost *site,
+                       bool with_module, int value_width)
 {
     const HtRecording *recording = report->recording;
     const HtColours *colours = report->colours;
@@ -144,7 +166,7 @@ static void print_site(const HtReport *report, HtCost cost, const HtSiteCost *si
            ht_format_cost(cost, site->value).text, colours->reset, colours->dim, SHARE_WIDTH,
            ht_format_share((double)site->value, (double)ht_report_total(report, cost)).text,
            colours->reset);
-    g_autofree char *remark = describe_site(report, cost, site);
+    g_autofree char *remark = describe_site(report, cost, site, with_module);
     print_named(report, indent, colours->cyan, ht_function_short_name(recording, site->function),
                 remark);
 
@@ -179,7 +201,8 @@ static void print_section(const HtReport *report, HtCost cost, int value_width)
     ht_report_heading(report, title, "%s; %s", explain(report, cost),
                       ranking->len ? count : "none");
     for (uint32_t i = 0; i < shown; i++)
-        print_site(report, cost, &sites[i], value_width);
+        print_site(report, cost, &sites[i], has_lookalike(report->recording, ranking, i),
+                   value_width);
 }
 
 static void add_stack(const HtReport *report, JsonBuilder *json, uint32_t origin)

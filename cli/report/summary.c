@@ -19,14 +19,15 @@ static void print_run(const HtReport *report)
     print_line(report, report->colours->bold, command);
 
     g_autoptr(GString) text = g_string_new(ht_format_duration(recording->run.duration).text);
-    if (g_str_equal(recording->run.source, "launch") ||
-        g_str_equal(recording->run.source, "attach")) {
+    if (!recording->run.imported_from) {
         g_autofree char *end = ht_process_describe_end(ht_recording_main_process(recording));
         g_autofree char *processes =
             ht_report_count(HT_NO_LIMIT, recording->process_count, "process", "processes");
         g_autofree char *threads =
             ht_report_count(HT_NO_LIMIT, recording->thread_count, "thread", "threads");
         g_string_append_printf(text, ", %s, %s, %s", end, processes, threads);
+    } else if (recording->run.timeless) {
+        g_string_printf(text, "one moment, imported from %s", recording->run.source);
     } else {
         g_string_append_printf(text, ", imported from %s", recording->run.source);
     }
@@ -47,14 +48,9 @@ static void print_run(const HtReport *report)
 
 static void print_selection(const HtReport *report)
 {
-    const HtCosts *costs = report->costs;
+    g_autofree char *times = ht_input_describe_times(report->selection, report->costs);
     g_autofree char *filters = ht_input_describe_filters(report->selection);
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (costs->instant)
-        g_string_printf(text, "At %s", ht_format_duration(costs->to_time).text);
-    else if (ht_selection_is_range(report->selection))
-        g_string_printf(text, "From %s to %s", ht_format_duration(costs->from_time).text,
-                        ht_format_duration(costs->to_time).text);
+    g_autoptr(GString) text = g_string_new(times);
     if (filters)
         g_string_append_printf(text, "%s %s", text->len ? ", only" : "Only", filters);
     if (text->len)

@@ -46,13 +46,23 @@ static void print_node(const Printer *printer, const HtTreeNode *node, const cha
               ht_function_short_name(recording, node->function), place);
 }
 
+/* What calls main is the same in every branch. */
+static bool ends_branch(const HtReport *report, const HtTreeNode *node)
+{
+    return report->bottom_up &&
+           g_str_equal(report->recording->functions[node->function].name, "main");
+}
+
 /* An only child stays in its parent's column, or deep stacks would run off the screen. */
 static void print_below(const Printer *printer, const HtTreeNode *node)
 {
     const HtTreeNode *nodes = printer->tree->nodes;
     uint64_t least = (uint64_t)((double)nodes[0].value * printer->report->threshold);
-    for (; node->child_count == 1 && node->pruned <= least; node = &nodes[node->first_child])
+    for (; node->child_count == 1 && node->pruned <= least && !ends_branch(printer->report, node);
+         node = &nodes[node->first_child])
         print_node(printer, &nodes[node->first_child], "");
+    if (ends_branch(printer->report, node))
+        return;
     bool rest = node->pruned > least && node->child_count;
     size_t length = printer->guides->len;
     for (uint32_t i = 0; i < node->child_count; i++) {

@@ -9,16 +9,25 @@
 
 #include <string.h>
 
+enum {
+    MOST_MARKS_LISTED = 12
+};
+
 static bool parse_mark(const HtRecording *recording, const char *name, HtMoment *moment,
                        GError **error)
 {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (uint32_t i = 0; i < recording->mark_count; i++) {
         if (g_str_equal(recording->marks[i].name, name)) {
             *moment = (HtMoment){HT_MOMENT_POSITION, recording->marks[i].position, i + 1};
             return true;
         }
+        g_ptr_array_add(names, (void *)recording->marks[i].name);
     }
-    return ht_fail(error, HT_ERROR_USAGE, "%s has no mark named '%s'", recording->path, name);
+    g_autofree char *list = ht_text_list(names, MOST_MARKS_LISTED);
+    return ht_fail(error, HT_ERROR_USAGE, "%s has no mark named '%s'; it has %s", recording->path,
+                   name,
+                   names->len ? list : "none, as the program never called heaptrack_c_mark()");
 }
 
 static bool parse_share(const HtRecording *recording, const char *text, HtMoment *moment,
@@ -51,7 +60,8 @@ bool ht_moment_parse(const HtRecording *recording, const char *text, HtMoment *m
         return parse_share(recording, word, moment, error);
     if (!g_ascii_isdigit(*word) && *word != '.')
         return ht_fail(error, HT_ERROR_USAGE,
-                       "'%s' is not a time such as 1.5s, 200ms, 50%%, peak or end", text);
+                       "'%s' is not a time such as 1.5s, 200ms, 50%%, peak, end or mark:NAME",
+                       text);
     moment->kind = HT_MOMENT_TIME;
     return ht_parse_duration(word, &moment->value, error);
 }

@@ -15,13 +15,3 @@ bool ht_path_is_system(const char *path);
 /* The C library and its loader: how their frames are named depends on whether the machine has their
  * debug symbols. */
 bool ht_module_is_c_library(const HtModule *module);
-
-static inline bool ht_process_ended_in_exec(const HtProcess *process)
-{
-    return g_strcmp0(process->ended, "exec") == 0;
-}
-
-static inline bool ht_process_is_running(const HtProcess *process)
-{
-    return !process->ended || g_str_equal(process->ended, "running");
-}

@@ -45,6 +45,7 @@ static bool load_run(HtLoader *loader, GError **error)
     run->complete = ht_rows_at_most(&rows, run->finished);
     run->problem = ht_loader_text_or_null(loader, &rows);
     run->duration = ht_rows_at_most(&rows, LONGEST_RUN);
+    run->timeless = run->summarised && !run->duration;
     run->events = ht_rows_number(&rows);
     run->peak_time = ht_rows_at_most(&rows, run->duration);
     read_totals(&rows, run, &run->totals);

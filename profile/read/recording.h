@@ -31,6 +31,7 @@ typedef struct {
     bool live;       /* its recorder was still at work when it was opened */
     bool attached;   /* blocks from before the run are unknown, and nothing is scanned */
     bool summarised; /* imported from sums: the log's blocks only stand in for the program's */
+    bool timeless;   /* imported from the sums of one moment */
     uint64_t duration, events, peak_time;
     HtStoredTotals totals;
 } HtRun;
@@ -175,6 +176,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtRecording, ht_recording_unref)
 static inline uint32_t ht_origin_process(const HtRecording *recording, uint32_t origin)
 {
     return recording->threads[recording->origins[origin].thread].process;
+}
+
+static inline bool ht_process_ended_in_exec(const HtProcess *process)
+{
+    return g_strcmp0(process->ended, "exec") == 0;
+}
+
+static inline bool ht_process_is_running(const HtProcess *process)
+{
+    return !process->ended || g_str_equal(process->ended, "running");
 }
 
 /* Whether its blocks are still in the heap at a position of the log. */

@@ -48,3 +48,8 @@ def test_changes_are_ranked_by_magnitude(old):
     text = support.tool("diff", new, old).stdout
     assert re.search(r"4.00 kB +10.0 kB +\+6.00 kB +\+150% +setup", text)
     assert re.search(r"-2.50 kB +gone +extra", text)
+
+
+def test_each_side_names_its_moment(old):
+    text = support.tool("diff", "--at", "50%", old, old, env={"COLUMNS": "300"}).stdout
+    assert len(re.findall(r"^(?:old|new) .* At \d", text, re.M)) == 2 and "Sites by live" in text

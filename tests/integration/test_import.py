@@ -121,7 +121,8 @@ def test_massif_peak_is_ms_prints():
     assert cost_under(source, "keep_blocks", "peak") == KEPT
     assert cost_under(source, "main", "peak", "--at", f"mark:{number}") == KEPT + ARRAYS
     assert "does not give it" in tool("report", "--by", "allocations", source, status=1).stderr
-    tool("check", "--fail-on", "unfreed", source, status=24)
+    assert "a file from massif does not" in tool("check", "--fail-on", "unfreed", source, status=24).stdout
+    assert "the last is --at mark:" in tool("report", source).stdout
 
 
 def test_massif_snapshot_without_a_tree_blames_nobody():
@@ -169,6 +170,14 @@ def test_gperftools_totals_are_pprofs():
     assert cost_under(recording, "pong", "unfreed") == RECURSIVE
     assert "only sums" in tool("export", "--format", "folded", "--min-size", "1k", recording, status=1).stderr
     assert "heaptrack-c import" in tool("report", source, status=1).stderr
+
+
+def test_gperftools_profile_has_no_times_and_no_peak():
+    recording = imported(foreign.gperftools_file())
+    assert tool("report", recording).stdout.splitlines()[1] == "one moment, imported from gperftools"
+    assert "without times" in tool("report", "--at", "1s", recording, status=2).stderr
+    assert report(recording, "--flat")["cost"] == "unfreed"
+    assert "Sites by unfreed" in tool("diff", foreign.heaptrack_file(), recording).stdout
 
 
 def test_gperftools_profile_of_another_machine():

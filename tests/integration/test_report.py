@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -182,7 +183,8 @@ def test_names_stay_text(ledger):
     (["--top", "-1"], "--top takes a whole number"), (["--at", "noon"], "'noon' is not a time"),
     (["--at", "1h"], "is after the end"), (["--at", "1ms", "--to", "2ms"], "either --at"),
     (["--from", "90%", "--to", "10%"], "before it begins"), (["--min-size", "1,5k"], "comma"),
-    (["--process", "cat"], "there is ledger"), (["--thread", "none"], "helper"),
+    (["--process", "cat"], "it has ledger"), (["--thread", "none"], "helper"),
+    (["--at", "mark:ready"], "it has none"),
     (["--colour"], "report --help"), (["other.db"], "a word too many")])
 def test_bad_usage_names_its_cause(ledger, flags, message):
     failed = support.tool("report", *flags, ledger, status=2)
@@ -224,3 +226,30 @@ def test_an_unfinished_file_is_read_and_said_to_be_incomplete(ledger):
             assert "live.db is incomplete" in support.tool(*command).stderr
         if os.path.exists("live.db-shm"):
             os.remove("live.db-shm")
+
+
+def test_a_bottom_up_tree_ends_at_main(ledger):
+    assert "_start" in support.tool("report", "--tree", "--site", "setup", ledger).stdout
+    assert support.tool("report", "--bottom-up", "--site", "setup", ledger).stdout.split()[-2] == "main"
+
+
+def test_one_reason_is_given_once_for_many_processes():
+    static = support.build("leaky.c", "-static")
+    recording = support.record("bash", "-c", f"for i in 1 2 3 4; do {static}; done; :")
+    reasons = re.findall(r"^  \d+ (?:was|and) .*", support.tool("report", "--processes", recording).stdout, re.M)
+    assert len(reasons) == 1 and "and 3 more were not recorded: it is statically linked" in reasons[0]
+    warnings = support.tool("report", "--process", "leaky", recording).stderr.splitlines()
+    assert len(warnings) == 2 and "4 of these processes were not recorded" in warnings[1]
+
+
+def test_one_function_in_two_libraries_is_told_apart():
+    Path("part.c").write_text("#include <stdlib.h>\nstatic void *volatile block;\n"
+                              "__attribute__((constructor)) static void part(void) { block = malloc(9); block = 0; }")
+    Path("host.c").write_text("int main(void) {}")
+    libraries = [support.build(Path("part.c").absolute(), "-shared", "-fPIC", output=f"lib{n}.so") for n in "ab"]
+    host = support.build(Path("host.c").absolute(), "-Wl,--no-as-needed", *libraries)
+    recording = support.record(host)
+    sites = support.tool("report", "--by", "unfreed", recording).stdout
+    leaks = support.tool("check", "--fail-on", "unfreed", recording, status=23).stdout
+    for library in libraries:
+        assert f"part.c:3 in {library.name}" in sites and f"by malloc, from {library.name}" in leaks

@@ -175,6 +175,14 @@ def test_snapshot_sees_pointers_in_vector_registers():
             assert tool("snapshot", server.pid).stdout.startswith("0 B lost")
 
 
+def test_snapshot_of_a_raw_recording_is_for_import():
+    with serving(TOOL, "-q", "--raw", "-o", "run.raw.zst", build("server.c"), "0") as server:
+        server.ask("leak")
+        assert f"heaptrack-c import {Path('run.raw.zst').absolute()}" in tool("snapshot", server.pid).stderr
+        tool("import", "run.raw.zst")
+        assert "leak_now" in tool("check", "run.db", status=23).stdout
+
+
 def test_snapshot_says_why_not():
     with serving(build("server.c"), "0") as server:
         assert "not being recorded" in tool("snapshot", server.pid, status=1).stderr
@@ -202,6 +210,7 @@ def test_header_does_nothing_alone_and_pauses_and_marks_when_recorded(flags):
     totals = report(recording)["totals"]
     assert [totals[cost] for cost in ("allocations", "allocated", "unfreed", "lost")] == [3, 700, 500, 400]
     assert report(recording, "--from", "mark:first 'mark'", "--to", "mark:second")["totals"]["allocated"] == 300
+    assert "it has first 'mark', second" in tool("report", "--at", "mark:third", recording, status=2).stderr
 
 
 @pytest.mark.parametrize("language", [["-x", "c", "-std=c99"], ["-x", "c++", "-std=c++11"]], ids=" ".join)
