@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "profile/analysis/sites.h"
 #include "profile/error.h"
 #include "profile/units.h"
 
@@ -55,6 +56,12 @@ void ht_input_add_options(GOptionContext *context, HtInputOptions *options)
 void ht_input_clear(HtInput *input)
 {
     g_clear_pointer(&input->recording, ht_recording_unref);
+}
+
+/* In place. `name` may be NULL. */
+static const char *trim(char *name)
+{
+    return name ? g_strstrip(name) : NULL;
 }
 
 static bool parse_sizes(const HtInputOptions *options, HtSelection *selection, GError **error)
@@ -153,11 +160,22 @@ static void warn_of_unmatched(const HtRecording *recording, const HtSelection *s
     }
 }
 
+static void warn_of_idle_wrappers(const HtRecording *recording, char **patterns)
+{
+    for (; patterns && *patterns; patterns++) {
+        if (!ht_wrapper_matches_any(recording, trim(*patterns)))
+            ht_print_warning("--wrapper '%s' matches nothing in %s; it takes one whole name "
+                             "without parameters, where * stands for any text",
+                             *patterns, recording->path);
+    }
+}
+
 bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *path, GError **error)
 {
     HtSelection *selection = &input->selection;
-    *selection = (HtSelection){options->process, options->thread, options->function,
-                               options->module, .site_name = options->site};
+    /* The kernel cuts a thread's name short, so that may well end in a space. */
+    *selection = (HtSelection){trim(options->process), options->thread, trim(options->function),
+                               trim(options->module), .site_name = trim(options->site)};
     if (options->at && (options->from || options->to))
         return ht_fail(error, HT_ERROR_USAGE, "give either --at, or --from and --to");
     if (!parse_sizes(options, selection, error))
@@ -173,6 +191,7 @@ bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *pa
     if (!recording->run.complete)
         ht_print_warning("%s is incomplete: %s", path, recording->run.problem);
     warn_of_unmatched(recording, selection);
+    warn_of_idle_wrappers(recording, options->wrappers);
     return check_processes(recording, selection, error) &&
            parse_moment(recording, "--at", options->at, &selection->at, error) &&
            parse_moment(recording, "--from", options->from, &selection->from, error) &&

@@ -26,7 +26,7 @@ void ht_input_clear(HtInput *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtInput, ht_input_clear)
 
 /* Opens the file and reads the options against it. Warns if the recording is incomplete, or if a
- * function or module is not in it; a process or thread that is not is an error. */
+ * function, module or wrapper is not in it; a process or thread that is not is an error. */
 bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *path, GError **error);
 
 /* The basic costs, and the mappings if they were recorded. */

@@ -49,7 +49,7 @@ static const Quantity DURATION = {
     "200ms, 1.5s, 2m or 1h30m",
     true,
     {{" us µs μs ", 1},
-     {" ms msec ", 1000},
+     {" ms msec millisecond milliseconds ", 1000},
      {"  s sec secs second seconds ", HT_SECOND},
      {" m min mins minute minutes ", MINUTE},
      {" h hr hour hours ", HOUR},
@@ -103,6 +103,19 @@ static uint64_t read_unit(const char **text, const Quantity *quantity, bool *bar
     return 0;
 }
 
+/* For a number without a multiple. In much of the world, 1.000 is a thousand. */
+static bool check_whole(const char *text, long double number, GError **error)
+{
+    const char *point = strchr(text, '.');
+    if (point && strspn(point + 1, "0123456789") == 3)
+        return ht_fail(
+            error, HT_ERROR_USAGE,
+            "the point in '%s' is ambiguous: leave it out, or add a multiple such as k or M", text);
+    return number == floorl(number) ||
+           ht_fail(error, HT_ERROR_USAGE,
+                   "'%s' is not a whole number; a fraction needs a multiple such as k or M", text);
+}
+
 static bool parse(const char *text, const Quantity *quantity, uint64_t *result, GError **error)
 {
     long double total = 0;
@@ -122,9 +135,8 @@ static bool parse(const char *text, const Quantity *quantity, uint64_t *result, 
         if (!numeric || !factor || (!alone && (bare || !quantity->in_parts)))
             return ht_fail(error, HT_ERROR_USAGE, "'%s' is not a %s such as %s", text,
                            quantity->noun, quantity->examples);
-        if (factor == 1 && !quantity->in_parts && number != floorl(number))
-            return ht_fail(error, HT_ERROR_USAGE, "'%s' is not a whole number, and has no multiple",
-                           text);
+        if (factor == 1 && !quantity->in_parts && !check_whole(text, number, error))
+            return false;
         total += number * factor;
     }
     if (!(total <= INT64_MAX))

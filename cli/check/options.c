@@ -106,6 +106,8 @@ bool ht_check_options_parse(HtCheckOptions *options, int argc, char **argv, cons
     g_autoptr(GOptionContext) context = new_context(options, formats);
     if (!ht_options_parse(context, &own, &argv, error))
         return false;
+    for (char **name = options->processes; name && *name; name++)
+        g_strstrip(*name);
     if (!options->program)
         return take_file(options, own, argv, error);
     if (own > 1)

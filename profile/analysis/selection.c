@@ -152,6 +152,9 @@ bool *ht_select_threads(const HtRecording *recording, const HtSelection *selecti
 bool *ht_match_functions(const HtRecording *recording, const char *pattern)
 {
     g_autofree char *scoped = g_strconcat("*::", pattern, NULL);
+    /* A C function is often written so, though its name has no parameters. */
+    g_autofree char *uncalled =
+        g_strndup(pattern, strlen(pattern) - (g_str_has_suffix(pattern, "()") ? 2 : 0));
     bool *matches = g_new0(bool, recording->function_count + 1ul);
     for (uint32_t id = 1; id <= recording->function_count; id++) {
         const char *short_name = ht_function_short_name(recording, id);
@@ -162,7 +165,8 @@ bool *ht_match_functions(const HtRecording *recording, const char *pattern)
         for (size_t i = 0; i < G_N_ELEMENTS(forms) && !matches[id]; i++)
             matches[id] = ht_pattern_matches(pattern, forms[i]);
         matches[id] = matches[id] || ht_pattern_matches(scoped, short_name) ||
-                      ht_pattern_matches(scoped, no_template);
+                      ht_pattern_matches(scoped, no_template) ||
+                      ht_pattern_matches(uncalled, recording->functions[id].name);
     }
     return matches;
 }

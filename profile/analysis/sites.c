@@ -188,6 +188,17 @@ bool ht_frame_is_wrapper(const HtRecording *recording, uint32_t id)
            judge(sites->path_patterns, recording->files[frame->file]) == WRAPPER;
 }
 
+bool ht_wrapper_matches_any(const HtRecording *recording, const char *pattern)
+{
+    bool paths = strchr(pattern, '/');
+    for (uint32_t id = 1; id <= (paths ? recording->file_count : recording->function_count); id++) {
+        if (ht_pattern_matches(pattern,
+                               paths ? recording->files[id] : ht_function_bare_name(recording, id)))
+            return true;
+    }
+    return false;
+}
+
 HtCursor ht_origin_site_cursor(const HtRecording *recording, uint32_t origin)
 {
     return get_sites(recording)->cursors[origin];

@@ -7,6 +7,9 @@
 /* Tries every pattern, so it is for the few frames that are shown. */
 bool ht_frame_is_wrapper(const HtRecording *recording, uint32_t frame);
 
+/* Whether a pattern for wrappers covers any function or source file of the recording. */
+bool ht_wrapper_matches_any(const HtRecording *recording, const char *pattern);
+
 /* Where in its stack the origin's site is. Step outward from there to leave out the wrappers. */
 HtCursor ht_origin_site_cursor(const HtRecording *recording, uint32_t origin);
 

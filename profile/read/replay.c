@@ -35,21 +35,29 @@ static void run_part(void *task, G_GNUC_UNUSED void *data)
         part->replay->visit(&batch, part->number, part->replay->data);
 }
 
+static void run_parts(Part *parts, unsigned count)
+{
+    if (count == 1) {
+        run_part(parts, NULL);
+        return;
+    }
+    GThreadPool *pool = g_thread_pool_new(run_part, NULL, (int)g_get_num_processors(), false, NULL);
+    for (unsigned i = 0; i < count; i++)
+        g_thread_pool_push(pool, &parts[i], NULL);
+    g_thread_pool_free(pool, false, true);
+}
+
 bool ht_replay_run(const HtRecording *recording, const HtReplay *replay, GCancellable *cancellable,
                    GError **error)
 {
     Part parts[HT_REPLAY_MOST_PARTS];
     unsigned count = 0;
-    GThreadPool *pool = g_thread_pool_new(run_part, NULL, (int)g_get_num_processors(), false, NULL);
     for (HtLog *log;
-         count < replay->part_count && (log = ht_log_open(recording, cancellable, error));
-         count++) {
+         count < replay->part_count && (log = ht_log_open(recording, cancellable, error)); count++)
         parts[count] = (Part){replay, count, log};
-        g_thread_pool_push(pool, &parts[count], NULL);
-    }
-    g_thread_pool_free(pool, false, true);
-
     bool sound = count == replay->part_count;
+    if (sound)
+        run_parts(parts, count);
     for (unsigned i = 0; i < count; i++) {
         sound = sound && ht_log_finish(parts[i].log, error);
         ht_log_free(parts[i].log);

@@ -184,7 +184,7 @@ def test_names_stay_text(ledger):
     (["--at", "1h"], "is after the end"), (["--at", "1ms", "--to", "2ms"], "either --at"),
     (["--from", "90%", "--to", "10%"], "before it begins"), (["--min-size", "1,5k"], "comma"),
     (["--process", "cat"], "it has ledger"), (["--thread", "none"], "helper"),
-    (["--at", "mark:ready"], "it has none"),
+    (["--at", "mark:ready"], "it has none"), (["--min-size", "1.000"], "the point in '1.000' is ambiguous"),
     (["--colour"], "report --help"), (["other.db"], "a word too many")])
 def test_bad_usage_names_its_cause(ledger, flags, message):
     failed = support.tool("report", *flags, ledger, status=2)
@@ -253,3 +253,9 @@ def test_one_function_in_two_libraries_is_told_apart():
     leaks = support.tool("check", "--fail-on", "unfreed", recording, status=23).stdout
     for library in libraries:
         assert f"part.c:3 in {library.name}" in sites and f"by malloc, from {library.name}" in leaks
+
+
+def test_names_as_people_type_them(ledger):
+    assert sites(ledger, "--function", " setup() ", "--process", "ledger ") == {"setup": 10_000}
+    assert support.tool("report", "--wrapper", " pool_* ", "--wrapper", "*/ledger.c", ledger).stderr == ""
+    assert "matches nothing" in support.tool("report", "--wrapper", "pool_take,setup", ledger).stderr
