@@ -39,6 +39,20 @@ static ZSTD_CCtx *thread_compressor(void)
     return context;
 }
 
+static void free_decompressor(void *context)
+{
+    ZSTD_freeDCtx(context);
+}
+
+/* Making one asks the processor for its features, which is slow in a virtual machine. */
+static ZSTD_DCtx *thread_decompressor(void)
+{
+    static GPrivate key = G_PRIVATE_INIT(free_decompressor);
+    if (!g_private_get(&key))
+        g_private_set(&key, ZSTD_createDCtx());
+    return g_private_get(&key);
+}
+
 GBytes *ht_column_compress(const HtColumn *column)
 {
     if (column->length == 0)
@@ -66,7 +80,8 @@ bool ht_column_reader_open(HtColumnReader *reader, const void *blob, size_t size
         return ht_fail(error, HT_ERROR_DAMAGED, "a column of %llu bytes does not fit in memory",
                        length);
     reader->next = reader->end = reader->data;
-    if (size && ZSTD_decompress(reader->data, length, blob, size) != length)
+    if (size &&
+        ZSTD_decompressDCtx(thread_decompressor(), reader->data, length, blob, size) != length)
         return ht_fail(error, HT_ERROR_DAMAGED, "a column fails its checksum or does not unpack");
     reader->end += length;
     return true;

@@ -5,6 +5,7 @@
 enum {
     CHECKPOINT_MIN_EVENTS = 2000000,
     CHECKPOINT_EVENTS_PER_ORIGIN = 32,
+    CHUNK_COST_IN_EVENTS = 1000, /* to open one; an idle program's chunks hold only a few */
 };
 
 /* Both begin with the origin, which compare_saved() relies on. */
@@ -120,6 +121,7 @@ static void restart_watch(HtLedger *ledger, HtSince *watch, uint64_t position)
 {
     watch->position = ledger->watched = position;
     watch->origin_count = ledger->count;
+    watch->chunks = 0;
     g_array_set_size(watch->saved, 0);
 }
 
@@ -158,7 +160,7 @@ void ht_ledger_write_checkpoint_if_due(HtLedger *ledger, HtStore *store, uint64_
 {
     HtSince *watch = &ledger->checkpoint;
     uint64_t listed = (uint64_t)watch->saved->len + ledger->count - watch->origin_count;
-    if (position - watch->position <
+    if (position - watch->position + CHUNK_COST_IN_EVENTS * ++watch->chunks <
         MAX(CHECKPOINT_MIN_EVENTS, CHECKPOINT_EVENTS_PER_ORIGIN * listed))
         return;
 

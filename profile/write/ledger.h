@@ -24,7 +24,7 @@ typedef struct {
 
 /* The accounts that changed since some position, with their values as they were then. */
 typedef struct {
-    uint64_t position;
+    uint64_t position, chunks;
     uint32_t origin_count; /* newer origins are not listed: they began at zero */
     GArray *saved;
 } HtSince;

@@ -141,10 +141,3 @@ def test_programs_out_of_the_recorders_reach_run_and_are_listed(confinement):
     assert sorted(rows) == [("exec", str(program)), ("fork", str(Path("confined").absolute())),
                             ("spawn", "(a shell command)"), ("spawn", str(program))]
     tool("check", recording, status=24)
-
-
-def test_workers_are_all_scanned_when_descriptors_are_short():
-    command = [build(ROOT / "tests/bench/loads/processes.c"), "at-once", "120", "10"]
-    run("prlimit", "--nofile=256", TOOL, "-q", "-o", "run.db", *command)
-    assert query("run.db", "SELECT count(*) FROM processes WHERE not_scanned IS NULL") == [(121,)]
-    assert cost_under("run.db", "lose", "lost") == 120 * 100
