@@ -1,15 +1,14 @@
 /* Carries the recording across exec and posix_spawn: puts the two variables back if the program has
  * dropped them, takes them away from a program that they would disturb, and tells the recorder what
  * to expect. All of it may run in a vfork child, so nothing is changed but the stack. */
+#include "preload/follow.h"
 #include "preload/messages.h"
-#include "preload/thread.h"
 #include "preload/wire/environment.h"
 #include "preload/wire/executable.h"
 #include "preload/wire/system.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
-#include <string.h>
 #include <sys/socket.h>
 
 /* One call of any of these functions. */
@@ -32,65 +31,37 @@ typedef enum {
     WITHOUT_VARIABLES,
 } Treatment;
 
-static const char *library(void)
-{
-    return ht_cast.own->l_name;
-}
-
-static bool follows(bool is_child)
-{
-    return ht_session.welcome.image && !ht_recorder_is_gone() &&
-           (!is_child || ht_option(HT_OPTION_CHILDREN));
-}
-
-static bool library_is_readable(void)
-{
-    return HT_SYSTEM(faccessat, AT_FDCWD, library(), R_OK) == 0;
-}
-
-static bool has_variables(char *const *environment)
-{
-    return strcmp(ht_environment_get(environment, HT_VARIABLE) ?: "", ht_session_value()) == 0 &&
-           ht_environment_preloads(environment, library());
-}
-
-static bool is_for_another_recorder(char *const *environment)
-{
-    const char *value = ht_environment_get(environment, HT_VARIABLE);
-    return value && strlen(value) == HT_VALUE_LENGTH && strcmp(value, ht_session_value()) != 0 &&
-           strcmp(value, ht_session.outdated) != 0;
-}
-
 static Treatment choose_treatment(const Launch *launch, const char *path, uint32_t *obstacle)
 {
-    if (is_for_another_recorder(launch->environment)) {
+    if (ht_follow_is_for_another_recorder(launch->environment)) {
         *obstacle = HT_OBSTACLE_OTHER_RECORDER;
         return AS_IT_IS;
     }
 
     *obstacle = ht_executable_inspect(launch->folder, path);
-    if (*obstacle == HT_RECORDABLE && !library_is_readable())
+    if (*obstacle == HT_RECORDABLE && !ht_follow_can_read_library())
         *obstacle = HT_OBSTACLE_LIBRARY_UNREADABLE;
     /* A static program ignores the variables, and passes them on to its children. */
     if (*obstacle != HT_RECORDABLE && *obstacle != HT_OBSTACLE_STATIC)
         return WITHOUT_VARIABLES;
-    return has_variables(launch->environment) ? AS_IT_IS : WITH_VARIABLES;
+    return ht_follow_has_variables(launch->environment) ? AS_IT_IS : WITH_VARIABLES;
 }
 
 static int call_treated(const Launch *launch, Treatment treatment)
 {
     if (treatment == AS_IT_IS)
         return launch->call(launch, launch->environment);
-    char *room[ht_environment_room(launch->environment, library())];
+    char *room[ht_environment_room(launch->environment, ht_follow_library())];
     const char *setting = treatment == WITH_VARIABLES ? ht_session.setting : NULL;
-    return launch->call(launch,
-                        ht_environment_rewrite(launch->environment, library(), setting, room));
+    return launch->call(
+        launch, ht_environment_rewrite(launch->environment, ht_follow_library(), setting, room));
 }
 
 static int call_unfollowed(const Launch *launch)
 {
-    return call_treated(launch, is_for_another_recorder(launch->environment) ? AS_IT_IS
-                                                                             : WITHOUT_VARIABLES);
+    return call_treated(launch, ht_follow_is_for_another_recorder(launch->environment)
+                                    ? AS_IT_IS
+                                    : WITHOUT_VARIABLES);
 }
 
 static void tell_recorder(int connection, HtRequest *request, const char *path,
@@ -98,12 +69,6 @@ static void tell_recorder(int connection, HtRequest *request, const char *path,
 {
     if (ht_message_send_command(connection, request, path, arguments))
         ht_message_receive(connection, &(HtWelcome){0}, (int[2]){0});
-}
-
-static bool can_connect(void)
-{
-    int connection = ht_message_connect();
-    return connection >= 0 && HT_SYSTEM(close, connection) == 0;
 }
 
 static int spawn_followed(const Launch *launch, const char *path)
@@ -144,7 +109,7 @@ static int exec_followed(const Launch *launch, const char *path, pid_t pid)
 static int launch_found(const Launch *launch, const char *path)
 {
     pid_t pid = (pid_t)HT_SYSTEM(getpid);
-    if (!follows(launch->child || pid != ht_image.pid))
+    if (!ht_follow_is_wanted(launch->child || pid != ht_image.pid))
         return call_unfollowed(launch);
     return launch->child ? spawn_followed(launch, path) : exec_followed(launch, path, pid);
 }
@@ -267,60 +232,3 @@ static int call_spawn(const Launch *launch, char *const *environment)
     }
 DEFINE_SPAWN(posix_spawn, false)
 DEFINE_SPAWN(posix_spawnp, true)
-
-/* system and popen start their shell from inside libc, with `environ`, which other threads may be
- * reading. So if the variables are gone from there, the command itself sets them for a new shell.
- */
-
-static char *put_quoted(char *out, const char *text)
-{
-    *out++ = '\'';
-    for (; *text; text++)
-        out = *text == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, text, 1);
-    return stpcpy(out, "'");
-}
-
-#define RESTART_BEFORE " LD_PRELOAD="
-#define RESTART_AFTER "${LD_PRELOAD:+:$LD_PRELOAD} exec /bin/sh -c "
-
-/* The size of the new command, or 1 if it needs no change. */
-static size_t restart_size(const char *command)
-{
-    ht_session_ensure();
-    if (!command || !follows(true) || is_for_another_recorder(environ))
-        return 1;
-    if (!can_connect()) {
-        ht_message_post_missed(0, false, ""); /* what the shell goes on to run cannot be known */
-        return 1;
-    }
-    if (has_variables(environ) || !library_is_readable())
-        return 1;
-    size_t size = sizeof ht_session.setting + sizeof RESTART_BEFORE RESTART_AFTER "'''' sh";
-    const char *const texts[] = {library(), command};
-    for (size_t i = 0; i < 2; i++) {
-        for (const char *letter = texts[i]; *letter; letter++)
-            size += *letter == '\'' ? 4 : 1;
-    }
-    return size;
-}
-
-static const char *restart_shell(const char *command, char *room, size_t size)
-{
-    if (size == 1)
-        return command;
-    char *out = put_quoted(stpcpy(stpcpy(room, ht_session.setting), RESTART_BEFORE), library());
-    stpcpy(put_quoted(stpcpy(out, RESTART_AFTER), command), " sh");
-    return room;
-}
-
-HT_EXPORT int system(const char *command)
-{
-    char room[restart_size(command)];
-    return ht_real.system(restart_shell(command, room, sizeof room));
-}
-
-HT_EXPORT FILE *popen(const char *command, const char *mode)
-{
-    char room[restart_size(command)];
-    return ht_real.popen(restart_shell(command, room, sizeof room), mode);
-}
