@@ -14,11 +14,6 @@ enum {
     MISSED_PAUSE_NANOSECONDS = 5000000,
 };
 
-typedef union {
-    struct cmsghdr header;
-    char bytes[CMSG_SPACE(HT_FILE_COUNT * sizeof(int))];
-} Control;
-
 /* Once the recorder is dead, another user could take over the socket's name. */
 static bool is_recorder(int connection)
 {
@@ -71,12 +66,12 @@ static bool send_request(int connection, HtRequest *request, struct msghdr *mess
 bool ht_message_send(int connection, HtRequest *request, const int *files, size_t file_count)
 {
     size_t size = file_count * sizeof *files;
-    Control control = {.header = {CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&control.header), files, size);
+    HtEnclosure enclosure = {.header = {CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&enclosure.header), files, size);
     struct iovec piece;
     struct msghdr message = {.msg_iov = &piece,
                              .msg_iovlen = 1,
-                             .msg_control = &control,
+                             .msg_control = &enclosure,
                              .msg_controllen = size ? CMSG_SPACE(size) : 0};
     return send_request(connection, request, &message);
 }
@@ -99,19 +94,19 @@ bool ht_message_send_command(int connection, HtRequest *request, const char *pat
 
 size_t ht_message_receive(int connection, HtWelcome *welcome, int *files)
 {
-    Control control = {0};
+    HtEnclosure enclosure = {0};
     struct msghdr message = {.msg_iov = &(struct iovec){welcome, sizeof *welcome},
                              .msg_iovlen = 1,
-                             .msg_control = &control,
+                             .msg_control = &enclosure,
                              .msg_controllen = CMSG_SPACE(WELCOME_FILES * sizeof *files)};
     long result;
     do
         result = HT_SYSTEM(recvmsg, connection, &message, MSG_CMSG_CLOEXEC);
     while (result == -EINTR);
-    if (result <= 0 || control.header.cmsg_type != SCM_RIGHTS)
+    if (result <= 0 || enclosure.header.cmsg_type != SCM_RIGHTS)
         return 0;
-    size_t size = control.header.cmsg_len - CMSG_LEN(0);
-    memcpy(files, CMSG_DATA(&control.header), size);
+    size_t size = enclosure.header.cmsg_len - CMSG_LEN(0);
+    memcpy(files, CMSG_DATA(&enclosure.header), size);
     return size / sizeof *files;
 }
 

@@ -107,8 +107,7 @@ static void *map_shared(void *place, int file, size_t size)
 
 static bool accept_welcome(const HtWelcome *welcome, int stream_file, int run_file)
 {
-    /* A thread may still be in a hook from an earlier run, so that run's page is replaced in place.
-     */
+    /* An earlier run's page is replaced in place, as a thread may still be in a hook from then. */
     HtRunPage *run = !ht_session.run || ht_session.run_is_over
                          ? map_shared(ht_session.run, run_file, sizeof *run)
                          : NULL;

@@ -15,11 +15,6 @@ enum {
     CALLERS_PER_ROUND = 64,
 };
 
-typedef union {
-    struct cmsghdr header;
-    char bytes[CMSG_SPACE(HT_FILE_COUNT * sizeof(int))];
-} Control;
-
 struct HtDoor {
     HtWatch listener;
     char *setting;
@@ -106,13 +101,13 @@ static bool knows_secret(const HtDoor *door, const HtRequest *request)
 }
 
 /* Files come in the order of the request's bits. Any that are left over are closed. */
-static void sort_files(HtCall *call, const Control *control)
+static void sort_files(HtCall *call, const HtEnclosure *enclosure)
 {
     int files[HT_FILE_COUNT];
     size_t count = 0, next = 0;
-    if (control->header.cmsg_level == SOL_SOCKET && control->header.cmsg_type == SCM_RIGHTS) {
-        count = (control->header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
-        memcpy(files, CMSG_DATA(&control->header), count * sizeof(int));
+    if (enclosure->header.cmsg_level == SOL_SOCKET && enclosure->header.cmsg_type == SCM_RIGHTS) {
+        count = (enclosure->header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
+        memcpy(files, CMSG_DATA(&enclosure->header), count * sizeof(int));
     }
     uint32_t mask = call->request.kind == HT_REQUEST_HELLO ? call->request.hello.files : 0;
     for (size_t i = 0; i < HT_FILE_COUNT; i++)
@@ -127,19 +122,19 @@ static void hear(HtWatch *watch)
     HtDoor *door = caller->door;
     char text[HT_REQUEST_TEXT_MAX];
     HtCall call = {.pid = caller->peer.pid, .text = text};
-    Control control = {0};
+    HtEnclosure enclosure = {0};
     struct iovec pieces[] = {{&call.request, sizeof call.request}, {text, sizeof text}};
     struct msghdr message = {.msg_iov = pieces,
                              .msg_iovlen = G_N_ELEMENTS(pieces),
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
+                             .msg_control = &enclosure,
+                             .msg_controllen = sizeof enclosure};
     ssize_t length = recvmsg(watch->file, &message, MSG_CMSG_CLOEXEC);
     if (length < 0 && errno == EAGAIN)
         return;
 
     bool is_owner = !is_stranger(caller) || caller->peer.uid == 0;
     call.connection = dismiss(caller);
-    sort_files(&call, &control);
+    sort_files(&call, &enclosure);
     if (length >= (ssize_t)sizeof call.request &&
         (call.request.kind == HT_REQUEST_SNAPSHOT ? is_owner : knows_secret(door, &call.request)) &&
         call.request.obstacle < HT_OBSTACLE_COUNT && call.pid > 0) {
@@ -216,12 +211,12 @@ void ht_door_close(HtDoor *door)
 void ht_call_answer(const HtCall *call, const HtWelcome *welcome, const int *files, size_t count)
 {
     size_t size = count * sizeof *files;
-    Control control = {.header = {CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS}};
+    HtEnclosure enclosure = {.header = {CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS}};
     if (count)
-        memcpy(CMSG_DATA(&control.header), files, size);
+        memcpy(CMSG_DATA(&enclosure.header), files, size);
     struct msghdr message = {.msg_iov = &(struct iovec){(void *)welcome, sizeof *welcome},
                              .msg_iovlen = 1,
-                             .msg_control = &control,
+                             .msg_control = &enclosure,
                              .msg_controllen = count ? CMSG_SPACE(size) : 0};
     sendmsg(call->connection, &message, MSG_NOSIGNAL); /* if it fails, the caller has died */
 }

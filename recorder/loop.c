@@ -182,8 +182,7 @@ static void give_linger_notice(const HtRecorder *recorder, GHashTable *pids)
     GHashTableIter each;
     g_hash_table_iter_init(&each, pids);
     for (void *key; g_hash_table_iter_next(&each, &key, NULL);) {
-        g_autoptr(GString) arguments = ht_proc_read(GPOINTER_TO_INT(key), "cmdline");
-        g_autofree char *command = ht_join_arguments(arguments->str, arguments->len);
+        g_autofree char *command = ht_proc_command(GPOINTER_TO_INT(key));
         g_ptr_array_add(lines, g_strdup_printf("%d %s", GPOINTER_TO_INT(key), command));
     }
     recorder->options->on_linger(lines, recorder->options->data);

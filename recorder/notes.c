@@ -4,10 +4,6 @@
 #include "recorder/pools.h"
 #include "recorder/symbols/elf_file.h"
 
-enum {
-    MAX_SUPPRESSIONS = 1 << 20
-};
-
 static void begin_thread(HtProcess *process, HtLane *lane, const HtRecord *note)
 {
     ht_process_undo_move(process, lane);
@@ -114,7 +110,7 @@ static void end_fork(HtProcess *process, const HtLane *lane, const HtRecord *not
 static void add_suppressions(HtProcess *process, const HtRecord *note)
 {
     process->suppressions = process->suppressions ?: g_string_new(NULL);
-    if (process->suppressions->len < MAX_SUPPRESSIONS)
+    if (process->suppressions->len < HT_SUPPRESSIONS_MAX)
         g_string_append(process->suppressions, note->text);
 }
 

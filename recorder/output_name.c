@@ -3,8 +3,8 @@
 #include "profile/text.h"
 
 enum {
-    LONGEST_PROGRAM_NAME = 200
-}; /* with the rest, and SQLite's "-wal", it fits a file name */
+    LONGEST_PROGRAM_NAME = 200, /* with the rest, and SQLite's "-wal", it fits a file name */
+};
 
 char *ht_output_name(const char *pattern, const char *program, int pid, const char *suffix)
 {

@@ -10,7 +10,6 @@ void ht_pools_free(HtPools *pools)
 {
     g_hash_table_unref(pools->origins);
     g_hash_table_unref(pools->arenas);
-
     g_free(pools);
 }
 

@@ -50,7 +50,7 @@ void ht_proc_files_close(int files[HT_FILE_COUNT])
     close_from(files, 0);
 }
 
-GString *ht_proc_read_file(int file)
+static GString *read_all(int file)
 {
     GString *text = g_string_new(NULL);
     char piece[16384];
@@ -62,7 +62,7 @@ GString *ht_proc_read_file(int file)
 GString *ht_proc_read(int pid, const char *name)
 {
     int file = ht_proc_open(pid, name);
-    GString *text = ht_proc_read_file(file);
+    GString *text = read_all(file);
     if (file >= 0)
         close(file);
     return text;
@@ -92,6 +92,12 @@ char *ht_join_arguments(const char *arguments, size_t length)
         at += strlen(word) + 1;
     }
     return g_string_free(line, false);
+}
+
+char *ht_proc_command(int pid)
+{
+    g_autoptr(GString) arguments = ht_proc_read(pid, "cmdline");
+    return ht_join_arguments(arguments->str, arguments->len);
 }
 
 bool ht_proc_status(int pid, HtProcStatus *status)
@@ -184,7 +190,7 @@ GArray *ht_proc_mappings(int file)
 {
     GArray *mappings = g_array_new(false, false, sizeof(HtMapping));
     g_array_set_clear_func(mappings, clear_mapping);
-    g_autoptr(GString) text = ht_proc_read_file(file);
+    g_autoptr(GString) text = read_all(file);
     /* start-end permissions offset device inode path */
     for (char *rest = text->str, *line; (line = strsep(&rest, "\n")) && *line;) {
         char *permissions = skip_field(line), *offset = skip_field(permissions);

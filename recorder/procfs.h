@@ -17,8 +17,7 @@ void ht_proc_files_fill(int pid, int files[HT_FILE_COUNT]);
 void ht_proc_files_thin(int files[HT_FILE_COUNT]);
 void ht_proc_files_close(int files[HT_FILE_COUNT]);
 
-/* All of an open file from its start, with a zero byte added; empty on failure. */
-GString *ht_proc_read_file(int file);
+/* All of /proc/PID/`name`; empty on failure. */
 GString *ht_proc_read(int pid, const char *name);
 
 /* The path that an open file had, also if it has been deleted since. NULL on failure. */
@@ -26,6 +25,9 @@ char *ht_proc_path_of(int file);
 
 /* Arguments that each end with a zero byte, as one line quoted for a shell. */
 char *ht_join_arguments(const char *arguments, size_t length);
+
+/* A process's command line, likewise. */
+char *ht_proc_command(int pid);
 
 typedef struct {
     char state;

@@ -143,10 +143,9 @@ static bool record_attached(HtRecorder *recorder, GError **error)
     if (!ht_attach_prepare(&recorder->attach, recorder->pid, ht_door_setting(recorder->door),
                            error))
         return false;
-    g_autoptr(GString) arguments = ht_proc_read(recorder->pid, "cmdline");
     g_autoptr(GString) name = ht_proc_read(recorder->pid, "comm");
     recorder->name = g_strchomp(name->str);
-    recorder->command = ht_join_arguments(arguments->str, arguments->len);
+    recorder->command = ht_proc_command(recorder->pid);
     ht_signals_init(&recorder->signals, 0);
     recorder->attaching = equip(recorder, error);
     bool equipped = recorder->attaching;

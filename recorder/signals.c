@@ -13,11 +13,17 @@
 static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
                                 SIGALRM, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
 
+static sigset_t set_of(int signal)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    return set;
+}
+
 static bool take_pending(int signal)
 {
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, signal);
+    sigset_t one = set_of(signal);
     return sigtimedwait(&one, NULL, &(struct timespec){0}) == signal;
 }
 
@@ -50,11 +56,9 @@ static void start_witness(HtSignals *signals)
 void ht_signals_init(HtSignals *signals, int program)
 {
     *signals = (HtSignals){.program = program, .witness_channel = -1};
-    sigset_t set;
-    sigemptyset(&set);
+    sigset_t set = set_of(SIGCHLD);
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
         sigaddset(&set, passed_on[i]);
-    sigaddset(&set, SIGCHLD);
     sigprocmask(SIG_BLOCK, &set, &signals->old_mask);
     signals->file = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, the program's status would be thrown away */
@@ -138,9 +142,7 @@ bool ht_signals_should_follow_stop(const HtSignals *signals, int program_signal)
 
 void ht_signals_stop_self(HtSignals *signals, int signal)
 {
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, signal);
+    sigset_t one = set_of(signal);
     raise(signal);
     pthread_sigmask(SIG_UNBLOCK, &one, NULL);
     pthread_sigmask(SIG_BLOCK, &one, NULL);

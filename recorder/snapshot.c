@@ -14,8 +14,8 @@ enum {
     SYMBOL_PATIENCE = 10000000
 };
 
-/* The run's shared page is named after the socket. Unlike the environment, no program rewrites
- * that. */
+/* The run's shared page is named after the socket, and no program rewrites that name, as it may
+ * its environment. */
 static int connect_to_recorder_of(int pid)
 {
     g_autoptr(GArray) mappings = ht_proc_read_mappings(pid);

@@ -11,8 +11,7 @@
 #include <signal.h>
 
 enum {
-    MAX_SUPPRESSIONS = 1 << 20,
-    SIGNAL_MASK_SIZE = 8,
+    SIGNAL_MASK_SIZE = 8
 };
 
 extern void *__libc_stack_end;
@@ -55,7 +54,7 @@ static const char *ask_for_suppressions(void)
 
 static void send_suppressions(HtThread *thread, const char *text)
 {
-    for (size_t left = strnlen(text ?: "", MAX_SUPPRESSIONS); left;) {
+    for (size_t left = strnlen(text ?: "", HT_SUPPRESSIONS_MAX); left;) {
         size_t piece = left < HT_NOTE_MAX_TEXT ? left : HT_NOTE_MAX_TEXT;
         ht_emit_note(thread, HT_NOTE_SUPPRESSIONS, NULL, 0, text, piece);
         text += piece;

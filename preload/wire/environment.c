@@ -7,6 +7,10 @@
 #define PRELOAD "LD_PRELOAD"
 #define SEPARATORS ": "
 
+enum {
+    ADDED_POINTERS = 3, /* two variables, and the end */
+};
+
 static const char *value_if_named(const char *entry, const char *name)
 {
     size_t length = strlen(name);
@@ -36,10 +40,6 @@ static size_t count_entries(char *const *environment)
         count++;
     return count;
 }
-
-enum {
-    ADDED_POINTERS = 3
-}; /* two variables, and the end */
 
 size_t ht_environment_room(char *const *environment, const char *library)
 {

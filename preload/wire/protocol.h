@@ -7,6 +7,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/socket.h>
 
 #define HT_VARIABLE "HEAPTRACK_C_RUN"
 #define HT_LIBRARY_NAME "libheaptrack-c-preload.so"
@@ -62,6 +63,12 @@ static inline const char *ht_proc_file_name(HtProcFile file)
     return names[file];
 }
 
+/* Room for the descriptors of any message. */
+typedef union {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(HT_FILE_COUNT * sizeof(int))];
+} HtEnclosure;
+
 /* An exec or a spawn is followed by the path and the arguments, each ended by a zero byte. */
 #define HT_REQUEST_TEXT_MAX 32768
 
@@ -100,9 +107,11 @@ typedef struct {
     uint64_t suppressions_function; /* its address in the executable's file, or 0 */
 } HtWelcome;
 
-/* What the recorder calls in a process that it attaches to, with the variable's value. That process
- * may still have an older library from an earlier attach, so the number is that of this protocol.
- */
+/* The most bytes that are kept of what __lsan_default_suppressions returns. */
+#define HT_SUPPRESSIONS_MAX (1u << 20)
+
+/* What the recorder calls in a process that it attaches to, with the variable's value. The number
+ * is that of this protocol, as the process may have an older library from an earlier attach. */
 #define HT_ATTACH_FUNCTION heaptrack_c_attach_1
 #define HT_DETACH_FUNCTION heaptrack_c_detach_1
 

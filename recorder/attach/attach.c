@@ -16,8 +16,8 @@
 
 enum {
     LONGEST_MESSAGE = 1024,
-    DETACH_PATIENCE_MS =
-        1000, /* its hooks pass calls on already, so the rest need not be waited for */
+    /* Its hooks pass calls on already, so the rest of a detach need not be waited for. */
+    DETACH_PATIENCE_MS = 1000,
 };
 
 typedef struct {
@@ -39,6 +39,20 @@ static uint64_t call_keeping_errno(const Tracer *tracer, HtRemote *remote, uint6
     return result;
 }
 
+static uint64_t look_up(const Tracer *tracer, HtRemote *remote, uint64_t handle, const char *name)
+{
+    if (!handle)
+        return 0;
+    return call_keeping_errno(tracer, remote, tracer->target.dlsym, handle,
+                              ht_remote_put_text(remote, name));
+}
+
+static uint64_t call_with_value(const Tracer *tracer, HtRemote *remote, uint64_t function)
+{
+    return call_keeping_errno(tracer, remote, function, ht_remote_put_text(remote, tracer->value),
+                              0);
+}
+
 static uint64_t inode_at(int pid, uint64_t address)
 {
     g_autoptr(GArray) mappings = ht_proc_read_mappings(pid);
@@ -51,15 +65,9 @@ static bool load_and_join(Tracer *tracer, HtRemote *remote, GError **error)
     const HtTarget *target = &tracer->target;
     uint64_t handle = call_keeping_errno(tracer, remote, target->dlopen,
                                          ht_remote_put_text(remote, tracer->library), RTLD_NOW);
-    uint64_t functions[2] = {0};
-    const char *const names[] = {G_STRINGIFY(HT_ATTACH_FUNCTION), G_STRINGIFY(HT_DETACH_FUNCTION)};
-    for (size_t i = 0; i < 2 && handle; i++)
-        functions[i] = call_keeping_errno(tracer, remote, target->dlsym, handle,
-                                          ht_remote_put_text(remote, names[i]));
-    uint32_t result =
-        functions[0] ? (uint32_t)call_keeping_errno(tracer, remote, functions[0],
-                                                    ht_remote_put_text(remote, tracer->value), 0)
-                     : 0;
+    uint64_t attach = look_up(tracer, remote, handle, G_STRINGIFY(HT_ATTACH_FUNCTION));
+    uint64_t detach = look_up(tracer, remote, handle, G_STRINGIFY(HT_DETACH_FUNCTION));
+    uint32_t result = attach ? (uint32_t)call_with_value(tracer, remote, attach) : 0;
 
     if (ht_remote_failed(remote))
         return ht_fail(error, HT_ERROR_FAILED,
@@ -68,7 +76,7 @@ static bool load_and_join(Tracer *tracer, HtRemote *remote, GError **error)
         return ht_fail(error, HT_ERROR_FAILED,
                        "it cannot load %s; install heaptrack-c where that process can read it",
                        tracer->library);
-    if (!functions[0])
+    if (!attach)
         return ht_fail(error, HT_ERROR_FAILED,
                        "it has the library of another version of heaptrack-c; restart it");
     if (result == HT_ATTACH_ALREADY_RECORDED)
@@ -77,8 +85,8 @@ static bool load_and_join(Tracer *tracer, HtRemote *remote, GError **error)
     if (result != HT_ATTACHED)
         return ht_fail(error, HT_ERROR_FAILED,
                        "it could not reach the recorder; run heaptrack-c in its network namespace");
-    tracer->detach_function = functions[1];
-    tracer->library_inode = inode_at(target->pid, functions[1]);
+    tracer->detach_function = detach;
+    tracer->library_inode = inode_at(target->pid, detach);
     return true;
 }
 
@@ -108,8 +116,7 @@ static void detach_from(const Tracer *tracer)
         if (!remote)
             return;
     }
-    call_keeping_errno(tracer, remote, tracer->detach_function,
-                       ht_remote_put_text(remote, tracer->value), 0);
+    call_with_value(tracer, remote, tracer->detach_function);
 }
 
 static G_NORETURN void be_tracer(Tracer *tracer, int channel)

@@ -17,8 +17,8 @@ typedef struct {
     uint64_t registers[HT_REGISTER_WORDS];
 } HtFrozenThread;
 
-/* Returns an array of HtFrozenThread, whose release lets them run on. Unless
- * `even_alone`, a process with a single thread is not stopped, and gives an empty one. */
+/* Returns an array of HtFrozenThread, whose release lets them run on. Unless `even_alone`, a
+ * process with a single thread is not stopped, and gives an empty one. */
 GArray *ht_freeze(int pid, bool even_alone, GError **error);
 
 void ht_freeze_release_thread(GArray *frozen, uint64_t thread_pointer);

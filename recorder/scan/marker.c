@@ -7,8 +7,14 @@ enum {
     WORD = sizeof(uint64_t),
     READ_GAP = 4096,      /* ranges that lie closer than this are read in one go */
     REGION_GAP = 1 << 24, /* blocks that lie further apart than this are indexed apart */
-    INTERIOR = 1,
+    INTERIOR = 1,         /* the low bit of an edge */
     BATCH = 64,
+};
+
+/* How the roots point to a block, if they do. */
+enum {
+    ROOTED_INSIDE = 1,
+    ROOTED_AT_START = 2,
 };
 
 #define NOT_FOUND UINT32_MAX
@@ -32,7 +38,7 @@ typedef struct {
     GArray *region_ranges, *regions;
     HtGraph *graph;
     uint64_t edge_count;
-    uint8_t *rooted; /* by block: 0, or 1 plus whether only by an interior pointer */
+    uint8_t *rooted; /* ROOTED_* bits, by block */
     /* What is being read. */
     const HtRange *ranges;
     size_t next_range, range_count;
@@ -109,8 +115,7 @@ static void add_root(Marker *marker, uint64_t value)
     uint32_t edge = firsts ? find_target(marker, firsts, value) : NOT_FOUND;
     if (edge == NOT_FOUND || (marker->in_libc && is_next_chunk(&marker->blocks[edge / 2], value)))
         return;
-    uint8_t *rooted = &marker->rooted[edge / 2];
-    *rooted = *rooted == 1 ? 1 : 1 + (edge & INTERIOR);
+    marker->rooted[edge / 2] |= edge & INTERIOR ? ROOTED_INSIDE : ROOTED_AT_START;
 }
 
 static inline void add_edge(Marker *marker, size_t source, uint32_t edge)
@@ -250,7 +255,7 @@ static void classify(HtGraph *graph, const uint8_t *rooted)
 {
     g_autofree uint32_t *pending = g_new(uint32_t, graph->count);
     for (uint32_t block = 0; block < graph->count; block++) {
-        if (rooted[block] == 1 && graph->kinds[block] == HT_LEAK_DIRECT)
+        if (rooted[block] & ROOTED_AT_START && graph->kinds[block] == HT_LEAK_DIRECT)
             spread(graph, pending, block, graph->kinds[block] = HT_LEAK_REACHABLE);
     }
     for (uint32_t block = 0; block < graph->count; block++) {
@@ -274,12 +279,14 @@ void ht_mark(const HtMarkerInput *input, HtMemoryReader *read, void *memory, HtG
     g_autoptr(GArray) regions = g_array_new(false, false, sizeof(Region));
     g_array_set_clear_func(regions, clear_region);
     g_autofree uint8_t *rooted = g_new0(uint8_t, count);
-    Marker marker = {(const HtRange *)input->blocks->data,
-                     count,
-                     region_ranges,
-                     regions,
-                     graph,
-                     .rooted = rooted};
+    Marker marker = {
+        .blocks = (const HtRange *)input->blocks->data,
+        .count = count,
+        .region_ranges = region_ranges,
+        .regions = regions,
+        .graph = graph,
+        .rooted = rooted,
+    };
     index_blocks(&marker);
 
     read_ranges(&marker, input->blocks, read, memory);

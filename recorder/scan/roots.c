@@ -145,7 +145,6 @@ void ht_find_roots(const HtRootSources *sources, HtMarkerInput *input)
     }
     add_threads(sources, areas, input);
     add_own_mappings(sources->heap->mappings, areas, input->roots);
-
     ht_ranges_tidy(input->roots);
     ht_ranges_tidy(input->libc_roots);
 }

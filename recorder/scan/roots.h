@@ -1,6 +1,5 @@
 /* Where the pointers are that keep blocks alive: modules' data, threads' registers, stacks and TLS,
- * and the program's own mappings. Not the allocator's heaps, dead stacks, or any
- * memory of ours. */
+ * and the program's own mappings. Not the allocator's heaps, dead stacks, or any memory of ours. */
 #pragma once
 
 #include "recorder/code_map.h"

@@ -122,7 +122,6 @@ static bool mark(HtScan *scan, HtProcess *process, HtMemory *memory, GError **er
     HtRootSources sources = {memory,          mappings,        &process->code,      process->heap,
                              process->layout, process->frozen, process->awaits_scan};
     add_ignored(scan, process->heap, values);
-
     ht_find_roots(&sources, &input);
     ht_mark(&input, ht_memory_visit, memory, &scan->graph);
     /* What a child has inherited is all roots, but may be far more than it has itself. */

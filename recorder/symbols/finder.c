@@ -12,7 +12,7 @@
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
 enum {
-    MOST_OPEN_MODULES = 128
+    MAX_OPEN_MODULES = 128
 };
 
 /* A file that is the module, or its debug information, or both. */
@@ -189,7 +189,7 @@ static void find_files(const HtFinder *finder, Module *module)
 
 static void open_module(HtFinder *finder, Module *module)
 {
-    if (finder->open_count++ == MOST_OPEN_MODULES) {
+    if (finder->open_count++ == MAX_OPEN_MODULES) {
         for (unsigned i = 0; i < finder->modules->len; i++)
             close_module(finder->modules->pdata[i]);
         finder->open_count = 1;

@@ -11,6 +11,5 @@ typedef struct HtFunctions HtFunctions;
 HtFunctions *ht_functions_new(Dwfl_Module *module);
 void ht_functions_free(HtFunctions *functions);
 
-/* Returns the symbol, or NULL. `start` is set to where the function begins, or else to `address`.
- */
+/* Returns the symbol, or NULL. Sets `start` to where the function begins, or else to `address`. */
 const char *ht_functions_find(const HtFunctions *functions, uint64_t address, uint64_t *start);

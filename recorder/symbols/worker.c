@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 
 enum {
-    MAX_OPEN_MODULES = 256
-}; /* a test suite may run thousands of executables */
+    MAX_OPEN_MODULES = 256, /* a test suite may run thousands of executables */
+};
 
 typedef struct {
     const HtModuleFile *module;
