@@ -89,7 +89,8 @@ static void welcome(HtLife *life, HtCall *call, const HtProcessStart *start, HtB
     HtRun *run = family->run;
     HtWelcome answer = {.options = run->options};
     int files[] = {-1, family->run_file};
-    HtStreamHeader *stream = call->request.obstacle ? NULL : ht_stream_create(&answer, &files[0]);
+    bool refused = call->request.obstacle || life->crowded_out;
+    HtStreamHeader *stream = refused ? NULL : ht_stream_create(&answer, &files[0]);
     if (!stream) {
         ht_life_begin_unrecorded(life, *start, call->request.obstacle ?: HT_OBSTACLE_NO_RESOURCES);
         ht_call_answer(call, &answer, NULL, 0);

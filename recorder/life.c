@@ -8,6 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The other descriptors are for the recording's file, the modules and the callers. */
+#define SHARE_FOR_LIVES 0.875
+
 HtLife *ht_life_find(const HtFamily *family, int pid)
 {
     return g_hash_table_lookup(family->lives, GINT_TO_POINTER(pid));
@@ -28,6 +31,15 @@ static void on_exec_over(HtWatch *watch)
     ht_life_settle_exec(watch->data);
 }
 
+static void unwatch(HtLife *life, HtWatch *watch)
+{
+    if (watch->file >= 0) {
+        ht_poller_remove(life->family->poller, watch);
+        close(watch->file);
+    }
+    watch->file = -1;
+}
+
 HtLife *ht_life_get(HtFamily *family, int pid)
 {
     HtLife *life = ht_life_find(family, pid);
@@ -40,17 +52,11 @@ HtLife *ht_life_get(HtFamily *family, int pid)
                      .exec = {-1, on_exec_over, life}, .wait_status = -1};
     if (life->death.file >= 0)
         ht_poller_add(family->poller, &life->death);
+    life->crowded_out = ht_descriptor_exceeds(life->death.file, SHARE_FOR_LIVES);
+    if (life->crowded_out)
+        unwatch(life, &life->death);
     g_hash_table_insert(family->lives, GINT_TO_POINTER(pid), life);
     return life;
-}
-
-static void unwatch(HtLife *life, HtWatch *watch)
-{
-    if (watch->file >= 0) {
-        ht_poller_remove(life->family->poller, watch);
-        close(watch->file);
-    }
-    watch->file = -1;
 }
 
 void ht_life_free(void *data)

@@ -27,12 +27,13 @@ typedef struct {
 typedef struct {
     HtFamily *family;
     int pid;
-    HtWatch death;        /* a pidfd */
+    HtWatch death;        /* a pidfd, or -1 */
     HtWatch exec;         /* the connection of an exec that is under way */
     HtExpected *expected; /* NULL for none */
     uint32_t image;       /* the latest one's id, 0 before the first */
     HtProcess *process;   /* of that image, while it is recorded */
     bool unrecorded;      /* that image is running without being recorded */
+    bool crowded_out;     /* descriptors were too short to watch it, and so to record it */
     bool dead;
     int wait_status; /* -1 if unknown */
 } HtLife;

@@ -23,7 +23,7 @@ static const struct {
                                         "install heaptrack-c where every user can read it"},
     [HT_OBSTACLE_OTHER_RECORDER] = {"another heaptrack-c records it"},
     [HT_OBSTACLE_KERNEL] = {"the kernel lacks MADV_WIPEONFORK"},
-    [HT_OBSTACLE_NO_RESOURCES] = {"the recorder ran out of descriptors or memory"},
+    [HT_OBSTACLE_NO_RESOURCES] = {"the recorder ran out of descriptors (see ulimit -Hn) or memory"},
     [HT_OBSTACLE_SECCOMP] = {"it runs under a seccomp filter, which might kill it for joining"},
     [HT_OBSTACLE_NEVER_CONNECTED] = {"it never reached the recorder"},
 };

@@ -12,11 +12,19 @@
 #include <unistd.h>
 
 #define DELETED " (deleted)"
+#define SHARE_FOR_PROC_FILES 0.25
 
 int ht_proc_open(int pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* A new descriptor has the lowest free number. */
+bool ht_descriptor_exceeds(int file, double share)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && file > share * (double)limit.rlim_cur;
 }
 
 void ht_proc_files_fill(int pid, int files[HT_FILE_COUNT])
@@ -27,27 +35,22 @@ void ht_proc_files_fill(int pid, int files[HT_FILE_COUNT])
     }
 }
 
-static void close_from(int files[HT_FILE_COUNT], rlim_t lowest)
-{
-    for (size_t i = 0; i < HT_FILE_COUNT; i++) {
-        if (files[i] >= 0 && (rlim_t)files[i] >= lowest) {
-            close(files[i]);
-            files[i] = -1;
-        }
-    }
-}
-
-/* A new descriptor has the lowest free number, which so tells how many are in use. */
 void ht_proc_files_thin(int files[HT_FILE_COUNT])
 {
-    struct rlimit limit = {RLIM_INFINITY};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    close_from(files, limit.rlim_cur / 4);
+    int highest = -1;
+    for (size_t i = 0; i < HT_FILE_COUNT; i++)
+        highest = MAX(highest, files[i]);
+    if (ht_descriptor_exceeds(highest, SHARE_FOR_PROC_FILES))
+        ht_proc_files_close(files);
 }
 
 void ht_proc_files_close(int files[HT_FILE_COUNT])
 {
-    close_from(files, 0);
+    for (size_t i = 0; i < HT_FILE_COUNT; i++) {
+        if (files[i] >= 0)
+            close(files[i]);
+        files[i] = -1;
+    }
 }
 
 static GString *read_all(int file)

@@ -10,6 +10,9 @@
 /* Opens /proc/PID/`name` for reading, or returns -1. */
 int ht_proc_open(int pid, const char *name);
 
+/* Whether the recorder used more than that share of its limit when it got this descriptor. */
+bool ht_descriptor_exceeds(int file, double share);
+
 /* The descriptors of a process, by HtProcFile, with -1 for none. Those that it has handed over go
  * on working where new ones would be refused, so they are kept while there is room. With thousands
  * of processes there is none: thin them after each use, and fill them before the next. */

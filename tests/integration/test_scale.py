@@ -18,6 +18,14 @@ def test_workers_are_all_scanned_when_descriptors_are_short():
     assert cost_under("run.db", "lose", "lost") == 120 * 100
 
 
+def test_workers_past_the_limit_on_descriptors_run_and_are_listed():
+    program = build(BENCH / "loads" / "processes.c")
+    run("prlimit", "--nofile=128", TOOL, "-q", "-o", "run.db", program, "at-once", "150", "10")
+    (_, recorded), (reason, left_out) = query("run.db", "SELECT not_recorded, count(*) FROM processes GROUP BY 1")
+    assert "descriptors" in reason and recorded + left_out == 151 and recorded > 64
+    assert cost_under("run.db", "lose", "lost") == (recorded - 1) * 100
+
+
 def test_a_long_idle_run_has_checkpoints():
     run(BUILD / "tests" / "bench" / "long_run", "run.db", "4500")
     assert query("run.db", "SELECT count(*) FROM checkpoints") == [(2,)]
