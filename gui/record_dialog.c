@@ -1,6 +1,6 @@
 #include "gui/record_dialog.h"
 
-#include "gui/models/run.h"
+#include "gui/models/recorder_process.h"
 #include "gui/pages/page.h"
 #include "gui/widgets/chooser.h"
 #include "profile/text.h"
@@ -73,8 +73,8 @@ static void on_start(HtRecordDialog *self)
         return;
     gtk_widget_hide(GTK_WIDGET(self));
     g_signal_emit(self, start_signal, 0,
-                  &(HtRunRequest){gtk_editable_get_text(self->command), typed_pid(self),
-                                  self->folder, gtk_switch_get_active(self->mappings)});
+                  &(HtRecordRequest){gtk_editable_get_text(self->command), typed_pid(self),
+                                     self->folder, gtk_switch_get_active(self->mappings)});
 }
 
 static void on_shown(HtRecordDialog *self)

@@ -1,4 +1,4 @@
-/* Asks what to record, and where. Signal: "start" (a borrowed HtRunRequest). It hides when it is
+/* Asks what to record, and where. Signal: "start" (a borrowed HtRecordRequest). It hides when it is
  * closed, and so remembers the answers. */
 #pragma once
 

@@ -5,25 +5,25 @@
     <file>style.css</file>
     <file>window.ui</file>
     <file>record_dialog.ui</file>
-    <file>pages/blocks.ui</file>
     <file>pages/calls.ui</file>
-    <file>pages/details.ui</file>
     <file>pages/flames.ui</file>
     <file>pages/leaks.ui</file>
     <file>pages/overview.ui</file>
     <file>pages/page.ui</file>
+    <file>pages/side_pane.ui</file>
+    <file>pages/sizes.ui</file>
     <file>pages/source.ui</file>
     <file>pages/start.ui</file>
     <file>pages/timeline.ui</file>
   </gresource>
   <gresource prefix="/org/heaptrack_c/Viewer/icons/scalable/actions">
     <file>org.heaptrack_c.Viewer.svg</file>
-    <file>blocks-symbolic.svg</file>
     <file>calls-symbolic.svg</file>
     <file>flames-symbolic.svg</file>
     <file>leaks-symbolic.svg</file>
     <file>overview-symbolic.svg</file>
     <file>sidebar-show-right-symbolic.svg</file>
     <file>sites-symbolic.svg</file>
+    <file>sizes-symbolic.svg</file>
   </gresource>
 </gresources>

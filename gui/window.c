@@ -1,21 +1,15 @@
 #include "gui/window_private.h"
 
-#include "gui/pages/blocks.h"
 #include "gui/pages/calls.h"
-#include "gui/pages/details.h"
 #include "gui/pages/leaks.h"
 #include "gui/pages/overview.h"
+#include "gui/pages/side_pane.h"
 #include "gui/pages/sites.h"
+#include "gui/pages/sizes.h"
 #include "gui/pages/start.h"
 #include "profile/text.h"
 
 G_DEFINE_FINAL_TYPE(HtWindow, ht_window, ADW_TYPE_APPLICATION_WINDOW)
-
-static void enable(HtWindow *self, const char *name, bool enabled)
-{
-    g_simple_action_set_enabled(
-        G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name)), enabled);
-}
 
 static void show_run_bar(HtWindow *self, const HtRun *run)
 {
@@ -24,7 +18,7 @@ static void show_run_bar(HtWindow *self, const HtRun *run)
                     run->attached ? "Attached: " HT_ATTACHED_NOTICE "." : "", NULL);
     gtk_label_set_text(self->run_notice, g_strchomp(text));
     gtk_widget_set_visible(self->run_bar, *text);
-    gtk_widget_set_visible(GTK_WIDGET(self->stop_run), self->run && run->live);
+    gtk_widget_set_visible(GTK_WIDGET(self->stop_run), self->recorder && run->live);
 }
 
 void ht_window_set_state(HtWindow *self, const char *state)
@@ -39,15 +33,36 @@ void ht_window_set_state(HtWindow *self, const char *state)
     adw_view_switcher_title_set_view_switcher_enabled(self->title, shown);
     gtk_widget_set_visible(self->tools, shown);
     for (size_t i = 0; i < G_N_ELEMENTS(need_recording); i++)
-        enable(self, need_recording[i], shown);
-    enable(self, "open", !self->run);
-    enable(self, "open-path", !self->run);
-    enable(self, "record", !self->run);
+        ht_enable_action(self, need_recording[i], shown);
+    ht_enable_action(self, "open", !self->recorder);
+    ht_enable_action(self, "open-path", !self->recorder);
+    ht_enable_action(self, "record", !self->recorder);
     if (view)
         show_run_bar(self, &view->recording->run);
     g_autofree char *name =
         shown ? ht_text_fit(ht_text_base_name(view->recording->path), 80) : NULL;
     gtk_window_set_title(GTK_WINDOW(self), name ?: "heaptrack-c");
+}
+
+static void describe(AdwStatusPage *page, const char *title, const char *text)
+{
+    g_autofree char *markup = g_markup_escape_text(text, -1);
+    adw_status_page_set_title(page, title);
+    adw_status_page_set_description(page, markup);
+}
+
+void ht_window_show_error(HtWindow *self, const char *title, const GError *error)
+{
+    g_autofree char *sentence = ht_words_sentence(error->message);
+    describe(self->error, title, sentence);
+    ht_window_set_state(self, "error");
+}
+
+void ht_window_wait(HtWindow *self, const char *title, const char *text, const char *stop)
+{
+    describe(self->waiting, title, text);
+    gtk_button_set_label(self->stop, stop);
+    ht_window_set_state(self, "waiting");
 }
 
 static void show_bars(HtWindow *self, const HtView *view)
@@ -115,9 +130,8 @@ static void on_warning(HtWindow *self, const char *heading, const char *message)
 
 static void on_busy(HtWindow *self)
 {
-    gboolean busy;
-    g_object_get(self->session, "busy", &busy, NULL);
-    gtk_accessible_update_state(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_STATE_BUSY, busy, -1);
+    gtk_accessible_update_state(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_STATE_BUSY,
+                                ht_session_is_busy(self->session), -1);
 }
 
 static void on_search(HtWindow *self)
@@ -125,8 +139,7 @@ static void on_search(HtWindow *self)
     ht_session_set_search(self->session, gtk_editable_get_text(self->search));
 }
 
-/* Undoes one thing at a time: the times, the flame graph's zoom, the search, the timeline's zoom.
- */
+/* Undoes one thing at a time. */
 static gboolean on_escape(GtkWidget *widget, GVariant *arguments, void *data)
 {
     HtWindow *self = HT_WINDOW(widget);
@@ -134,7 +147,7 @@ static gboolean on_escape(GtkWidget *widget, GVariant *arguments, void *data)
     if (!view)
         return false;
     if (ht_view_is_instant(view) || ht_view_is_range(view))
-        ht_session_select_times(self->session, (HtMoment){0}, (HtMoment){0}, (HtMoment){0});
+        ht_session_select_whole_run(self->session);
     else if (gtk_widget_get_mapped(GTK_WIDGET(self->flames)) &&
              ht_flames_page_reset_zoom(self->flames))
         return true;
@@ -174,10 +187,7 @@ static void zoom_to_fit(GSimpleAction *action, GVariant *parameter, void *self)
 
 static void select_peak(GSimpleAction *action, GVariant *parameter, void *self)
 {
-    HtSession *session = HT_WINDOW(self)->session;
-    HtMoment peak = {HT_MOMENT_POSITION,
-                     ht_session_view(session)->recording->run.totals.peak_position};
-    ht_session_select_times(session, peak, (HtMoment){0}, (HtMoment){0});
+    ht_session_select_peak(HT_WINDOW(self)->session);
 }
 
 static void dispose(GObject *object)
@@ -187,7 +197,7 @@ static void dispose(GObject *object)
         ht_session_close(self->session);
     g_clear_handle_id(&self->follow_source, g_source_remove);
     g_clear_pointer(&self->record_dialog, gtk_window_destroy);
-    g_clear_pointer(&self->run, ht_recorder_run_free);
+    g_clear_pointer(&self->recorder, ht_recorder_process_free);
     G_OBJECT_CLASS(ht_window_parent_class)->dispose(object);
     self->session = NULL;
 }
@@ -198,8 +208,8 @@ static void ht_window_class_init(HtWindowClass *class)
     G_OBJECT_CLASS(class)->dispose = dispose;
     GType parts[] = {HT_TYPE_SESSION,       HT_TYPE_START_PAGE,  HT_TYPE_TIMELINE,
                      HT_TYPE_OVERVIEW_PAGE, HT_TYPE_FLAMES_PAGE, HT_TYPE_LEAKS_PAGE,
-                     HT_TYPE_SITES_PAGE,    HT_TYPE_CALLS_PAGE,  HT_TYPE_BLOCKS_PAGE,
-                     HT_TYPE_DETAILS_PAGE};
+                     HT_TYPE_SITES_PAGE,    HT_TYPE_CALLS_PAGE,  HT_TYPE_SIZES_PAGE,
+                     HT_TYPE_SIDE_PANE};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         g_type_ensure(parts[i]);
     gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "window.ui");
@@ -251,6 +261,8 @@ static void ht_window_init(HtWindow *self)
             g_property_action_new(shapes[i], self->session, shapes[i]);
         g_action_map_add_action(G_ACTION_MAP(self), G_ACTION(action));
     }
-    ht_window_init_files(self);
+    ht_window_init_open(self);
+    ht_window_init_record(self);
+    ht_window_init_save(self);
     ht_window_set_state(self, NULL);
 }

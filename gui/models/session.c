@@ -69,13 +69,33 @@ void ht_session_set_baseline(HtSession *self, HtDocument *baseline)
     commit(self, &chosen, HT_CHANGE_BASELINE);
 }
 
-void ht_session_select_times(HtSession *self, HtMoment at, HtMoment from, HtMoment to)
+static void select_times(HtSession *self, HtMoment at, HtMoment from, HtMoment to)
 {
     HtChoices chosen = current(self);
     chosen.selection.at = at;
     chosen.selection.from = from;
     chosen.selection.to = to;
     commit(self, &chosen, HT_CHANGE_TIME);
+}
+
+void ht_session_select_whole_run(HtSession *self)
+{
+    select_times(self, (HtMoment){0}, (HtMoment){0}, (HtMoment){0});
+}
+
+void ht_session_select_peak(HtSession *self)
+{
+    HtMoment peak = {HT_MOMENT_POSITION, self->view->recording->run.totals.peak_position};
+    select_times(self, peak, (HtMoment){0}, (HtMoment){0});
+}
+
+void ht_session_select_times(HtSession *self, uint64_t from, uint64_t to)
+{
+    HtMoment none = {0}, start = {HT_MOMENT_TIME, from}, end = {HT_MOMENT_TIME, to};
+    if (from == to)
+        select_times(self, end, none, none);
+    else
+        select_times(self, none, start, end);
 }
 
 void ht_session_set_owner(HtSession *self, uint32_t process, uint32_t thread)
@@ -240,10 +260,20 @@ void ht_session_drop_job(GCancellable **slot)
     g_clear_object(slot);
 }
 
+bool ht_session_is_busy(HtSession *self)
+{
+    return self->jobs->len > 0;
+}
+
 void ht_session_cancel_jobs(HtSession *self)
 {
     for (unsigned i = 0; i < self->jobs->len; i++)
         g_cancellable_cancel(self->jobs->pdata[i]);
+}
+
+bool ht_job_was_cancelled(const GError *error)
+{
+    return g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
 }
 
 void ht_session_close(HtSession *self)
@@ -259,7 +289,7 @@ static void get_property(GObject *object, unsigned id, GValue *value, GParamSpec
     if (id == PROP_COST)
         g_value_set_uint(value, chosen.cost);
     else if (id == PROP_BUSY)
-        g_value_set_boolean(value, self->jobs->len > 0);
+        g_value_set_boolean(value, ht_session_is_busy(self));
     else
         g_value_set_boolean(value, id == PROP_SHOW_WRAPPERS ? chosen.shape.show_wrappers
                                                             : chosen.shape.collapse_recursion);

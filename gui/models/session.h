@@ -35,7 +35,10 @@ void ht_session_set_document(HtSession *self, HtDocument *document);
 
 /* These need a document. */
 void ht_session_set_baseline(HtSession *self, HtDocument *baseline);
-void ht_session_select_times(HtSession *self, HtMoment at, HtMoment from, HtMoment to);
+void ht_session_select_whole_run(HtSession *self);
+void ht_session_select_peak(HtSession *self);
+void ht_session_select_times(HtSession *self, uint64_t from,
+                             uint64_t to); /* equal for an instant */
 void ht_session_set_owner(HtSession *self, uint32_t process, uint32_t thread);
 void ht_session_set_search(HtSession *self, const char *text);
 void ht_session_set_cost(HtSession *self, HtCost cost);
@@ -62,9 +65,11 @@ typedef struct {
 void ht_session_start_job(HtSession *self, void *owner, GCancellable **slot, const HtJobKind *kind,
                           void *data);
 void ht_session_drop_job(GCancellable **slot);
+bool ht_session_is_busy(HtSession *self);
 
-/* The user gives up: each job ends with G_IO_ERROR_CANCELLED. */
+/* The user gives up: each job ends with an error that the second function knows. */
 void ht_session_cancel_jobs(HtSession *self);
+bool ht_job_was_cancelled(const GError *error);
 
 /* The window is going: no job reports back from now on. */
 void ht_session_close(HtSession *self);

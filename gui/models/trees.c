@@ -6,11 +6,11 @@
 /* The baseline's tree is pruned this much less, so that what was small is not taken for new. */
 #define BASELINE_FINENESS 0.05
 
-static bool compare(HtComparedTree *result, const HtView *view, HtQuery *query,
+static bool compare(HtComparedTree *result, const HtView *view, HtResults *results,
                     HtTreeOptions options, GCancellable *cancellable, GError **error)
 {
     const HtRecording *baseline = view->chosen.baseline->recording;
-    const uint64_t *values = ht_query_values(query, view->chosen.cost, cancellable, error);
+    const uint64_t *values = ht_results_values(results, view->chosen.cost, cancellable, error);
     if (!values) {
         g_prefix_error(error, "in the recording that this is compared with, ");
         return false;
@@ -33,14 +33,14 @@ static bool compare(HtComparedTree *result, const HtView *view, HtQuery *query,
     return other != NULL;
 }
 
-bool ht_compared_tree_make(HtComparedTree *result, const HtView *view, const HtQueryPair *queries,
+bool ht_compared_tree_make(HtComparedTree *result, const HtView *view, const HtResultsPair *pair,
                            const HtTreeRequest *request, GCancellable *cancellable, GError **error)
 {
-    const uint64_t *values = ht_query_values(queries->own, view->chosen.cost, cancellable, error);
+    const uint64_t *values = ht_results_values(pair->own, view->chosen.cost, cancellable, error);
     if (!values)
         return false;
     g_autofree uint32_t *aliases =
-        queries->baseline ? ht_tree_aliases(view->recording, ht_function_stable_name) : NULL;
+        pair->baseline ? ht_tree_aliases(view->recording, ht_function_stable_name) : NULL;
     HtTreeOptions options = {
         .bottom_up = request->shape.bottom_up,
         .hide_wrappers = !request->shape.show_wrappers,
@@ -52,8 +52,8 @@ bool ht_compared_tree_make(HtComparedTree *result, const HtView *view, const HtQ
         .max_depth = request->max_depth,
     };
     result->tree = ht_tree_new(view->recording, values, &options, cancellable, error);
-    return result->tree && (!queries->baseline ||
-                            compare(result, view, queries->baseline, options, cancellable, error));
+    return result->tree &&
+           (!pair->baseline || compare(result, view, pair->baseline, options, cancellable, error));
 }
 
 void ht_compared_tree_clear(HtComparedTree *compared)

@@ -17,7 +17,7 @@ typedef struct {
 } HtComparedTree;
 
 /* For a worker. */
-bool ht_compared_tree_make(HtComparedTree *result, const HtView *view, const HtQueryPair *queries,
+bool ht_compared_tree_make(HtComparedTree *result, const HtView *view, const HtResultsPair *pair,
                            const HtTreeRequest *request, GCancellable *cancellable, GError **error);
 void ht_compared_tree_clear(HtComparedTree *compared);
 

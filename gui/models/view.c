@@ -1,35 +1,36 @@
 #include "gui/models/view.h"
 
-#define QUERIES_OF(view)                                                                           \
+#define RESULTS_OF(view)                                                                           \
     {                                                                                              \
         (view)->selected.own, (view)->selected.baseline, (view)->unsearched.own,                   \
             (view)->unsearched.baseline, (view)->whole_run                                         \
     }
 
-static HtQuery *find_query(const HtView *view, const HtRecording *recording,
-                           const HtSelection *selection)
+static HtResults *find_results(const HtView *view, const HtRecording *recording,
+                               const HtSelection *selection)
 {
     if (!view)
         return NULL;
-    HtQuery *queries[] = QUERIES_OF(view);
-    for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
-        if (queries[i] && ht_query_is(queries[i], recording, selection))
-            return queries[i];
+    HtResults *all[] = RESULTS_OF(view);
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+        if (all[i] && ht_results_are_for(all[i], recording, selection))
+            return all[i];
     }
     return NULL;
 }
 
-static HtQuery *get_query(const HtView *view, const HtView *previous, HtRecording *recording,
-                          const HtSelection *selection)
+static HtResults *get_results(const HtView *view, const HtView *previous, HtRecording *recording,
+                              const HtSelection *selection)
 {
-    HtQuery *query =
-        find_query(view, recording, selection) ?: find_query(previous, recording, selection);
-    return query ? ht_query_ref(query) : ht_query_new(recording, selection);
+    HtResults *results =
+        find_results(view, recording, selection) ?: find_results(previous, recording, selection);
+    return results ? ht_results_ref(results) : ht_results_new(recording, selection);
 }
 
-static void get_pair(HtView *view, const HtView *previous, HtSelection selection, HtQueryPair *pair)
+static void get_pair(HtView *view, const HtView *previous, HtSelection selection,
+                     HtResultsPair *pair)
 {
-    pair->own = get_query(view, previous, view->chosen.document->recording, &selection);
+    pair->own = get_results(view, previous, view->chosen.document->recording, &selection);
     if (!view->chosen.baseline)
         return;
     /* Ids and positions mean nothing in another run, so names and its own peak stand in. */
@@ -40,7 +41,7 @@ static void get_pair(HtView *view, const HtView *previous, HtSelection selection
     selection.process_id = selection.thread_id = 0;
     if (selection.at.kind == HT_MOMENT_POSITION)
         selection.at = (HtMoment){HT_MOMENT_PEAK};
-    pair->baseline = get_query(view, previous, view->chosen.baseline->recording, &selection);
+    pair->baseline = get_results(view, previous, view->chosen.baseline->recording, &selection);
 }
 
 HtView *ht_view_new(const HtChoices *chosen, const HtView *previous)
@@ -63,7 +64,7 @@ HtView *ht_view_new(const HtChoices *chosen, const HtView *previous)
     whole_run.at = whole_run.from = whole_run.to = (HtMoment){0};
     get_pair(view, previous, chosen->selection, &view->selected);
     get_pair(view, previous, unsearched, &view->unsearched);
-    view->whole_run = get_query(view, previous, chosen->document->recording, &whole_run);
+    view->whole_run = get_results(view, previous, chosen->document->recording, &whole_run);
     return view;
 }
 
@@ -75,9 +76,9 @@ HtView *ht_view_ref(HtView *view)
 static void clear_view(void *data)
 {
     HtView *view = data;
-    HtQuery *queries[] = QUERIES_OF(view);
-    for (size_t i = 0; i < G_N_ELEMENTS(queries); i++)
-        g_clear_pointer(&queries[i], ht_query_unref);
+    HtResults *all[] = RESULTS_OF(view);
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        g_clear_pointer(&all[i], ht_results_unref);
     ht_document_unref(view->chosen.document);
     g_clear_pointer(&view->chosen.baseline, ht_document_unref);
     g_free((char *)view->chosen.selection.search);

@@ -4,7 +4,7 @@
 
 #include "gui/models/document.h"
 #include "gui/models/focus.h"
-#include "gui/models/query.h"
+#include "gui/models/results.h"
 
 typedef struct {
     HtDocument *document;
@@ -18,17 +18,17 @@ typedef struct {
     GStrv suppression_files, source_folders;
 } HtChoices;
 
-/* A selection in the recording, and its like in the baseline (or NULL). */
+/* Those of a selection in the recording, and of its like in the baseline (or NULL). */
 typedef struct {
-    HtQuery *own, *baseline;
-} HtQueryPair;
+    HtResults *own, *baseline;
+} HtResultsPair;
 
 typedef struct {
     HtChoices chosen;
     const HtRecording *recording;
-    HtQueryPair selected;
-    HtQueryPair unsearched; /* the selection less its search */
-    HtQuery *whole_run;     /* the selection less its times */
+    HtResultsPair selected;
+    HtResultsPair unsearched; /* the selection less its search */
+    HtResults *whole_run;     /* the selection less its times */
 } HtView;
 
 /* Copies `chosen`, and takes over those results of `previous` (or NULL) that still hold. */

@@ -59,10 +59,10 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     Answer *answer = data;
     const HtView *view = answer->base.view;
     HtCost cost = view->chosen.cost;
-    const uint64_t *values = ht_query_values(view->selected.own, cost, cancellable, error);
+    const uint64_t *values = ht_results_values(view->selected.own, cost, cancellable, error);
     if (!values)
         return false;
-    answer->total = ht_query_costs(view->selected.own, cost)->totals[cost];
+    answer->total = ht_results_costs(view->selected.own, cost)->totals[cost];
     if (answer->mode == MODE_FUNCTIONS) {
         g_autoptr(HtStackCosts) costs =
             ht_stack_costs_new(view->recording, values, !answer->shape.show_wrappers);
@@ -168,7 +168,7 @@ static void show(HtPage *page, void *data, const void *earlier)
     }
     ht_page_set_caption(
         page, ht_words_figure(view, view->chosen.cost, answer->total),
-        ht_words_scope(view, ht_query_costs(view->selected.own, view->chosen.cost), true));
+        ht_words_scope(view, ht_results_costs(view->selected.own, view->chosen.cost), true));
     if (!answer->total)
         ht_page_show_nothing(page);
 }

@@ -13,7 +13,7 @@ G_DEFINE_FINAL_TYPE(HtCurvePage, ht_curve_page, HT_TYPE_PAGE)
 
 typedef struct {
     HtAnswer base;
-    HtSeries *series; /* unless the levels are the query's */
+    HtSeries *series; /* unless the levels are the view's */
     const uint64_t *levels;
     uint32_t count;
 } Answer;
@@ -27,10 +27,10 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
         return true;
     const HtSeries *series;
     if (focus->kind == HT_FOCUS_SITE) {
-        series = ht_query_series(view->whole_run, cancellable, error);
+        series = ht_results_series(view->whole_run, cancellable, error);
     } else {
         g_autofree bool *origins = ht_focus_origins(focus, view->recording);
-        HtSelection selection = *ht_query_selection(view->whole_run);
+        HtSelection selection = *ht_results_selection(view->whole_run);
         selection.origins = origins;
         series = answer->series = ht_series_query(view->recording, &selection, POINT_COUNT,
                                                   &focus->function, 0, cancellable, error);

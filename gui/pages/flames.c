@@ -132,7 +132,7 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     if (!view->chosen.selection.search)
         return true;
     HtCost cost = view->chosen.cost;
-    const uint64_t *values = ht_query_costs(view->unsearched.own, cost)->values[cost];
+    const uint64_t *values = ht_results_costs(view->unsearched.own, cost)->values[cost];
     g_autofree bool *origins = ht_select_origins(view->recording, &view->chosen.selection);
     for (uint32_t origin = 1; origin <= view->recording->origin_count; origin++)
         answer->matched += origins[origin] ? values[origin] : 0;
@@ -157,7 +157,7 @@ static char *describe_box(void *data, uint32_t box)
         g_string_append_printf(text, "\n%s%s", place,
                                view->recording->frames[node->frame].inlined ? ", inlined" : "");
     }
-    uint64_t total = ht_query_costs(view->unsearched.own, cost)->totals[cost];
+    uint64_t total = ht_results_costs(view->unsearched.own, cost)->totals[cost];
     g_string_append_printf(text, "\n%s (%s)", figure, ht_format_share(node->value, total).text);
     if (answer->compared.before) {
         uint64_t before = answer->compared.before[index];
@@ -197,7 +197,7 @@ static void show_caption(HtPage *page, const Answer *answer)
 {
     const HtView *view = answer->base.view;
     HtCost cost = view->chosen.cost;
-    const HtCosts *costs = ht_query_costs(view->unsearched.own, cost);
+    const HtCosts *costs = ht_results_costs(view->unsearched.own, cost);
     uint64_t total = costs->totals[cost];
     GString *heading = g_string_new(NULL);
     g_autofree char *figure = ht_words_figure(view, cost, total);

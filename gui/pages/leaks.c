@@ -75,7 +75,8 @@ static bool any_unscanned(const HtRecording *recording)
 static bool *find_kept(const HtView *view, GCancellable *cancellable, GError **error)
 {
     const HtRecording *recording = view->recording;
-    const uint64_t *kept = ht_query_values(view->selected.own, HT_COST_UNFREED, cancellable, error);
+    const uint64_t *kept =
+        ht_results_values(view->selected.own, HT_COST_UNFREED, cancellable, error);
     bool *stacks = kept ? g_new0(bool, recording->stack_count + 1ul) : NULL;
     for (uint32_t origin = 1; kept && origin <= recording->origin_count; origin++)
         stacks[recording->origins[origin].stack] |= kept[origin] > 0;
@@ -86,7 +87,7 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
 {
     Answer *answer = data;
     const HtView *view = answer->base.view;
-    answer->verdict = ht_query_verdict(
+    answer->verdict = ht_results_verdict(
         view->whole_run, view->chosen.suppressions,
         answer->shows[SHOW_REACHABLE] || any_unscanned(view->recording), cancellable, error);
     g_autofree bool *kept = NULL;
@@ -155,18 +156,12 @@ static void describe(void *data, uint32_t index, unsigned column, HtCellContent 
     }
 }
 
-static void enable(HtLeaksPage *self, const char *name, bool enabled)
-{
-    g_simple_action_set_enabled(
-        G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), name)), enabled);
-}
-
 static void update_actions(HtLeaksPage *self)
 {
     const HtView *view = ht_session_view(ht_page_session(self));
-    enable(self, "copy", ht_table_get_selected(self->table) != HT_NO_ROW);
-    enable(self, "copy-rule", ht_table_get_selected(self->table) != HT_NO_ROW);
-    enable(self, "unload", view && view->chosen.suppressions);
+    ht_enable_action(self->actions, "copy", ht_table_get_selected(self->table) != HT_NO_ROW);
+    ht_enable_action(self->actions, "copy-rule", ht_table_get_selected(self->table) != HT_NO_ROW);
+    ht_enable_action(self->actions, "unload", view && view->chosen.suppressions);
 }
 
 static char *describe_scope(const Answer *answer, const char *details)
@@ -344,8 +339,8 @@ static void ht_leaks_page_init(HtLeaksPage *self)
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries),
                                     self);
     gtk_widget_insert_action_group(GTK_WIDGET(self), "leaks", G_ACTION_GROUP(self->actions));
-    enable(self, "copy", false);
-    enable(self, "copy-rule", false);
+    ht_enable_action(self->actions, "copy", false);
+    ht_enable_action(self->actions, "copy-rule", false);
     ht_table_set_columns(self->table, "Leaks", columns, G_N_ELEMENTS(columns), true);
     ht_table_set_menu(self->table, self->row_menu);
 }

@@ -33,7 +33,7 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     if (!view->chosen.focus.function)
         return true;
     const uint64_t *values =
-        ht_query_values(view->selected.own, view->chosen.cost, cancellable, error);
+        ht_results_values(view->selected.own, view->chosen.cost, cancellable, error);
     if (!values)
         return false;
     g_autofree bool *functions = g_new0(bool, view->recording->function_count + 1ul);

@@ -91,24 +91,24 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     HtCostSet wanted = 0;
     for (unsigned i = 0; i < TOTAL_COUNT; i++)
         wanted |= HT_COST_BIT(total_costs[i]);
-    HtQuery *query = view->selected.own;
+    HtResults *results = view->selected.own;
     bool knows_growth = ht_recording_knows(view->recording, HT_COST_GROWTH);
     if (knows_growth)
-        ht_query_prepare_growth(query, cancellable);
-    if (!ht_query_fetch(query, wanted, cancellable, error) ||
+        ht_results_prepare_growth(results, cancellable);
+    if (!ht_results_fetch(results, wanted, cancellable, error) ||
         (view->selected.baseline &&
-         !ht_query_fetch(view->selected.baseline, wanted, cancellable, error)))
+         !ht_results_fetch(view->selected.baseline, wanted, cancellable, error)))
         return false;
     answer->verdict =
-        ht_query_verdict(view->whole_run, view->chosen.suppressions, false, cancellable, error);
+        ht_results_verdict(view->whole_run, view->chosen.suppressions, false, cancellable, error);
     const HtGrowth *growth = NULL;
     if (!answer->verdict ||
-        (knows_growth && !(growth = ht_query_growth(query, cancellable, error))))
+        (knows_growth && !(growth = ht_results_growth(results, cancellable, error))))
         return false;
-    find_sites(view->recording, ht_query_costs(query, HT_COST_PEAK)->values[HT_COST_PEAK],
+    find_sites(view->recording, ht_results_costs(results, HT_COST_PEAK)->values[HT_COST_PEAK],
                "Nothing is held", &answer->topics[TOPIC_PEAK]);
     find_sites(view->recording,
-               ht_query_costs(query, HT_COST_ALLOCATIONS)->values[HT_COST_ALLOCATIONS],
+               ht_results_costs(results, HT_COST_ALLOCATIONS)->values[HT_COST_ALLOCATIONS],
                "No allocations", &answer->topics[TOPIC_CHURN]);
     find_sites(view->recording, growth ? growth->values : NULL,
                growth && growth->judged ? "Nothing keeps growing" : "Too short a time to tell",
@@ -161,12 +161,12 @@ static void show_run(HtOverviewPage *self, const HtDocument *document)
 
 static char *note_on(const HtView *view, HtCost cost)
 {
-    const HtCosts *costs = ht_query_costs(view->selected.own, cost);
+    const HtCosts *costs = ht_results_costs(view->selected.own, cost);
     const HtCosts *before =
-        view->selected.baseline ? ht_query_costs(view->selected.baseline, cost) : NULL;
+        view->selected.baseline ? ht_results_costs(view->selected.baseline, cost) : NULL;
     double total = costs->totals[cost];
     double calls =
-        ht_query_costs(view->selected.own, HT_COST_ALLOCATIONS)->totals[HT_COST_ALLOCATIONS];
+        ht_results_costs(view->selected.own, HT_COST_ALLOCATIONS)->totals[HT_COST_ALLOCATIONS];
     if (!costs->values[cost])
         return g_strdup("not known");
     if (before && !before->values[cost])
@@ -204,7 +204,7 @@ static void show_totals(HtOverviewPage *self, const HtView *view)
 {
     for (unsigned i = 0; i < TOTAL_COUNT; i++) {
         HtCost cost = total_costs[i];
-        const HtCosts *costs = ht_query_costs(view->selected.own, cost);
+        const HtCosts *costs = ht_results_costs(view->selected.own, cost);
         g_autofree char *title = ht_words_cost_heading(cost);
         g_autofree char *note = note_on(view, cost);
         g_autofree char *why = costs->absent[cost] ? ht_words_sentence(costs->absent[cost]) : NULL;
@@ -257,8 +257,7 @@ static void add_finding(GtkListBox *list, const HtRecording *recording, HtCost c
 static void show_findings(GtkListBox *list, const HtRecording *recording, HtCost cost,
                           const Findings *topic)
 {
-    for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(list, 0));)
-        gtk_list_box_remove(list, GTK_WIDGET(row));
+    ht_list_box_clear(list);
     for (unsigned i = 0; i < topic->count; i++)
         add_finding(list, recording, cost, &topic->findings[i]);
     if (topic->count)

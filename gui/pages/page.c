@@ -1,8 +1,5 @@
 #include "gui/pages/page.h"
 
-#include "profile/analysis/names.h"
-#include "profile/text.h"
-
 typedef struct {
     GtkWidget *bar, *retry;
     GtkLabel *heading, *scope;
@@ -102,7 +99,7 @@ static void show_failure(HtPage *page, const GError *error)
 {
     HtPagePrivate *self = ht_page_get_instance_private(page);
     drop_answer(page);
-    if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
+    if (ht_job_was_cancelled(error)) {
         ht_page_show_notice(page, NULL, "Cancelled", NULL);
         gtk_widget_show(self->retry);
     } else {
@@ -272,32 +269,4 @@ static void ht_page_class_init(HtPageClass *class)
 static void ht_page_init(HtPage *page)
 {
     gtk_widget_init_template(GTK_WIDGET(page));
-}
-
-void ht_cell_name_function(HtCellContent *cell, const HtRecording *recording, uint32_t function,
-                           uint32_t frame)
-{
-    const HtFrame *call = &recording->frames[frame];
-    const HtFunction *named = &recording->functions[function];
-    cell->text = ht_function_short_name(recording, function);
-    cell->tooltip = named->name;
-    cell->line = call->file ? call->line : 0;
-    cell->detail = call->file     ? ht_text_base_name(recording->files[call->file])
-                   : named->named ? recording->modules[named->module].name
-                                  : NULL;
-}
-
-void ht_cell_show_cost(HtCellContent *cell, HtCost cost, int64_t value, uint64_t whole)
-{
-    cell->number = value;
-    cell->bytes = ht_cost_kinds[cost].bytes;
-    cell->share = whole ? (float)value / whole : 0;
-}
-
-HtSparkline ht_view_sparkline(const HtView *view, const uint64_t *levels, uint32_t count)
-{
-    uint64_t from, to, duration = view->recording->run.duration;
-    ht_view_times(view, &from, &to);
-    return (HtSparkline){levels, levels ? count : 0, duration ? (float)from / duration : 0,
-                         duration ? (float)to / duration : 1};
 }

@@ -9,6 +9,7 @@
 
 #include "gui/models/session.h"
 #include "gui/models/words.h"
+#include "gui/pages/cells.h"
 #include "gui/widgets/table.h"
 
 #define HT_RESOURCES "/org/heaptrack_c/Viewer/"
@@ -51,13 +52,3 @@ void ht_page_show_notice(void *page, const char *icon, const char *title, const 
 
 /* The notice for a cost that is zero. */
 void ht_page_show_nothing(void *page);
-
-/* Fills a cell with a function's name, and with the place of `frame` (or 0) in it. */
-void ht_cell_name_function(HtCellContent *cell, const HtRecording *recording, uint32_t function,
-                           uint32_t frame);
-
-/* Fills a cell with a cost. With a `whole`, a bar shows its share. */
-void ht_cell_show_cost(HtCellContent *cell, HtCost cost, int64_t value, uint64_t whole);
-
-/* A curve of the whole run, with the view's times marked on it. `levels` may be NULL. */
-HtSparkline ht_view_sparkline(const HtView *view, const uint64_t *levels, uint32_t count);

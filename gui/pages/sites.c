@@ -60,7 +60,7 @@ static void add_cost(Answer *answer, unsigned index, uint32_t *numbers)
 {
     const HtView *view = answer->base.view;
     HtCost cost = answer->costs[index];
-    const uint64_t *values = ht_query_costs(view->selected.own, cost)->values[cost];
+    const uint64_t *values = ht_results_costs(view->selected.own, cost)->values[cost];
     if (!values)
         return;
     answer->sums[index] = g_new0(uint64_t, view->recording->function_count + 1ul);
@@ -79,11 +79,11 @@ static bool compare(Answer *answer, const uint32_t *numbers, GCancellable *cance
 {
     const HtView *view = answer->base.view;
     HtCost cost = view->chosen.cost;
-    if (!ht_query_fetch(view->selected.baseline, HT_COST_BIT(cost), cancellable, error))
+    if (!ht_results_fetch(view->selected.baseline, HT_COST_BIT(cost), cancellable, error))
         return false;
     HtDiffSide old = {view->chosen.baseline->recording,
-                      ht_query_costs(view->selected.baseline, cost)->values[cost]};
-    HtDiffSide new = {view->recording, ht_query_costs(view->selected.own, cost)->values[cost]};
+                      ht_results_costs(view->selected.baseline, cost)->values[cost]};
+    HtDiffSide new = {view->recording, ht_results_costs(view->selected.own, cost)->values[cost]};
     if (!old.values || !new.values)
         return true;
     for (unsigned i = 0; i < answer->rows->len; i++)
@@ -114,8 +114,8 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     HtCostSet wanted = 0;
     for (unsigned i = 0; i < COST_COUNT; i++)
         wanted |= HT_COST_BIT(answer->costs[i]);
-    if (!ht_query_fetch(view->selected.own, wanted, cancellable, error) ||
-        !(answer->series = ht_query_series(view->whole_run, cancellable, error)))
+    if (!ht_results_fetch(view->selected.own, wanted, cancellable, error) ||
+        !(answer->series = ht_results_series(view->whole_run, cancellable, error)))
         return false;
     g_autofree uint32_t *numbers = g_new0(uint32_t, view->recording->function_count + 1ul);
     for (unsigned i = 0; i < COST_COUNT; i++)
@@ -143,7 +143,7 @@ static void describe(void *data, uint32_t index, unsigned column, HtCellContent 
     } else {
         HtCost cost = answer->costs[column - COLUMN_OTHER_COST];
         const uint64_t *sums = answer->sums[column - COLUMN_OTHER_COST];
-        const HtCosts *costs = ht_query_costs(view->selected.own, cost);
+        const HtCosts *costs = ht_results_costs(view->selected.own, cost);
         ht_cell_show_cost(cell, cost, sums ? (int64_t)sums[function] : 0, costs->totals[cost]);
         cell->absent = !sums;
         cell->tooltip = costs->absent[cost];
@@ -181,7 +181,7 @@ static void show(HtPage *page, void *data, const void *earlier)
     ht_table_keep_place(self->table, answer->base.later);
     ht_table_set_rows(self->table, answer->rows->len, describe, answer, find_focus(page, answer));
 
-    const HtCosts *costs = ht_query_costs(view->selected.own, cost);
+    const HtCosts *costs = ht_results_costs(view->selected.own, cost);
     ht_page_set_caption(page,
                         costs->values[cost]
                             ? ht_words_figure(view, cost, costs->totals[cost])

@@ -57,11 +57,11 @@ static void ask(HtPage *page, void *data)
 static bool add_notes(Answer *answer, uint32_t file, GCancellable *cancellable, GError **error)
 {
     const HtView *view = answer->base.view;
-    HtQuery *query = answer->question.whole_run ? view->whole_run : view->selected.own;
+    HtResults *results = answer->question.whole_run ? view->whole_run : view->selected.own;
     HtCost cost = answer->question.cost;
-    if (!ht_query_fetch(query, HT_COST_BIT(cost), cancellable, error))
+    if (!ht_results_fetch(results, HT_COST_BIT(cost), cancellable, error))
         return false;
-    const uint64_t *values = ht_query_costs(query, cost)->values[cost];
+    const uint64_t *values = ht_results_costs(results, cost)->values[cost];
     if (!values)
         return true;
     g_autoptr(HtStackCosts) costs = ht_stack_costs_new(view->recording, values, false);

@@ -69,12 +69,12 @@ static void choose_sites(Bands *bands, const HtSeries *series)
 static bool find_bands(void *data, GCancellable *cancellable, GError **error)
 {
     Bands *bands = data;
-    if (!(bands->series = ht_query_series(bands->view->whole_run, cancellable, error)))
+    if (!(bands->series = ht_results_series(bands->view->whole_run, cancellable, error)))
         return false;
     choose_sites(bands, bands->series);
     if (bands->to.kind == HT_MOMENT_NONE)
         return true;
-    HtSelection selection = *ht_query_selection(bands->view->whole_run);
+    HtSelection selection = *ht_results_selection(bands->view->whole_run);
     selection.from = bands->from;
     selection.to = bands->to;
     bands->series = bands->zoomed =
@@ -122,7 +122,7 @@ static void take_bands(void *owner, void *data, const GError *error)
 {
     HtTimeline *self = owner;
     g_clear_pointer(&self->bands, free_bands);
-    if (error && !g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    if (error && !ht_job_was_cancelled(error))
         ht_session_tell(self->session, "The timeline lacks its sites: %s", error->message);
     if (error)
         free_bands(data);
@@ -176,18 +176,15 @@ static void on_changed(HtTimeline *self, HtChanges changes)
 static void on_picked(HtTimeline *self)
 {
     HtPick pick = ht_chart_get_pick(self->chart);
-    HtMoment none = {0}, from = {HT_MOMENT_TIME, pick.from}, to = {HT_MOMENT_TIME, pick.to};
     if (pick.kind == HT_PICK_PEAK)
-        to = (HtMoment){HT_MOMENT_POSITION, self->document->recording->run.totals.peak_position};
-    if (pick.kind == HT_PICK_RANGE)
-        ht_session_select_times(self->session, none, from, to);
+        ht_session_select_peak(self->session);
     else
-        ht_session_select_times(self->session, to, none, none);
+        ht_session_select_times(self->session, pick.from, pick.to);
 }
 
 static void on_clear(HtTimeline *self)
 {
-    ht_session_select_times(self->session, (HtMoment){0}, (HtMoment){0}, (HtMoment){0});
+    ht_session_select_whole_run(self->session);
 }
 
 static void on_band(HtTimeline *self, unsigned band)
@@ -204,10 +201,8 @@ static void show_progress(void *data)
 
 static void on_busy(HtTimeline *self)
 {
-    gboolean busy;
-    g_object_get(self->session, "busy", &busy, NULL);
     g_clear_handle_id(&self->progress_source, g_source_remove);
-    if (busy)
+    if (ht_session_is_busy(self->session))
         self->progress_source = g_timeout_add_once(SLOW_WORK_MS, show_progress, self);
     else
         gtk_widget_hide(self->progress);

@@ -140,22 +140,3 @@ void ht_paint_sparkline(GtkSnapshot *snapshot, graphene_rect_t box, const HtSpar
     cairo_fill(cairo);
     cairo_destroy(cairo);
 }
-
-void ht_set_accessible_label(void *widget, const char *label)
-{
-    gtk_accessible_update_property(widget, GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
-}
-
-GtkEventController *ht_add_controller(void *widget, void *controller, const char *signal,
-                                      GCallback handler)
-{
-    g_signal_connect_swapped(controller, signal, handler, widget);
-    gtk_widget_add_controller(widget, controller);
-    return controller;
-}
-
-unsigned ht_signal_new(GType type, const char *name, unsigned count)
-{
-    return g_signal_new(name, type, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, count,
-                        G_TYPE_UINT, G_TYPE_UINT);
-}

@@ -1,10 +1,8 @@
-/* Colours and small drawing helpers, shared by the widgets. Colours follow the light or dark style.
- */
+/* Colours, which follow the light or dark style, and small drawing helpers. */
 #pragma once
 
+#include "gui/widgets/wiring.h"
 #include "profile/units.h"
-
-#include <adwaita.h>
 
 /* Colours that are easy to tell apart. An index from here on gives grey. */
 #define HT_PALETTE_SIZE 8
@@ -51,13 +49,3 @@ typedef struct {
 /* A filled curve, from zero to its own highest level. */
 void ht_paint_sparkline(GtkSnapshot *snapshot, graphene_rect_t box, const HtSparkline *curve,
                         GdkRGBA colour);
-
-/* Gives the widget its name for assistive technology. */
-void ht_set_accessible_label(void *widget, const char *label);
-
-/* Adds an event controller with one handler, which gets `widget` as its first argument. */
-GtkEventController *ht_add_controller(void *widget, void *controller, const char *signal,
-                                      GCallback handler);
-
-/* Declares a signal of `type` with no result, and with `count` unsigned arguments (up to two). */
-unsigned ht_signal_new(GType type, const char *name, unsigned count);

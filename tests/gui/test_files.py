@@ -10,7 +10,7 @@ import support
 
 pytestmark = pytest.mark.unsanitized
 
-PAGES = "HtOverviewPage", "HtFlamesPage", "HtLeaksPage", "HtSitesPage", "HtCallsPage", "HtBlocksPage"
+PAGES = "HtOverviewPage", "HtFlamesPage", "HtLeaksPage", "HtSitesPage", "HtCallsPage", "HtSizesPage"
 
 
 def changed_copy(recording, script):

@@ -171,12 +171,12 @@ def test_call_trees_and_histograms(view, demo_recording):
         assert column(callers, "Inclusive") == {"main": under("serve")}
         assert column(callees, "Inclusive")["remember_visit"] == under("remember_visit")
 
-        page = show(viewer, 6, "HtBlocksPage")
+        page = show(viewer, 6, "HtSizesPage")
         low, high = re.search(r"of (\d+) to (\d+) bytes", page["heading"].text).groups()
         behind = sites(demo_recording, "allocations", "--min-size", low, "--max-size", high)
         assert column(page, "Blocks") == {name: f"{count:,}" for name, count in behind.items()}
         viewer.choose("subject", "Lifetimes")
-        wait_for_text(viewer, "HtBlocksPage", "heading", pattern="blocks that lived")
+        wait_for_text(viewer, "HtSizesPage", "heading", pattern="blocks that lived")
 
 
 def test_a_process_filter_and_a_comparison(view, demo_recording):

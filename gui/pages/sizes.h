@@ -3,5 +3,5 @@
 
 #include "gui/pages/page.h"
 
-#define HT_TYPE_BLOCKS_PAGE (ht_blocks_page_get_type())
-G_DECLARE_FINAL_TYPE(HtBlocksPage, ht_blocks_page, HT, BLOCKS_PAGE, HtPage)
+#define HT_TYPE_SIZES_PAGE (ht_sizes_page_get_type())
+G_DECLARE_FINAL_TYPE(HtSizesPage, ht_sizes_page, HT, SIZES_PAGE, HtPage)

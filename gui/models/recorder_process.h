@@ -6,28 +6,28 @@
 #include <stdbool.h>
 
 typedef struct {
-    GSubprocess *recorder;
+    GSubprocess *child;
     char *name; /* the program's, printable */
     char *recording, *log;
     bool attached, asked_to_stop;
-} HtRecorderRun;
+} HtRecorderProcess;
 
 typedef struct {
     const char *command; /* split into words as a shell would do it, but nothing is expanded */
     int pid;             /* if not 0, the process to attach to in place of a command */
     const char *folder;
     bool mappings;
-} HtRunRequest;
+} HtRecordRequest;
 
-HtRecorderRun *ht_recorder_run_start(const HtRunRequest *request, GError **error);
+HtRecorderProcess *ht_recorder_process_start(const HtRecordRequest *request, GError **error);
 
 /* The program runs on. So does its recording, unless it was attached to. */
-void ht_recorder_run_free(HtRecorderRun *run);
+void ht_recorder_process_free(HtRecorderProcess *recorder);
 
 /* The recorder passes the signal on to the program: SIGTERM, and SIGINT if asked again. A process
  * that was attached to gets none, and is let go. */
-void ht_recorder_run_stop(HtRecorderRun *run);
+void ht_recorder_process_stop(HtRecorderProcess *recorder);
 
 /* Once the recorder has ended: whether there is a recording. If not, the error is its last words.
  */
-bool ht_recorder_run_finish(HtRecorderRun *run, GError **error);
+bool ht_recorder_process_finish(HtRecorderProcess *recorder, GError **error);

@@ -1,4 +1,4 @@
-#include "gui/pages/details.h"
+#include "gui/pages/side_pane.h"
 
 #include "gui/pages/curve.h"
 #include "gui/pages/source.h"
@@ -6,14 +6,14 @@
 #include "profile/text.h"
 #include "profile/units.h"
 
-struct _HtDetailsPage {
+struct _HtSidePane {
     HtPage parent;
     GtkLabel *name, *place, *figure;
     HtTable *frames;
     HtSourcePage *source;
 };
 
-G_DEFINE_FINAL_TYPE(HtDetailsPage, ht_details_page, HT_TYPE_PAGE)
+G_DEFINE_FINAL_TYPE(HtSidePane, ht_side_pane, HT_TYPE_PAGE)
 
 typedef struct {
     HtAnswer base;
@@ -81,9 +81,9 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     answer->cost = focus->kind == HT_FOCUS_LEAK ? leak_costs[focus->leak_kind] : view->chosen.cost;
     uint32_t origin = focus->origin;
     if (focus->kind != HT_FOCUS_NONE && focus->kind != HT_FOCUS_LEAK) {
-        if (!ht_query_fetch(view->selected.own, HT_COST_BIT(answer->cost), cancellable, error))
+        if (!ht_results_fetch(view->selected.own, HT_COST_BIT(answer->cost), cancellable, error))
             return false;
-        const HtCosts *costs = ht_query_costs(view->selected.own, answer->cost);
+        const HtCosts *costs = ht_results_costs(view->selected.own, answer->cost);
         answer->total = costs->totals[answer->cost];
         answer->absent = costs->absent[answer->cost];
         origin = weigh(answer, costs->values[answer->cost]);
@@ -126,7 +126,7 @@ static char *stack_title(const Answer *answer)
     return g_strdup(only ? "Stack" : "One of Its Stacks");
 }
 
-static void on_selected(HtDetailsPage *self, unsigned row)
+static void on_selected(HtSidePane *self, unsigned row)
 {
     const Answer *answer = ht_page_answer(self);
     ht_source_page_set_frame(
@@ -137,7 +137,7 @@ static void on_selected(HtDetailsPage *self, unsigned row)
 static void show(HtPage *page, void *data, const void *earlier)
 {
     static const char *const roles[] = {"", "Site", "Function", "Call path", "Unfreed blocks"};
-    HtDetailsPage *self = HT_DETAILS_PAGE(page);
+    HtSidePane *self = HT_SIDE_PANE(page);
     Answer *answer = data;
     const HtRecording *recording = answer->base.view->recording;
     const HtFocus *focus = &answer->base.view->chosen.focus;
@@ -168,7 +168,7 @@ static void show(HtPage *page, void *data, const void *earlier)
 
 static void forget(HtPage *page)
 {
-    ht_table_forget(HT_DETAILS_PAGE(page)->frames);
+    ht_table_forget(HT_SIDE_PANE(page)->frames);
 }
 
 static void clear(void *data)
@@ -176,7 +176,7 @@ static void clear(void *data)
     g_clear_pointer(&((Answer *)data)->frames, g_array_unref);
 }
 
-static void ht_details_page_class_init(HtDetailsPageClass *class)
+static void ht_side_pane_class_init(HtSidePaneClass *class)
 {
     HtPageClass *page_class = HT_PAGE_CLASS(class);
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
@@ -188,16 +188,16 @@ static void ht_details_page_class_init(HtDetailsPageClass *class)
     page_class->clear = clear;
     g_type_ensure(HT_TYPE_CURVE_PAGE);
     g_type_ensure(HT_TYPE_SOURCE_PAGE);
-    gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/details.ui");
-    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, name);
-    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, place);
-    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, figure);
-    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, frames);
-    gtk_widget_class_bind_template_child(widget_class, HtDetailsPage, source);
+    gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/side_pane.ui");
+    gtk_widget_class_bind_template_child(widget_class, HtSidePane, name);
+    gtk_widget_class_bind_template_child(widget_class, HtSidePane, place);
+    gtk_widget_class_bind_template_child(widget_class, HtSidePane, figure);
+    gtk_widget_class_bind_template_child(widget_class, HtSidePane, frames);
+    gtk_widget_class_bind_template_child(widget_class, HtSidePane, source);
     gtk_widget_class_bind_template_callback(widget_class, on_selected);
 }
 
-static void ht_details_page_init(HtDetailsPage *self)
+static void ht_side_pane_init(HtSidePane *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
     ht_table_set_columns(self->frames, "Stack", &(HtTableColumn){"Stack", HT_CELL_TEXT, 200}, 1,

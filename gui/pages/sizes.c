@@ -1,4 +1,4 @@
-#include "gui/pages/blocks.h"
+#include "gui/pages/sizes.h"
 
 #include "gui/widgets/bars.h"
 #include "profile/units.h"
@@ -11,7 +11,7 @@ enum {
     COLUMN_BYTES,
 };
 
-struct _HtBlocksPage {
+struct _HtSizesPage {
     HtPage parent;
     GtkDropDown *subject, *weight;
     HtBars *bars;
@@ -19,7 +19,7 @@ struct _HtBlocksPage {
     unsigned bin; /* the selected one, or NO_BIN for the highest */
 };
 
-G_DEFINE_FINAL_TYPE(HtBlocksPage, ht_blocks_page, HT_TYPE_PAGE)
+G_DEFINE_FINAL_TYPE(HtSizesPage, ht_sizes_page, HT_TYPE_PAGE)
 
 typedef struct {
     HtAnswer base;
@@ -41,7 +41,7 @@ static uint64_t weight_of(const Answer *answer, HtBin bin)
 
 static void ask(HtPage *page, void *data)
 {
-    HtBlocksPage *self = HT_BLOCKS_PAGE(page);
+    HtSizesPage *self = HT_SIZES_PAGE(page);
     Answer *answer = data;
     answer->lifetimes = gtk_drop_down_get_selected(self->subject) == 1;
     answer->by_bytes = gtk_drop_down_get_selected(self->weight) == 1;
@@ -52,7 +52,7 @@ static void ask(HtPage *page, void *data)
 static bool work(void *data, GCancellable *cancellable, GError **error)
 {
     Answer *answer = data;
-    answer->histograms = ht_query_histograms(answer->base.view->selected.own, cancellable, error);
+    answer->histograms = ht_results_histograms(answer->base.view->selected.own, cancellable, error);
     if (!answer->histograms)
         return false;
     const HtBin *bins = bins_of(answer, &answer->histograms->all);
@@ -129,7 +129,7 @@ static void fill_bar(const Answer *answer, unsigned bin, HtBar *bar)
 
 static void show(HtPage *page, void *data, const void *earlier)
 {
-    HtBlocksPage *self = HT_BLOCKS_PAGE(page);
+    HtSizesPage *self = HT_SIZES_PAGE(page);
     Answer *answer = data;
     const Answer *previous = earlier;
     HtBar bars[MAX((int)HT_SIZE_BINS, (int)HT_LIFETIME_BINS)];
@@ -155,7 +155,7 @@ static void show(HtPage *page, void *data, const void *earlier)
 
 static void forget(HtPage *page)
 {
-    ht_table_forget(HT_BLOCKS_PAGE(page)->table);
+    ht_table_forget(HT_SIZES_PAGE(page)->table);
 }
 
 static void clear(void *data)
@@ -163,19 +163,19 @@ static void clear(void *data)
     g_array_unref(((Answer *)data)->sites);
 }
 
-static void on_bar(HtBlocksPage *self, unsigned bar)
+static void on_bar(HtSizesPage *self, unsigned bar)
 {
     self->bin = ((const Answer *)ht_page_answer(self))->first_bin + bar;
     ht_page_refresh(self);
 }
 
-static void on_choice(HtBlocksPage *self)
+static void on_choice(HtSizesPage *self)
 {
     self->bin = NO_BIN;
     ht_page_refresh(self);
 }
 
-static void on_selected(HtBlocksPage *self, unsigned row)
+static void on_selected(HtSizesPage *self, unsigned row)
 {
     const Answer *answer = ht_page_answer(self);
     ht_session_set_cost(ht_page_session(self),
@@ -184,7 +184,7 @@ static void on_selected(HtBlocksPage *self, unsigned row)
                          &(HtFocus){HT_FOCUS_SITE, g_array_index(answer->sites, uint32_t, row)});
 }
 
-static void ht_blocks_page_class_init(HtBlocksPageClass *class)
+static void ht_sizes_page_class_init(HtSizesPageClass *class)
 {
     HtPageClass *page_class = HT_PAGE_CLASS(class);
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
@@ -196,17 +196,17 @@ static void ht_blocks_page_class_init(HtBlocksPageClass *class)
     page_class->forget = forget;
     page_class->clear = clear;
     g_type_ensure(HT_TYPE_BARS);
-    gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/blocks.ui");
-    gtk_widget_class_bind_template_child(widget_class, HtBlocksPage, subject);
-    gtk_widget_class_bind_template_child(widget_class, HtBlocksPage, weight);
-    gtk_widget_class_bind_template_child(widget_class, HtBlocksPage, bars);
-    gtk_widget_class_bind_template_child(widget_class, HtBlocksPage, table);
+    gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/sizes.ui");
+    gtk_widget_class_bind_template_child(widget_class, HtSizesPage, subject);
+    gtk_widget_class_bind_template_child(widget_class, HtSizesPage, weight);
+    gtk_widget_class_bind_template_child(widget_class, HtSizesPage, bars);
+    gtk_widget_class_bind_template_child(widget_class, HtSizesPage, table);
     gtk_widget_class_bind_template_callback(widget_class, on_bar);
     gtk_widget_class_bind_template_callback(widget_class, on_choice);
     gtk_widget_class_bind_template_callback(widget_class, on_selected);
 }
 
-static void ht_blocks_page_init(HtBlocksPage *self)
+static void ht_sizes_page_init(HtSizesPage *self)
 {
     static const HtTableColumn columns[] = {
         {"Sites Behind the Bar", HT_CELL_TEXT, 260},

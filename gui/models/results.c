@@ -1,0 +1,247 @@
+#include "gui/models/results.h"
+
+#include "profile/analysis/sites.h"
+
+enum {
+    SERIES_BUDGET = 4000000, /* points of all curves together */
+    FEWEST_POINTS = 32,
+    MOST_POINTS = 800,
+};
+
+/* A lock for each kind of result, so that a slow one holds up no other. */
+typedef enum {
+    LOCK_COSTS,
+    LOCK_SHORT_LIVED,
+    LOCK_GROWTH,
+    LOCK_HISTOGRAMS,
+    LOCK_SERIES,
+    LOCK_VERDICTS,
+    LOCK_COUNT,
+} Lock;
+
+typedef struct {
+    HtSuppressions *suppressions; /* or NULL */
+    bool all_unfreed;
+    HtVerdict *verdict;
+} KeptVerdict;
+
+struct HtResults {
+    HtRecording *recording;
+    HtSelection *selection;
+    GMutex locks[LOCK_COUNT];
+    HtCosts *costs[HT_COST_COUNT];
+    HtGrowth *growth;
+    HtHistograms *histograms;
+    HtSeries *series;
+    GSList *verdicts; /* of KeptVerdict */
+};
+
+HtResults *ht_results_new(HtRecording *recording, const HtSelection *selection)
+{
+    HtResults *results = g_atomic_rc_box_new0(HtResults);
+    results->recording = ht_recording_ref(recording);
+    results->selection = ht_selection_copy(selection);
+    for (Lock lock = 0; lock < LOCK_COUNT; lock++)
+        g_mutex_init(&results->locks[lock]);
+    return results;
+}
+
+HtResults *ht_results_ref(HtResults *results)
+{
+    return g_atomic_rc_box_acquire(results);
+}
+
+static void free_kept_verdict(void *data)
+{
+    KeptVerdict *kept = data;
+    g_clear_pointer(&kept->suppressions, ht_suppressions_unref);
+    ht_verdict_free(kept->verdict);
+    g_free(kept);
+}
+
+static void clear_results(void *data)
+{
+    HtResults *results = data;
+    for (HtCost cost = 0; cost < HT_COST_COUNT; cost++)
+        g_clear_pointer(&results->costs[cost], ht_costs_unref);
+    g_clear_pointer(&results->growth, ht_growth_free);
+    g_clear_pointer(&results->histograms, ht_histograms_free);
+    g_clear_pointer(&results->series, ht_series_free);
+    g_slist_free_full(results->verdicts, free_kept_verdict);
+    for (Lock lock = 0; lock < LOCK_COUNT; lock++)
+        g_mutex_clear(&results->locks[lock]);
+    ht_selection_free(results->selection);
+    ht_recording_unref(results->recording);
+}
+
+void ht_results_unref(HtResults *results)
+{
+    g_atomic_rc_box_release_full(results, clear_results);
+}
+
+static bool same_moment(HtMoment a, HtMoment b)
+{
+    return a.kind == b.kind && a.value == b.value;
+}
+
+/* Compares only what the viewer sets. */
+bool ht_results_are_for(const HtResults *results, const HtRecording *recording,
+                        const HtSelection *selection)
+{
+    const HtSelection *own = results->selection;
+    return results->recording == recording && own->process_id == selection->process_id &&
+           own->thread_id == selection->thread_id && !g_strcmp0(own->process, selection->process) &&
+           !g_strcmp0(own->thread, selection->thread) &&
+           !g_strcmp0(own->search, selection->search) && same_moment(own->at, selection->at) &&
+           same_moment(own->from, selection->from) && same_moment(own->to, selection->to);
+}
+
+const HtSelection *ht_results_selection(const HtResults *results)
+{
+    return results->selection;
+}
+
+static bool fetch_under(HtResults *results, Lock lock, HtCostSet wanted, GCancellable *cancellable,
+                        GError **error)
+{
+    if (!wanted)
+        return true;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->locks[lock]);
+    for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {
+        if (wanted & HT_COST_BIT(cost) && results->costs[cost])
+            wanted &= ~HT_COST_BIT(cost);
+    }
+    if (!wanted)
+        return true;
+    g_autoptr(HtCosts) costs =
+        ht_costs_query(results->recording, results->selection, wanted, cancellable, error);
+    for (HtCost cost = 0; costs && cost < HT_COST_COUNT; cost++) {
+        if (wanted & HT_COST_BIT(cost))
+            results->costs[cost] = ht_costs_ref(costs);
+    }
+    return costs != NULL;
+}
+
+typedef struct {
+    HtResults *results;
+    GCancellable *cancellable;
+    bool as_cost;
+} Errand;
+
+/* A failure is met again, and reported, by whoever asks for the result. */
+static void *find_growth(void *data)
+{
+    g_autofree Errand *errand = data;
+    if (errand->as_cost)
+        fetch_under(errand->results, LOCK_GROWTH, HT_COST_BIT(HT_COST_GROWTH), errand->cancellable,
+                    NULL);
+    else
+        ht_results_growth(errand->results, errand->cancellable, NULL);
+    ht_results_unref(errand->results);
+    g_clear_object(&errand->cancellable);
+    return NULL;
+}
+
+static void send_for_growth(HtResults *results, GCancellable *cancellable, bool as_cost)
+{
+    Errand errand = {ht_results_ref(results), cancellable ? g_object_ref(cancellable) : NULL,
+                     as_cost};
+    g_thread_unref(g_thread_new("growth", find_growth, g_memdup2(&errand, sizeof errand)));
+}
+
+void ht_results_prepare_growth(HtResults *results, GCancellable *cancellable)
+{
+    send_for_growth(results, cancellable, false);
+}
+
+bool ht_results_fetch(HtResults *results, HtCostSet costs, GCancellable *cancellable,
+                      GError **error)
+{
+    HtCostSet growth = costs & HT_COST_BIT(HT_COST_GROWTH);
+    HtCostSet short_lived = costs & HT_COST_BIT(HT_COST_SHORT_LIVED);
+    if (growth && growth != costs)
+        send_for_growth(results, cancellable, true);
+    return fetch_under(results, LOCK_COSTS, costs & ~growth & ~short_lived, cancellable, error) &&
+           fetch_under(results, LOCK_GROWTH, growth, cancellable, error) &&
+           fetch_under(results, LOCK_SHORT_LIVED, short_lived, cancellable, error);
+}
+
+const HtCosts *ht_results_costs(const HtResults *results, HtCost cost)
+{
+    return results->costs[cost];
+}
+
+const uint64_t *ht_results_values(HtResults *results, HtCost cost, GCancellable *cancellable,
+                                  GError **error)
+{
+    if (!ht_results_fetch(results, HT_COST_BIT(cost), cancellable, error) ||
+        !ht_costs_require(results->costs[cost], cost, error))
+        return NULL;
+    return results->costs[cost]->values[cost];
+}
+
+const HtGrowth *ht_results_growth(HtResults *results, GCancellable *cancellable, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->locks[LOCK_GROWTH]);
+    if (!results->growth)
+        results->growth =
+            ht_growth_query(results->recording, results->selection, cancellable, error);
+    return results->growth;
+}
+
+const HtHistograms *ht_results_histograms(HtResults *results, GCancellable *cancellable,
+                                          GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
+        g_mutex_locker_new(&results->locks[LOCK_HISTOGRAMS]);
+    if (!results->histograms)
+        results->histograms =
+            ht_histograms_query(results->recording, results->selection, cancellable, error);
+    return results->histograms;
+}
+
+const HtVerdict *ht_results_verdict(HtResults *results, HtSuppressions *suppressions,
+                                    bool all_unfreed, GCancellable *cancellable, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
+        g_mutex_locker_new(&results->locks[LOCK_VERDICTS]);
+    for (GSList *link = results->verdicts; link; link = link->next) {
+        const KeptVerdict *kept = link->data;
+        if (kept->suppressions == suppressions && kept->all_unfreed == all_unfreed)
+            return kept->verdict;
+    }
+    uint32_t process = results->selection->process_id;
+    g_autofree char *pid = g_strdup_printf("%d", results->recording->processes[process].pid);
+    const char *judged[] = {pid, NULL};
+    HtVerdictOptions options = {.leaks = {results->selection, process ? judged : NULL, suppressions,
+                                          .all_unfreed = all_unfreed}};
+    HtVerdict *verdict = ht_verdict_query(results->recording, &options, cancellable, error);
+    if (!verdict)
+        return NULL;
+    KeptVerdict kept = {suppressions ? ht_suppressions_ref(suppressions) : NULL, all_unfreed,
+                        verdict};
+    results->verdicts = g_slist_prepend(results->verdicts, g_memdup2(&kept, sizeof kept));
+    return verdict;
+}
+
+static uint32_t choose_point_count(const HtRecording *recording)
+{
+    const uint32_t *sites = ht_origin_sites(recording);
+    g_autofree bool *seen = g_new0(bool, recording->function_count + 1ul);
+    uint32_t curves = 1;
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        curves += !seen[sites[origin]];
+        seen[sites[origin]] = true;
+    }
+    return CLAMP(SERIES_BUDGET / curves, FEWEST_POINTS, MOST_POINTS);
+}
+
+const HtSeries *ht_results_series(HtResults *results, GCancellable *cancellable, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->locks[LOCK_SERIES]);
+    if (!results->series)
+        results->series =
+            ht_series_query(results->recording, results->selection,
+                            choose_point_count(results->recording), NULL, 0, cancellable, error);
+    return results->series;
+}

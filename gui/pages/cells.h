@@ -1,0 +1,15 @@
+/* A recording's functions, costs and curves as the content of cells. */
+#pragma once
+
+#include "gui/models/view.h"
+#include "gui/widgets/cell.h"
+
+/* Fills a cell with a function's name, and with the place of `frame` (or 0) in it. */
+void ht_cell_name_function(HtCellContent *cell, const HtRecording *recording, uint32_t function,
+                           uint32_t frame);
+
+/* Fills a cell with a cost. With a `whole`, a bar shows its share. */
+void ht_cell_show_cost(HtCellContent *cell, HtCost cost, int64_t value, uint64_t whole);
+
+/* A curve of the whole run, with the view's times marked on it. `levels` may be NULL. */
+HtSparkline ht_view_sparkline(const HtView *view, const uint64_t *levels, uint32_t count);
