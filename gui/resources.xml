@@ -9,6 +9,7 @@
     <file>pages/flames.ui</file>
     <file>pages/leaks.ui</file>
     <file>pages/overview.ui</file>
+    <file>pages/owner_filter.ui</file>
     <file>pages/page.ui</file>
     <file>pages/side_pane.ui</file>
     <file>pages/sizes.ui</file>

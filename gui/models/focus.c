@@ -1,8 +1,6 @@
 #include "gui/models/focus.h"
 
-#include "profile/analysis/names.h"
 #include "profile/analysis/sites.h"
-#include "profile/analysis/tree_origins.h"
 
 HtFocus ht_focus_copy(const HtFocus *focus)
 {
@@ -21,21 +19,6 @@ HtFocus ht_focus_on_leak(const HtRecording *recording, const HtLeakRow *row)
 {
     return (HtFocus){HT_FOCUS_LEAK, ht_origin_sites(recording)[row->origin], row->origin, row->kind,
                      row->own};
-}
-
-static bool *node_origins(const HtFocus *focus, const HtRecording *recording)
-{
-    g_autofree uint32_t *aliases =
-        focus->shape.by_stable_names ? ht_tree_aliases(recording, ht_function_stable_name) : NULL;
-    HtTreeOptions options = {
-        .bottom_up = focus->shape.bottom_up,
-        .hide_wrappers = !focus->shape.show_wrappers,
-        .collapse_recursion = focus->shape.collapse_recursion,
-        .aliases = aliases,
-        .path = (const uint32_t *)focus->path->data,
-        .path_length = focus->path->len,
-    };
-    return ht_tree_origins(recording, &options);
 }
 
 static bool *function_origins(const HtFocus *focus, const HtRecording *recording)
@@ -58,7 +41,7 @@ static bool *function_origins(const HtFocus *focus, const HtRecording *recording
 bool *ht_focus_origins(const HtFocus *focus, const HtRecording *recording)
 {
     if (focus->kind == HT_FOCUS_NODE)
-        return node_origins(focus, recording);
+        return ht_tree_request_origins(recording, &(HtTreeRequest){focus->shape, focus->path});
     if (focus->kind == HT_FOCUS_FUNCTION)
         return function_origins(focus, recording);
     if (focus->kind == HT_FOCUS_SITE)
@@ -75,10 +58,26 @@ static bool keeps_id(uint32_t function, const HtRecording *earlier, const HtReco
            g_str_equal(earlier->functions[function].name, later->functions[function].name);
 }
 
-bool ht_focus_survives(const HtFocus *focus, const HtRecording *earlier, const HtRecording *later)
+/* Origins keep their ids, so one of its own tells what has become of a site. */
+static uint32_t carry_site(const HtFocus *focus, const HtRecording *earlier,
+                           const HtRecording *later)
 {
+    const uint32_t *sites = ht_origin_sites(earlier);
+    uint32_t origin = focus->origin ?: 1;
+    while (origin <= earlier->origin_count && sites[origin] != focus->function)
+        origin++;
+    return origin <= earlier->origin_count ? ht_origin_sites(later)[origin] : 0;
+}
+
+HtFocus ht_focus_carry(const HtFocus *focus, const HtRecording *earlier, const HtRecording *later)
+{
+    HtFocus carried = *focus;
+    if (focus->kind == HT_FOCUS_SITE || focus->kind == HT_FOCUS_LEAK) {
+        carried.function = carry_site(focus, earlier, later);
+        return carried.function ? carried : (HtFocus){0};
+    }
     bool same = keeps_id(focus->function, earlier, later);
     for (unsigned i = 0; same && focus->path && i < focus->path->len; i++)
         same = keeps_id(g_array_index(focus->path, uint32_t, i), earlier, later);
-    return same;
+    return same ? carried : (HtFocus){0};
 }

@@ -1,6 +1,7 @@
 /* What the side pane shows: some of a recording's stacks, and one function in them. */
 #pragma once
 
+#include "profile/analysis/compared_tree.h"
 #include "profile/check/leaks.h"
 
 typedef enum {
@@ -10,12 +11,6 @@ typedef enum {
     HT_FOCUS_NODE,     /* those of a node of a call tree */
     HT_FOCUS_LEAK,     /* the stack of `origin` */
 } HtFocusKind;
-
-/* How a call tree is made; see HtTreeOptions. */
-typedef struct {
-    bool bottom_up, show_wrappers, collapse_recursion;
-    bool by_stable_names; /* as a comparison needs */
-} HtTreeShape;
 
 typedef struct {
     HtFocusKind kind;
@@ -32,8 +27,9 @@ void ht_focus_clear(HtFocus *focus);
 
 HtFocus ht_focus_on_leak(const HtRecording *recording, const HtLeakRow *row);
 
-/* Whether it means the same in a later state of the run, where some functions have other ids. */
-bool ht_focus_survives(const HtFocus *focus, const HtRecording *earlier, const HtRecording *later);
+/* The focus that means the same in a later state of the run, where some functions have other ids or
+ * names; or none. It borrows from `focus`. */
+HtFocus ht_focus_carry(const HtFocus *focus, const HtRecording *earlier, const HtRecording *later);
 
 /* Returns a new array by origin, which says what the focus holds. */
 bool *ht_focus_origins(const HtFocus *focus, const HtRecording *recording);

@@ -112,7 +112,7 @@ uint32_t ht_outline_list(HtOutline *outline, uint64_t key)
 
 GArray *ht_outline_path(const HtOutlineNode *node)
 {
-    GArray *path = g_array_set_size(ht_path_new(NULL, 0, NULL, 0), node->depth);
+    GArray *path = g_array_set_size(ht_path_new(), node->depth);
     for (; node->parent; node = node->parent)
         g_array_index(path, uint32_t, node->depth - 1) = node->function;
     return path;

@@ -2,7 +2,7 @@
  * under a node stand in one row until they are grafted on. */
 #pragma once
 
-#include "gui/models/trees.h"
+#include "profile/analysis/compared_tree.h"
 
 typedef struct HtOutlineNode HtOutlineNode;
 struct HtOutlineNode {

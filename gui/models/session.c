@@ -49,13 +49,13 @@ void ht_session_set_document(HtSession *self, HtDocument *document)
     if (!chosen.document || !ht_document_continues(chosen.document, document)) {
         chosen.selection = (HtSelection){0};
         chosen.baseline = NULL;
+        chosen.focus = (HtFocus){0};
         changes = HT_CHANGE_ALL;
     } else if (!ht_document_keeps_ids(chosen.document, document)) {
+        chosen.focus =
+            ht_focus_carry(&chosen.focus, chosen.document->recording, document->recording);
         changes |= HT_CHANGE_IDS | HT_CHANGE_FOCUS;
     }
-    if (changes & HT_CHANGE_RUN ||
-        !ht_focus_survives(&chosen.focus, chosen.document->recording, document->recording))
-        chosen.focus = (HtFocus){0};
     if (chosen.selection.at.kind == HT_MOMENT_POSITION)
         chosen.selection.at.value = document->recording->run.totals.peak_position;
     chosen.document = document;

@@ -104,3 +104,22 @@ void ht_view_times(const HtView *view, uint64_t *from, uint64_t *to)
         *to = ht_view_is_range(view) ? selection->to.value : view->recording->run.duration;
     }
 }
+
+bool ht_view_make_tree(const HtView *view, const HtResultsPair *pair, const HtTreeRequest *request,
+                       HtComparedTree *result, GCancellable *cancellable, GError **error)
+{
+    HtCost cost = view->chosen.cost;
+    HtDiffSide old = {0},
+               new = {view->recording, ht_results_values(pair->own, cost, cancellable, error)};
+    if (!new.values)
+        return false;
+    if (pair->baseline) {
+        old = (HtDiffSide){view->chosen.baseline->recording,
+                           ht_results_values(pair->baseline, cost, cancellable, error)};
+        if (!old.values) {
+            g_prefix_error(error, "in the recording that this is compared with, ");
+            return false;
+        }
+    }
+    return ht_compared_tree_make(result, old, new, request, cancellable, error);
+}

@@ -49,3 +49,7 @@ static inline bool ht_view_is_range(const HtView *view)
 
 /* The selected times. Both are those of an instant; the whole run gives its start and end. */
 void ht_view_times(const HtView *view, uint64_t *from, uint64_t *to);
+
+/* For a worker: a call tree of the view's cost, beside its like in the baseline. */
+bool ht_view_make_tree(const HtView *view, const HtResultsPair *pair, const HtTreeRequest *request,
+                       HtComparedTree *result, GCancellable *cancellable, GError **error);

@@ -69,10 +69,10 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
         answer->shares = ht_costs_by_function(costs);
         return true;
     }
-    g_autoptr(GArray) path = ht_path_new(NULL, 0, NULL, 0);
+    g_autoptr(GArray) path = ht_path_new();
     HtTreeRequest request = {answer->shape, path, SMALLEST_FIRST_CALL};
     HtComparedTree compared = {0};
-    if (ht_compared_tree_make(&compared, view, &view->selected, &request, cancellable, error))
+    if (ht_view_make_tree(view, &view->selected, &request, &compared, cancellable, error))
         answer->outline = ht_outline_new(&compared);
     ht_compared_tree_clear(&compared);
     return answer->outline != NULL;
@@ -197,8 +197,8 @@ typedef struct {
 static bool fetch_graft(void *data, GCancellable *cancellable, GError **error)
 {
     Graft *graft = data;
-    return ht_compared_tree_make(&graft->compared, graft->view, &graft->view->selected,
-                                 &graft->request, cancellable, error);
+    return ht_view_make_tree(graft->view, &graft->view->selected, &graft->request, &graft->compared,
+                             cancellable, error);
 }
 
 static void free_graft(void *data)

@@ -1,6 +1,5 @@
 #include "gui/pages/flames.h"
 
-#include "gui/models/trees.h"
 #include "gui/widgets/flame_graph.h"
 #include "profile/analysis/names.h"
 #include "profile/text.h"
@@ -123,8 +122,8 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
 {
     Answer *answer = data;
     const HtView *view = answer->base.view;
-    if (!ht_compared_tree_make(&answer->compared, view, &view->unsearched, &answer->request,
-                               cancellable, error))
+    if (!ht_view_make_tree(view, &view->unsearched, &answer->request, &answer->compared,
+                           cancellable, error))
         return false;
     lay_out(answer);
     colour_modules(answer);
@@ -258,7 +257,7 @@ bool ht_flames_page_reset_zoom(HtFlamesPage *self)
 {
     if (!self->path->len)
         return false;
-    zoom_to(self, ht_path_new(NULL, 0, NULL, 0));
+    zoom_to(self, ht_path_new());
     return true;
 }
 
@@ -276,8 +275,8 @@ static void on_activated(HtFlamesPage *self, unsigned box)
     const Answer *answer = ht_page_answer(self);
     const GArray *path = answer->request.path;
     HtTreeShape shape = answer->request.shape;
-    zoom_to(self,
-            ht_path_new(path, MIN(box, path->len), answer->compared.tree, answer->nodes[box]));
+    zoom_to(self, ht_path_descend(ht_path_prefix(path, MIN(box, path->len)), answer->compared.tree,
+                                  answer->nodes[box]));
     focus_on_zoom(self, shape);
 }
 
@@ -286,14 +285,14 @@ static void on_back(HtFlamesPage *self)
     const Answer *answer = ht_page_answer(self);
     if (!self->path->len)
         return;
-    zoom_to(self, ht_path_new(self->path, self->path->len - 1, NULL, 0));
+    zoom_to(self, ht_path_prefix(self->path, self->path->len - 1));
     if (answer)
         focus_on_zoom(self, answer->request.shape);
 }
 
 static void on_direction(HtFlamesPage *self)
 {
-    zoom_to(self, ht_path_new(NULL, 0, NULL, 0));
+    zoom_to(self, ht_path_new());
 }
 
 static void changed(HtPage *page, HtChanges changes)
@@ -341,7 +340,7 @@ static void ht_flames_page_class_init(HtFlamesPageClass *class)
 
 static void ht_flames_page_init(HtFlamesPage *self)
 {
-    self->path = ht_path_new(NULL, 0, NULL, 0);
+    self->path = ht_path_new();
     gtk_widget_init_template(GTK_WIDGET(self));
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
                             G_CALLBACK(show_legend), self, G_CONNECT_SWAPPED);

@@ -13,7 +13,7 @@ typedef enum {
     TOPIC_PEAK,
     TOPIC_LEAKS,
     TOPIC_GROWTH,
-    TOPIC_CHURN,
+    TOPIC_ALLOCATIONS,
     TOPIC_COUNT,
 } Topic;
 
@@ -109,7 +109,7 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
                "Nothing is held", &answer->topics[TOPIC_PEAK]);
     find_sites(view->recording,
                ht_results_costs(results, HT_COST_ALLOCATIONS)->values[HT_COST_ALLOCATIONS],
-               "No allocations", &answer->topics[TOPIC_CHURN]);
+               "No allocations", &answer->topics[TOPIC_ALLOCATIONS]);
     find_sites(view->recording, growth ? growth->values : NULL,
                growth && growth->judged ? "Nothing keeps growing" : "Too short a time to tell",
                &answer->topics[TOPIC_GROWTH]);
@@ -159,45 +159,45 @@ static void show_run(HtOverviewPage *self, const HtDocument *document)
     gtk_widget_set_visible(GTK_WIDGET(self->gap), gap != NULL);
 }
 
+static char *note_change(const HtCosts *costs, const HtCosts *before, HtCost cost)
+{
+    int64_t change = (int64_t)(costs->totals[cost] - before->totals[cost]);
+    return g_strdup(!before->values[cost] ? "not known before"
+                    : change              ? ht_format_change(change, ht_cost_kinds[cost].bytes).text
+                                          : "no change");
+}
+
 static char *note_on(const HtView *view, HtCost cost)
 {
+    const HtRecording *recording = view->recording;
     const HtCosts *costs = ht_results_costs(view->selected.own, cost);
-    const HtCosts *before =
-        view->selected.baseline ? ht_results_costs(view->selected.baseline, cost) : NULL;
-    double total = costs->totals[cost];
-    double calls =
-        ht_results_costs(view->selected.own, HT_COST_ALLOCATIONS)->totals[HT_COST_ALLOCATIONS];
     if (!costs->values[cost])
         return g_strdup("not known");
-    if (before && !before->values[cost])
-        return g_strdup("not known before");
-    if (before && before->totals[cost] == costs->totals[cost])
-        return g_strdup("no change");
-    if (before)
-        return g_strdup(ht_format_change((int64_t)(costs->totals[cost] - before->totals[cost]),
-                                         ht_cost_kinds[cost].bytes)
-                            .text);
+    if (view->selected.baseline)
+        return note_change(costs, ht_results_costs(view->selected.baseline, cost), cost);
+    double total = costs->totals[cost],
+           seconds = (double)(costs->to_time - costs->from_time) / HT_SECOND;
+    double calls =
+        ht_results_costs(view->selected.own, HT_COST_ALLOCATIONS)->totals[HT_COST_ALLOCATIONS];
+    bool summed = recording->process_count > 1 && !view->chosen.selection.process_id;
     if (cost == HT_COST_PEAK)
         return g_strconcat("at ", ht_format_duration(costs->peak_time).text, NULL);
     if (cost == HT_COST_ALLOCATIONS && costs->to_time > costs->from_time)
-        return g_strconcat(
-            ht_format_count((uint64_t)(total * HT_SECOND / (costs->to_time - costs->from_time)))
-                .text,
-            " a second", NULL);
+        return g_strconcat(ht_format_count((uint64_t)(total / seconds)).text, " a second", NULL);
     if (cost == HT_COST_ALLOCATED && calls)
         return g_strconcat(ht_format_size((uint64_t)(total / calls)).text, " on average", NULL);
     if (cost == HT_COST_TEMPORARY && calls)
         return g_strconcat(ht_format_share(total, calls).text, " of allocations", NULL);
     if (cost == HT_COST_UNFREED)
-        return g_strdup(ht_view_is_range(view) ? "kept from the range"
-                        : ht_view_is_instant(view) || view->recording->run.live ? "so far"
-                                                                                : "at the end");
-    if (cost == HT_COST_LOST && ht_recording_last_snapshot(view->recording))
-        return g_strdup("as of a snapshot");
-    if (cost == HT_COST_LOST && view->recording->process_count > 1 &&
-        !view->chosen.selection.process_id)
-        return g_strdup("in all processes");
-    return g_strdup(cost == HT_COST_LOST ? "before suppressions" : "");
+        return g_strdup(ht_view_is_range(view)                            ? "kept from the range"
+                        : ht_view_is_instant(view) || recording->run.live ? "so far"
+                        : summed                                          ? "as each process ended"
+                                                                          : "at the end");
+    if (cost == HT_COST_LOST)
+        return g_strdup(ht_recording_last_snapshot(recording) ? "as of a snapshot"
+                        : summed                              ? "in all processes"
+                                                              : "before suppressions");
+    return g_strdup("");
 }
 
 static void show_totals(HtOverviewPage *self, const HtView *view)
@@ -312,7 +312,7 @@ static void on_verdict(HtOverviewPage *self)
 
 static void ht_overview_page_class_init(HtOverviewPageClass *class)
 {
-    static const char *const list_names[TOPIC_COUNT] = {"peak", "leaks", "growth", "churn"};
+    static const char *const list_names[TOPIC_COUNT] = {"peak", "leaks", "growth", "allocations"};
     HtPageClass *page_class = HT_PAGE_CLASS(class);
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     page_class->follows = HT_CHANGE_SELECTION | HT_CHANGE_BASELINE | HT_CHANGE_SUPPRESSIONS;

@@ -2,6 +2,7 @@
 
 #include "gui/pages/curve.h"
 #include "gui/pages/source.h"
+#include "profile/analysis/largest.h"
 #include "profile/analysis/names.h"
 #include "profile/text.h"
 #include "profile/units.h"
@@ -19,39 +20,14 @@ typedef struct {
     HtAnswer base;
     HtCost cost;
     const char *absent; /* why there is no value */
-    uint64_t value, total, stack_value;
-    uint32_t stack_count; /* of those with a value */
-    GArray *frames;       /* of the heaviest stack, innermost first */
+    uint64_t total;
+    HtHeaviest heaviest;
+    GArray *frames; /* of the heaviest stack, innermost first */
     uint32_t site_row, focus_row;
 } Answer;
 
 static const HtCost leak_costs[HT_LEAK_KIND_COUNT] = {HT_COST_LOST, HT_COST_LOST, HT_COST_POSSIBLE,
                                                       HT_COST_UNKNOWN, HT_COST_REACHABLE};
-
-/* Returns an origin with the heaviest stack; if none has a value, any in focus; or 0. */
-static uint32_t weigh(Answer *answer, const uint64_t *values)
-{
-    const HtView *view = answer->base.view;
-    const HtRecording *recording = view->recording;
-    g_autofree bool *origins = ht_focus_origins(&view->chosen.focus, recording);
-    g_autofree uint64_t *by_stack = g_new0(uint64_t, recording->stack_count + 1ul);
-    uint32_t heaviest = 0;
-    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
-        if (!origins[origin])
-            continue;
-        heaviest = heaviest ?: origin;
-        if (!values || !values[origin])
-            continue;
-        uint64_t *sum = &by_stack[recording->origins[origin].stack];
-        answer->stack_count += !*sum;
-        answer->value += values[origin];
-        if ((*sum += values[origin]) > answer->stack_value) {
-            answer->stack_value = *sum;
-            heaviest = origin;
-        }
-    }
-    return heaviest;
-}
 
 static void list_frames(Answer *answer, uint32_t origin)
 {
@@ -86,7 +62,9 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
         const HtCosts *costs = ht_results_costs(view->selected.own, answer->cost);
         answer->total = costs->totals[answer->cost];
         answer->absent = costs->absent[answer->cost];
-        origin = weigh(answer, costs->values[answer->cost]);
+        g_autofree bool *origins = ht_focus_origins(focus, view->recording);
+        answer->heaviest = ht_heaviest_stack(view->recording, origins, costs->values[answer->cost]);
+        origin = answer->heaviest.origin;
     }
     if (origin)
         list_frames(answer, origin);
@@ -111,18 +89,20 @@ static char *figure_in_words(const Answer *answer)
         return ht_words_amount(focus->amount, ht_leak_kind_title(focus->leak_kind));
     if (answer->absent)
         return ht_words_sentence(answer->absent);
-    g_autofree char *figure = ht_words_figure(view, answer->cost, answer->value);
-    return g_strdup_printf("%s (%s)%s", figure, ht_format_share(answer->value, answer->total).text,
+    g_autofree char *figure = ht_words_figure(view, answer->cost, answer->heaviest.value);
+    return g_strdup_printf("%s (%s)%s", figure,
+                           ht_format_share(answer->heaviest.value, answer->total).text,
                            view->chosen.selection.search ? " in stacks that match the search" : "");
 }
 
 static char *stack_title(const Answer *answer)
 {
-    if (answer->stack_count > 1)
+    if (answer->heaviest.stack_count > 1)
         return g_strdup_printf("Heaviest of %s Stacks: %s",
-                               ht_format_count(answer->stack_count).text,
-                               ht_format_cost(answer->cost, answer->stack_value).text);
-    bool only = answer->stack_count || answer->base.view->chosen.focus.kind == HT_FOCUS_LEAK;
+                               ht_format_count(answer->heaviest.stack_count).text,
+                               ht_format_cost(answer->cost, answer->heaviest.stack_value).text);
+    bool only =
+        answer->heaviest.stack_count || answer->base.view->chosen.focus.kind == HT_FOCUS_LEAK;
     return g_strdup(only ? "Stack" : "One of Its Stacks");
 }
 

@@ -1,14 +1,15 @@
 #include "gui/pages/timeline.h"
 
-#include "gui/pages/owners.h"
+#include "gui/pages/owner_filter.h"
 #include "gui/widgets/chart.h"
 #include "gui/widgets/legend.h"
+#include "profile/analysis/largest.h"
 #include "profile/analysis/names.h"
 
 enum {
     ZOOMED_POINTS = 800,
-    FAINTEST_BAND = 400, /* times lower than the first; such a one would not show */
-    SLOW_WORK_MS = 400,  /* after which it shows, and can be cancelled */
+    SLOW_WORK_MS = 400, /* after which it shows, and can be cancelled */
+    BRIEF_LIFE = 10,    /* times shorter than the run */
     PROP_SESSION = 1,
 };
 
@@ -24,12 +25,14 @@ struct _HtTimeline {
     AdwBin parent;
     HtChart *chart;
     HtLegend *legend;
-    HtOwners *owners;
+    HtOwnerFilter *processes, *threads;
+    GtkButton *cancel;
     GtkLabel *times, *hint;
     GtkWidget *picture, *clear, *fit, *progress;
 
     HtSession *session;
-    HtDocument *document; /* the chart's */
+    HtDocument *document;   /* the chart's */
+    uint32_t brief_process; /* the chosen one, if the chart was zoomed to it */
     Bands *bands;
     GCancellable *job;
     unsigned progress_source;
@@ -37,49 +40,24 @@ struct _HtTimeline {
 
 G_DEFINE_FINAL_TYPE(HtTimeline, ht_timeline, ADW_TYPE_BIN)
 
-/* A site earns its band by its height or by its area, so a short spike counts, as a plateau does.
- */
-static void choose_sites(Bands *bands, const HtSeries *series)
-{
-    double scores[HT_PLOT_BANDS] = {0};
-    for (uint32_t site = 1; site <= series->function_count; site++) {
-        double highest = 0, sum = 0;
-        for (uint32_t point = 0; series->sites[site] && point < series->point_count; point++) {
-            highest = MAX(highest, series->sites[site][point]);
-            sum += series->sites[site][point];
-        }
-        double score = highest + sum / series->point_count;
-        uint32_t place = bands->site_count;
-        for (; score && place && scores[place - 1] < score; place--) {
-            if (place < HT_PLOT_BANDS) {
-                scores[place] = scores[place - 1];
-                bands->sites[place] = bands->sites[place - 1];
-            }
-        }
-        if (score && place < HT_PLOT_BANDS) {
-            scores[place] = score;
-            bands->sites[place] = site;
-            bands->site_count = MIN(bands->site_count + 1, HT_PLOT_BANDS);
-        }
-    }
-    while (bands->site_count && scores[bands->site_count - 1] < scores[0] / FAINTEST_BAND)
-        bands->site_count--;
-}
-
 static bool find_bands(void *data, GCancellable *cancellable, GError **error)
 {
     Bands *bands = data;
     if (!(bands->series = ht_results_series(bands->view->whole_run, cancellable, error)))
         return false;
-    choose_sites(bands, bands->series);
+    bands->site_count = ht_largest_curves(bands->series, bands->sites, HT_PLOT_BANDS);
     if (bands->to.kind == HT_MOMENT_NONE)
         return true;
     HtSelection selection = *ht_results_selection(bands->view->whole_run);
     selection.from = bands->from;
     selection.to = bands->to;
+    /* What lives between two samples of the whole run shows only now. */
+    bool unseen = !bands->site_count;
     bands->series = bands->zoomed =
-        ht_series_query(bands->view->recording, &selection, ZOOMED_POINTS, bands->sites,
-                        bands->site_count, cancellable, error);
+        ht_series_query(bands->view->recording, &selection, ZOOMED_POINTS,
+                        unseen ? NULL : bands->sites, bands->site_count, cancellable, error);
+    if (bands->series && unseen)
+        bands->site_count = ht_largest_curves(bands->series, bands->sites, HT_PLOT_BANDS);
     return bands->series != NULL;
 }
 
@@ -155,6 +133,22 @@ static void show_times(HtTimeline *self, const HtView *view)
     gtk_widget_set_visible(self->clear, pick.kind != HT_PICK_NONE);
 }
 
+/* One of many short processes would be less than a pixel wide. */
+static void zoom_to_process(HtTimeline *self, const HtView *view)
+{
+    uint32_t id = view->chosen.selection.process_id, before = self->brief_process;
+    const HtProcess *process = &view->recording->processes[id];
+    uint64_t life = process->end_time - process->start_time;
+    self->brief_process =
+        !process->live && life < view->recording->run.duration / BRIEF_LIFE ? id : 0;
+    if (self->brief_process == before)
+        return;
+    if (self->brief_process)
+        ht_chart_zoom_to(self->chart, process->start_time, process->end_time);
+    else
+        ht_chart_zoom_to_fit(self->chart);
+}
+
 static void on_changed(HtTimeline *self, HtChanges changes)
 {
     HtView *view = ht_session_view(self->session);
@@ -167,6 +161,8 @@ static void on_changed(HtTimeline *self, HtChanges changes)
     }
     if (changes & HT_CHANGE_RUN)
         ht_chart_zoom_to_fit(self->chart);
+    if (changes & HT_CHANGE_FILTER)
+        zoom_to_process(self, view);
     if (changes & (HT_CHANGE_RECORDING | HT_CHANGE_FILTER))
         ask_for_bands(self);
     if (changes & (HT_CHANGE_RECORDING | HT_CHANGE_TIME))
@@ -196,7 +192,15 @@ static void show_progress(void *data)
 {
     HtTimeline *self = data;
     self->progress_source = 0;
+    gtk_button_set_label(self->cancel, "Cancel");
     gtk_widget_show(self->progress);
+}
+
+/* A worker may take a moment to notice. */
+static void on_cancel(HtTimeline *self)
+{
+    gtk_button_set_label(self->cancel, "Cancelling…");
+    ht_session_cancel_jobs(self->session);
 }
 
 static void on_busy(HtTimeline *self)
@@ -231,7 +235,8 @@ static void set_property(GObject *object, unsigned id, const GValue *value, GPar
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(self->session, "notify::busy", G_CALLBACK(on_busy), self,
                             G_CONNECT_SWAPPED);
-    ht_owners_follow(self->owners, self->session);
+    ht_owner_filter_follow(self->processes, self->session, HT_OWNER_PROCESS);
+    ht_owner_filter_follow(self->threads, self->session, HT_OWNER_THREAD);
 }
 
 static void finalize(GObject *object)
@@ -255,11 +260,13 @@ static void ht_timeline_class_init(HtTimelineClass *class)
         g_param_spec_object("session", NULL, NULL, HT_TYPE_SESSION, G_PARAM_WRITABLE));
     g_type_ensure(HT_TYPE_CHART);
     g_type_ensure(HT_TYPE_LEGEND);
-    g_type_ensure(HT_TYPE_OWNERS);
+    g_type_ensure(HT_TYPE_OWNER_FILTER);
     gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/timeline.ui");
     gtk_widget_class_bind_template_child(widget_class, HtTimeline, chart);
     gtk_widget_class_bind_template_child(widget_class, HtTimeline, legend);
-    gtk_widget_class_bind_template_child(widget_class, HtTimeline, owners);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, processes);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, threads);
+    gtk_widget_class_bind_template_child(widget_class, HtTimeline, cancel);
     gtk_widget_class_bind_template_child(widget_class, HtTimeline, times);
     gtk_widget_class_bind_template_child(widget_class, HtTimeline, hint);
     gtk_widget_class_bind_template_child(widget_class, HtTimeline, picture);
@@ -269,6 +276,7 @@ static void ht_timeline_class_init(HtTimelineClass *class)
     gtk_widget_class_bind_template_callback(widget_class, on_picked);
     gtk_widget_class_bind_template_callback(widget_class, on_clear);
     gtk_widget_class_bind_template_callback(widget_class, on_band);
+    gtk_widget_class_bind_template_callback(widget_class, on_cancel);
     gtk_widget_class_bind_template_callback(widget_class, ht_timeline_zoom_to_fit);
     gtk_widget_class_bind_template_callback(widget_class, ask_for_bands);
 }

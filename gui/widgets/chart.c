@@ -9,6 +9,7 @@ enum {
 };
 
 #define ZOOM_PER_CLICK 1.3
+#define ROOM_AROUND 1.1 /* a window is this much longer than what it zooms to */
 
 struct _HtChart {
     GtkWidget parent;
@@ -90,12 +91,18 @@ static void zoom_about(HtChart *self, double time, double factor)
 
 void ht_chart_zoom_in(HtChart *self)
 {
-    double length = (self->pick.to - self->pick.from) * 1.1;
+    double length = (self->pick.to - self->pick.from) * ROOM_AROUND;
     double middle = self->pick.kind ? (self->pick.from + self->pick.to) / 2.
                                     : (self->plot.from + self->plot.to) / 2.;
     if (self->pick.kind != HT_PICK_RANGE || length > window_length(self) * 0.9)
         length = window_length(self) / 2;
     set_window(self, middle - length / 2, length);
+}
+
+void ht_chart_zoom_to(HtChart *self, uint64_t from, uint64_t to)
+{
+    double length = MAX((to - from) * ROOM_AROUND, NARROWEST_WINDOW);
+    set_window(self, (from + to - length) / 2, length);
 }
 
 void ht_chart_zoom_to_fit(HtChart *self)

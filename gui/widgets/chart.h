@@ -32,4 +32,5 @@ bool ht_chart_get_window(HtChart *self, uint64_t *from, uint64_t *to);
 
 /* Zooms in on the selected range, or by half about the selected instant or the middle. */
 void ht_chart_zoom_in(HtChart *self);
+void ht_chart_zoom_to(HtChart *self, uint64_t from, uint64_t to);
 void ht_chart_zoom_to_fit(HtChart *self);

@@ -13,6 +13,8 @@ enum {
     TIME_AXIS_HEIGHT = 20,
     TICK_SPACING = 60,
     LEVEL_LINES = 5,
+    RATE_REACH = 4, /* columns on either side */
+    RSS_SPACING = 6,
     MOST_RSS_PER_HEAP = 2, /* beyond that RSS would flatten the heap, and gets an axis of its own */
 };
 
@@ -62,9 +64,8 @@ static double bands_at(const HtPlot *plot, int column, uint32_t count)
 
 static double rate_at(const HtPlot *plot, int column)
 {
-    /* Counts are whole, so a column that is shorter than the gaps between calls borrows from its
-     * neighbours. */
-    int first = MAX(column - 1, 0), last = MIN(column + 1, plot->width - 1);
+    /* Counts are whole and their times coarse, so a column borrows from its neighbours. */
+    int first = MAX(column - RATE_REACH, 0), last = MIN(column + RATE_REACH, plot->width - 1);
     double count = 0;
     for (int i = first; i <= last; i++)
         count += plot->columns[i].allocations;
@@ -93,8 +94,7 @@ static void lay_out(HtPlot *plot, int width, int height)
     plot->left = AXIS_WIDTH;
     plot->top = TOP_MARGIN;
     plot->bottom = height - TIME_AXIS_HEIGHT;
-    plot->strip = plot->bottom - STRIP_HEIGHT;
-    plot->base = plot->strip - STRIP_GAP;
+    plot->base = plot->bottom - STRIP_HEIGHT - STRIP_GAP;
     reduce(plot, width - AXIS_WIDTH - RIGHT_MARGIN);
     double highest = 0, rss = plot->data.filtered ? 0 : plot->data.heap->peak_rss;
     for (int column = 0; column < plot->width; column++)
@@ -134,9 +134,9 @@ static void draw_axes(const HtPlot *plot, GtkWidget *widget, GtkSnapshot *snapsh
     for (uint64_t time = (plot->from + step - 1) / step * step; time <= plot->to; time += step) {
         double x = floor(ht_plot_x(plot, time));
         ht_paint_box(snapshot, x, plot->bottom, 1, 4, ht_ink(widget, HT_INK_TEXT, 0.3f));
-        ht_paint_small_text(snapshot, widget, ht_axis_time_label(time, step, plot->to).text, x,
-                            plot->bottom + 12, x > gtk_widget_get_width(widget) - 30 ? 0.9 : 0.5,
-                            text);
+        if (x + TICK_SPACING / 2. <= gtk_widget_get_width(widget))
+            ht_paint_small_text(snapshot, widget, ht_axis_time_label(time, step, plot->to).text, x,
+                                plot->bottom + 12, 0.5, text);
     }
 }
 
@@ -173,13 +173,20 @@ static void draw_levels(const HtPlot *plot, GtkWidget *widget, cairo_t *cairo)
     fill_columns(cairo, plot, tops, plot->bottom, ht_ink(widget, HT_INK_ACCENT, 0.4f));
 }
 
+/* Of samples that lie close together only the highest is drawn, or processes that come and go would
+ * make a scribble. */
 static void draw_resident(const HtPlot *plot, GtkWidget *widget, cairo_t *cairo)
 {
     const HtHeapTimeline *heap = plot->data.heap;
-    for (size_t i = 0; i < heap->resident_count; i++) {
+    const HtResident *next = heap->residents, *end = next + heap->resident_count;
+    while (next < end) {
+        const HtResident *highest = next++;
+        double limit = ht_plot_x(plot, highest->time) + RSS_SPACING;
+        for (; next < end && ht_plot_x(plot, next->time) < limit; next++)
+            highest = next->rss > highest->rss ? next : highest;
         /* Far outside the picture, cairo's coordinates would overflow. */
-        double x = CLAMP(ht_plot_x(plot, heap->residents[i].time), -1e6, 1e6);
-        cairo_line_to(cairo, x, level_y(plot, heap->residents[i].rss, plot->rss_top));
+        double x = CLAMP(ht_plot_x(plot, highest->time), -1e6, 1e6);
+        cairo_line_to(cairo, x, level_y(plot, highest->rss, plot->rss_top));
     }
     GdkRGBA colour = ht_ink(widget, HT_INK_TEXT, 0.7f);
     gdk_cairo_set_source_rgba(cairo, &colour);

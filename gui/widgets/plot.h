@@ -27,9 +27,9 @@ typedef struct {
     uint64_t from, to; /* the times in sight */
 
     /* ht_plot_draw() works out the rest. */
-    int left, width; /* in pixels, as are the next */
-    int top, base, strip,
-        bottom;                 /* the heap lies between the first two, the rate between the last */
+    int left, width;            /* in pixels, as are the next */
+    int top, base;              /* of the heap */
+    int bottom;                 /* of the rate, below it */
     uint64_t heap_top, rss_top; /* the levels at `top` */
     HtInterval *columns;        /* one for each pixel */
     uint64_t *mapped;           /* the same, on the axis of RSS; NULL if there is no such line */

@@ -1,6 +1,6 @@
 #include "gui/widgets/source_view.h"
 
-#include "gui/widgets/late_scrollbar.h"
+#include "gui/widgets/late_scrollbars.h"
 
 #include <gtksourceview/gtksource.h>
 
@@ -110,24 +110,8 @@ static void build(HtSourceView *self)
     self->marked = gtk_text_buffer_create_tag(GTK_TEXT_BUFFER(self->buffer), NULL, NULL);
     self->costs = add_gutter(self, G_CALLBACK(query_cost), 0);
     self->numbers = add_gutter(self, G_CALLBACK(query_number), 1);
-    GtkWidget *window = gtk_scrolled_window_new();
-    gtk_scrolled_window_set_child(GTK_SCROLLED_WINDOW(window), GTK_WIDGET(self->view));
-    gtk_widget_set_hexpand(window, true);
-    gtk_widget_set_vexpand(window, true);
-    gtk_scrolled_window_set_policy(GTK_SCROLLED_WINDOW(window), GTK_POLICY_EXTERNAL,
-                                   GTK_POLICY_EXTERNAL);
     GtkScrollable *scrollable = GTK_SCROLLABLE(self->view);
-    GtkGrid *grid = GTK_GRID(gtk_grid_new());
-    gtk_grid_attach(
-        grid,
-        ht_late_scrollbar_new(GTK_ORIENTATION_VERTICAL, gtk_scrollable_get_vadjustment(scrollable)),
-        1, 0, 1, 1);
-    gtk_grid_attach(grid,
-                    ht_late_scrollbar_new(GTK_ORIENTATION_HORIZONTAL,
-                                          gtk_scrollable_get_hadjustment(scrollable)),
-                    0, 1, 1, 1);
-    gtk_grid_attach(grid, window, 0, 0, 1, 1);
-    adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(grid));
+    adw_bin_set_child(ADW_BIN(self), ht_late_scrolled_window_new(scrollable));
     g_signal_connect_object(gtk_scrollable_get_vadjustment(scrollable), "changed",
                             G_CALLBACK(settle_soon), self, G_CONNECT_SWAPPED);
     gtk_event_controller_set_propagation_phase(

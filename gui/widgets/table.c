@@ -220,6 +220,17 @@ static void on_activate(HtTable *self, unsigned position)
     g_signal_emit(self, activated_signal, 0, self->order[position]);
 }
 
+void ht_table_activate_first(HtTable *self)
+{
+    if (self->count)
+        on_activate(self, 0);
+}
+
+void ht_table_act_as_menu(HtTable *self)
+{
+    gtk_column_view_set_single_click_activate(self->view, true);
+}
+
 static void show_menu(HtTable *self, double x, double y)
 {
     gtk_popover_set_pointing_to(GTK_POPOVER(self->menu), &(GdkRectangle){(int)x, (int)y, 1, 1});

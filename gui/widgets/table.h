@@ -28,6 +28,10 @@ void ht_table_set_title(HtTable *self, unsigned column, const char *title);
 void ht_table_show_column(HtTable *self, unsigned column, bool visible);
 void ht_table_sort_by(HtTable *self, unsigned column);
 
+/* Makes a single click activate a row. The second does it for the top one, if there is any. */
+void ht_table_act_as_menu(HtTable *self);
+void ht_table_activate_first(HtTable *self);
+
 /* The menu for a right click, which first selects the row. */
 void ht_table_set_menu(HtTable *self, GMenuModel *menu);
 

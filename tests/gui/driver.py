@@ -111,19 +111,19 @@ class Viewer:
         assert line, self.complaints()
         return json.loads(line)
 
-    def until(self, test):
-        """Looks until the viewer is idle and `test` gives something for what it shows, and returns that."""
+    def until(self, test, busy=False):
+        """Looks until the viewer is idle (or busy) and `test` gives something for what it shows, and returns that."""
         deadline = time.monotonic() + PATIENCE_S
         while True:
             time.sleep(0.04)
-            if self.ask("state")["busy"] and time.monotonic() < deadline:
+            if self.ask("state")["busy"] != busy and time.monotonic() < deadline:
                 continue
             state = self.ask("widgets")
             sight = Widget(state)
             with contextlib.suppress(LookupError):
                 # A widget has no size until the frame that first draws it.
                 drawn = all(widget.height for widget in sight.walk() if widget.type in ("HtCell", "GtkLabel"))
-                if not state["busy"] and drawn and (result := test(sight)):
+                if state["busy"] == busy and drawn and (result := test(sight)):
                     return result
             assert time.monotonic() < deadline, f"waited in vain; in sight are {sight.texts()}"
 

@@ -1,5 +1,8 @@
 """Opening, recording and saving, and what the viewer says when something is missing."""
+import contextlib
+import fcntl
 import shutil
+import signal
 import sqlite3
 from pathlib import Path
 from xml.etree import ElementTree
@@ -88,6 +91,32 @@ def test_missing_source_is_found_in_a_folder_that_the_user_names(view, demo_reco
         assert viewer.find("reason").text == "/gone/data/demo/demo.c was not found."
         viewer.click(viewer.find("choose"))
         viewer.choose_file("Choose Source Folder", f"{support.ROOT}/data/")
+        assert "xmalloc" in viewer.find("GtkSourceView").text
+
+
+@contextlib.contextmanager
+def held_back(path):
+    """Whoever opens the file meanwhile has to wait."""
+    with open(path) as file:
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # the news of that, as a signal that does nothing
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        yield
+
+
+def test_slow_work_can_be_cancelled_and_tried_again(view, demo_recording, tmp_path):
+    source = shutil.copy(support.ROOT / "data/demo/demo.c", tmp_path)
+    with view("--source-dir", tmp_path, demo_recording) as viewer:
+        leak = viewer.find("leaks", "HtCell")
+        viewer.focus()
+        with held_back(source):
+            viewer.click(leak)
+            # Cancel ends all work, so the rest must be done first.
+            cancel = viewer.until(lambda sight: sight["HtLeaksPage"].rows() and sight["frames"].rows()
+                                  and sight["HtCurvePage"]["HtCell"] and sight["progress"]["Cancel"], busy=True)
+            viewer.click(cancel)
+            viewer.until(lambda sight: sight["progress"]["Cancelling…"], busy=True)
+        assert not viewer.until(lambda sight: sight["HtSourcePage"]["Cancelled"] and sight).all("progress")
+        viewer.click(viewer.find("HtSourcePage", "retry"))
         assert "xmalloc" in viewer.find("GtkSourceView").text
 
 

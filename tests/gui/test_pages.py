@@ -54,7 +54,7 @@ def test_the_overview_has_the_totals_and_leads_to_the_findings(view, demo_record
         assert "exit status 0" in viewer.find("facts").text
         assert viewer.find("verdict").texts()[0].startswith(f"{size(totals['lost'])} lost in ")
         viewer.focus()
-        viewer.click(viewer.find("churn", "HtCell"))
+        viewer.click(viewer.find("allocations", "HtCell"))
         busiest, count = next(iter(sites(demo_recording, "allocations").items()))
         wait_for_text(viewer, "side_pane", "figure", pattern=f"^{count:,} allocations")
         assert viewer.find("side_pane", "name").text == busiest
@@ -192,8 +192,25 @@ def test_a_process_filter_and_a_comparison(view, demo_recording):
         assert [column(page, title)["parse_headers"] for title in ("Before", "Allocations", "Change")] == [
             f"{once:,}", f"{2 * once:,}", f"+{once:,}"]
         pid = support.query(twice, "SELECT max(pid) FROM processes WHERE executable LIKE '%/demo'")[0][0]
-        viewer.choose("Filter by Process", f"demo ({pid})")
+        viewer.choose("processes", f"demo {pid}")
         wait_for_text(viewer, "HtSitesPage", "scope", pattern=rf"process demo \({pid}\)")
         assert column(viewer.find("HtSitesPage"), "Change")["parse_headers"] == "0"
         viewer.click(viewer.find("Stop Comparing"))
         viewer.until(lambda sight: not sight["HtSitesPage"].all("Change"))
+
+
+def test_threads_are_listed_largest_first_and_found_by_typing(view):
+    recording = support.record(support.build("workers.c"))
+    tids = dict(support.query(recording, "SELECT name, tid FROM threads"))
+    with view(recording) as viewer:
+        viewer.find("totals")
+        viewer.focus()
+        viewer.click(viewer.find("threads"))
+        rows = viewer.until(lambda sight: sight["GtkPopover"].table())
+        assert rows[0]["Thread"] == "All Threads"
+        assert rows[1] == {"Thread": f"worker-30 {tids['worker-30']}", "Allocated": "30.0 MB", "Allocations": "30"}
+        viewer.type("ER-7")
+        viewer.until(lambda sight: list(column(sight["GtkPopover"], "Allocations")) == ["worker-7"])
+        viewer.press("Return")
+        wait_for_text(viewer, "HtOverviewPage", "scope", pattern=rf"thread worker-7 \({tids['worker-7']}\)")
+        assert viewer.find("totals").children[2].texts()[:2] == ["Allocated", "7.00 MB"]

@@ -1,4 +1,4 @@
-#include "gui/widgets/late_scrollbar.h"
+#include "gui/widgets/late_scrollbars.h"
 
 typedef struct {
     GtkAdjustment *followed, *own;
@@ -40,7 +40,7 @@ static void free_link(void *data)
     g_free(link);
 }
 
-GtkWidget *ht_late_scrollbar_new(GtkOrientation orientation, GtkAdjustment *followed)
+static GtkWidget *new_bar(GtkOrientation orientation, GtkAdjustment *followed)
 {
     Link *link = g_new(Link, 1);
     *link = (Link){g_object_ref(followed), gtk_adjustment_new(0, 0, 0, 0, 0, 0)};
@@ -49,4 +49,19 @@ GtkWidget *ht_late_scrollbar_new(GtkOrientation orientation, GtkAdjustment *foll
     g_signal_connect_swapped(followed, "value-changed", G_CALLBACK(copy_soon), link);
     g_signal_connect_swapped(link->own, "value-changed", G_CALLBACK(on_dragged), link);
     return gtk_scrollbar_new(orientation, link->own);
+}
+
+GtkWidget *ht_late_scrolled_window_new(GtkScrollable *child)
+{
+    GtkWidget *window = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", child, "hexpand", TRUE,
+                                     "vexpand", TRUE, NULL);
+    gtk_scrolled_window_set_policy(GTK_SCROLLED_WINDOW(window), GTK_POLICY_EXTERNAL,
+                                   GTK_POLICY_EXTERNAL);
+    GtkAdjustment *down = gtk_scrollable_get_vadjustment(child);
+    GtkAdjustment *across = gtk_scrollable_get_hadjustment(child);
+    GtkGrid *grid = GTK_GRID(gtk_grid_new());
+    gtk_grid_attach(grid, new_bar(GTK_ORIENTATION_VERTICAL, down), 1, 0, 1, 1);
+    gtk_grid_attach(grid, new_bar(GTK_ORIENTATION_HORIZONTAL, across), 0, 1, 1, 1);
+    gtk_grid_attach(grid, window, 0, 0, 1, 1);
+    return GTK_WIDGET(grid);
 }

@@ -1,0 +1,306 @@
+#include "gui/pages/owner_filter.h"
+
+#include "profile/text.h"
+
+enum {
+    LIST_WIDTH = 500,
+    ROW_HEIGHT = 26,
+    ROWS_IN_SIGHT = 12,
+};
+
+enum {
+    COLUMN_NAME,
+    COLUMN_PEAK, /* a thread has none of its own */
+    COLUMN_ALLOCATED,
+    COLUMN_ALLOCATIONS,
+    COLUMN_COUNT,
+};
+
+static const HtCost column_costs[COLUMN_COUNT] = {
+    [COLUMN_PEAK] = HT_COST_PEAK, HT_COST_ALLOCATED, HT_COST_ALLOCATIONS};
+
+static const struct {
+    const char *title, *all, *label;
+} words[] = {
+    [HT_OWNER_PROCESS] = {"Process", "All Processes", "Filter by Process"},
+    [HT_OWNER_THREAD] = {"Thread", "All Threads", "Filter by Thread"},
+};
+
+typedef struct {
+    uint32_t id; /* 0 for all */
+    const char *name, *command;
+    char number[12]; /* its pid or tid */
+    uint64_t values[COLUMN_COUNT];
+} Row;
+
+/* It is made when the list opens, and does not change under the pointer as a recording grows. */
+typedef struct {
+    HtView *view;
+    HtOwnerKind kind;
+    GArray *rows;
+} Owners;
+
+struct _HtOwnerFilter {
+    AdwBin parent;
+    GtkMenuButton *button;
+    GtkEditable *search;
+    HtTable *table;
+
+    HtSession *session;
+    HtOwnerKind kind;
+    GCancellable *job;
+    Owners *owners;   /* while the list is open */
+    GPtrArray *found; /* its rows that match the search */
+};
+
+G_DEFINE_FINAL_TYPE(HtOwnerFilter, ht_owner_filter, ADW_TYPE_BIN)
+
+static uint32_t chosen_id(HtOwnerFilter *self)
+{
+    const HtSelection *selection = &ht_session_view(self->session)->chosen.selection;
+    return self->kind == HT_OWNER_THREAD ? selection->thread_id : selection->process_id;
+}
+
+static bool offers_thread(const HtView *view, uint32_t id)
+{
+    uint32_t process = view->chosen.selection.process_id;
+    return !process || view->recording->threads[id].process == process;
+}
+
+static void list_processes(const HtRecording *recording, GArray *rows)
+{
+    for (uint32_t id = 0; id <= recording->process_count; id++) {
+        const HtProcess *process = &recording->processes[id];
+        const HtStoredTotals *totals = id ? &process->totals : &recording->run.totals;
+        Row row = {
+            id, process->name, process->command,
+            .values = {[COLUMN_PEAK] = totals->peak, totals->allocated, totals->allocations}};
+        g_snprintf(row.number, sizeof row.number, "%d", process->pid);
+        if (totals->allocations || !id)
+            g_array_append_val(rows, row);
+    }
+}
+
+static bool list_threads(const HtView *view, GArray *rows, GCancellable *cancellable,
+                         GError **error)
+{
+    const HtRecording *recording = view->recording;
+    g_autoptr(HtCosts) costs = ht_costs_query(
+        recording, &(HtSelection){.process_id = view->chosen.selection.process_id},
+        HT_COST_BIT(HT_COST_ALLOCATED) | HT_COST_BIT(HT_COST_ALLOCATIONS), cancellable, error);
+    if (!costs)
+        return false;
+    g_autofree Row *by_id = g_new0(Row, recording->thread_count + 1ul);
+    for (unsigned column = COLUMN_ALLOCATED; column < COLUMN_COUNT; column++) {
+        const uint64_t *values = costs->values[column_costs[column]];
+        for (uint32_t origin = 1; values && origin <= recording->origin_count; origin++)
+            by_id[recording->origins[origin].thread].values[column] += values[origin];
+        by_id[0].values[column] = costs->totals[column_costs[column]];
+    }
+    for (uint32_t id = 0; id <= recording->thread_count; id++) {
+        const HtThread *thread = &recording->threads[id];
+        Row *row = &by_id[id];
+        row->id = id;
+        row->name = thread->name;
+        row->command = recording->processes[thread->process].command;
+        g_snprintf(row->number, sizeof row->number, "%d", thread->tid);
+        if (!id || offers_thread(view, id))
+            g_array_append_val(rows, *row);
+    }
+    return true;
+}
+
+static bool list_owners(void *data, GCancellable *cancellable, GError **error)
+{
+    Owners *owners = data;
+    if (owners->kind == HT_OWNER_THREAD)
+        return list_threads(owners->view, owners->rows, cancellable, error);
+    list_processes(owners->view->recording, owners->rows);
+    return true;
+}
+
+static void free_owners(void *data)
+{
+    Owners *owners = data;
+    ht_view_unref(owners->view);
+    g_array_unref(owners->rows);
+    g_free(owners);
+}
+
+static void describe(void *data, uint32_t index, unsigned column, HtCellContent *cell)
+{
+    HtOwnerFilter *self = data;
+    const Row *row = self->found->pdata[index];
+    if (column != COLUMN_NAME) {
+        ht_cell_show_cost(cell, column_costs[column], (int64_t)row->values[column], 0);
+        cell->absent = !ht_recording_knows(self->owners->view->recording, column_costs[column]);
+    } else if (row->id) {
+        cell->text = row->name;
+        cell->detail = row->number;
+        cell->tooltip = row->command;
+    } else {
+        cell->text = words[self->kind].all;
+        cell->number = 1; /* before every name */
+    }
+}
+
+static bool matches(const Row *row, HtOwnerKind kind, const char *text)
+{
+    return row->id && (strcasestr(row->name, text) || strstr(row->number, text) ||
+                       (kind == HT_OWNER_PROCESS && strcasestr(row->command, text)));
+}
+
+static void on_typed(HtOwnerFilter *self)
+{
+    if (!self->owners)
+        return;
+    g_autofree char *text = g_strstrip(g_strdup(gtk_editable_get_text(self->search)));
+    uint32_t selected = HT_NO_ROW;
+    g_ptr_array_set_size(self->found, 0);
+    for (unsigned i = 0; i < self->owners->rows->len; i++) {
+        Row *row = &g_array_index(self->owners->rows, Row, i);
+        if (*text && !matches(row, self->kind, text))
+            continue;
+        selected = row->id == chosen_id(self) ? self->found->len : selected;
+        g_ptr_array_add(self->found, row);
+    }
+    ht_table_keep_place(self->table, true); /* at the top, with the row for all */
+    ht_table_set_rows(self->table, self->found->len, describe, self, selected);
+}
+
+static void close_list(HtOwnerFilter *self)
+{
+    gtk_menu_button_popdown(self->button);
+}
+
+static void take_owners(void *filter, void *owners, const GError *error)
+{
+    HtOwnerFilter *self = filter;
+    if (!error) {
+        self->owners = owners;
+        on_typed(self);
+        return;
+    }
+    free_owners(owners);
+    close_list(self);
+    ht_session_tell(self->session, "%s", error->message);
+}
+
+static void ask(HtOwnerFilter *self)
+{
+    static const HtJobKind kind = {list_owners, take_owners, free_owners};
+    Owners *owners = g_new(Owners, 1);
+    *owners = (Owners){ht_view_ref(ht_session_view(self->session)), self->kind,
+                       g_array_new(false, false, sizeof(Row))};
+    ht_session_start_job(self->session, self, &self->job, &kind, owners);
+    gtk_widget_grab_focus(GTK_WIDGET(self->search));
+}
+
+static void on_closed(HtOwnerFilter *self)
+{
+    ht_session_drop_job(&self->job);
+    ht_table_set_rows(self->table, 0, describe, self, HT_NO_ROW);
+    g_clear_pointer(&self->owners, free_owners);
+    gtk_editable_set_text(self->search, "");
+}
+
+static void on_activated(HtOwnerFilter *self, unsigned index)
+{
+    uint32_t id = ((const Row *)self->found->pdata[index])->id;
+    uint32_t process = ht_session_view(self->session)->chosen.selection.process_id;
+    close_list(self);
+    if (self->kind == HT_OWNER_THREAD)
+        ht_session_set_owner(self->session, process, id);
+    else
+        ht_session_set_owner(self->session, id, 0);
+}
+
+static void on_entered(HtOwnerFilter *self)
+{
+    ht_table_activate_first(self->table);
+}
+
+static uint32_t count_choices(const HtView *view, HtOwnerKind kind)
+{
+    const HtRecording *recording = view->recording;
+    uint32_t processes = 0, threads = 0;
+    for (uint32_t id = 1; id <= recording->process_count; id++)
+        processes += recording->processes[id].totals.allocations > 0;
+    for (uint32_t id = 1; id <= recording->thread_count; id++)
+        threads += offers_thread(view, id);
+    /* With one thread a process, the other list says it all. */
+    bool alike = !view->chosen.selection.process_id && !view->chosen.selection.thread_id &&
+                 threads == processes;
+    return kind == HT_OWNER_PROCESS ? processes : alike ? 0 : threads;
+}
+
+static void on_changed(HtOwnerFilter *self, HtChanges changes)
+{
+    if (changes & HT_CHANGE_RUN)
+        close_list(self);
+    if (!(changes & (HT_CHANGE_RECORDING | HT_CHANGE_FILTER)))
+        return;
+    const HtView *view = ht_session_view(self->session);
+    uint32_t id = chosen_id(self), count = count_choices(view, self->kind);
+    g_autofree char *name = !id                             ? g_strdup(words[self->kind].all)
+                            : self->kind == HT_OWNER_THREAD ? ht_words_thread(view->recording, id)
+                                                            : ht_words_process(view->recording, id);
+    g_autofree char *label = ht_text_fit(name, 28);
+    /* Setting it makes the button's child anew, which would lose a click that is under way. */
+    if (g_strcmp0(label, gtk_menu_button_get_label(self->button)) != 0)
+        gtk_menu_button_set_label(self->button, label);
+    ht_set_accessible_label(self->button, words[self->kind].label);
+    /* The titles, and the row for all, come on top. */
+    gtk_widget_set_size_request(GTK_WIDGET(self->table), LIST_WIDTH,
+                                ((int)MIN(count, ROWS_IN_SIGHT) + 2) * ROW_HEIGHT + 4);
+    gtk_widget_set_visible(GTK_WIDGET(self), count > 1);
+}
+
+void ht_owner_filter_follow(HtOwnerFilter *self, HtSession *session, HtOwnerKind kind)
+{
+    const HtTableColumn columns[COLUMN_COUNT] = {
+        {words[kind].title, HT_CELL_TEXT, 180},
+        {"Peak", HT_CELL_FIGURE, 84},
+        {"Allocated", HT_CELL_FIGURE, 98},
+        {"Allocations", HT_CELL_FIGURE, 108},
+    };
+    self->session = session;
+    self->kind = kind;
+    ht_table_set_columns(self->table, words[kind].label, columns, COLUMN_COUNT, true);
+    ht_table_show_column(self->table, COLUMN_PEAK, kind == HT_OWNER_PROCESS);
+    ht_table_sort_by(self->table, kind == HT_OWNER_PROCESS ? COLUMN_PEAK : COLUMN_ALLOCATED);
+    ht_table_act_as_menu(self->table);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->button), words[kind].label);
+    g_signal_connect_object(session, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
+}
+
+static void finalize(GObject *object)
+{
+    HtOwnerFilter *self = HT_OWNER_FILTER(object);
+    g_clear_pointer(&self->owners, free_owners);
+    g_ptr_array_unref(self->found);
+    G_OBJECT_CLASS(ht_owner_filter_parent_class)->finalize(object);
+}
+
+static void ht_owner_filter_class_init(HtOwnerFilterClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    g_type_ensure(HT_TYPE_TABLE);
+    gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/owner_filter.ui");
+    gtk_widget_class_bind_template_child(widget_class, HtOwnerFilter, button);
+    gtk_widget_class_bind_template_child(widget_class, HtOwnerFilter, search);
+    gtk_widget_class_bind_template_child(widget_class, HtOwnerFilter, table);
+    gtk_widget_class_bind_template_callback(widget_class, ask);
+    gtk_widget_class_bind_template_callback(widget_class, close_list);
+    gtk_widget_class_bind_template_callback(widget_class, on_closed);
+    gtk_widget_class_bind_template_callback(widget_class, on_typed);
+    gtk_widget_class_bind_template_callback(widget_class, on_entered);
+    gtk_widget_class_bind_template_callback(widget_class, on_activated);
+}
+
+static void ht_owner_filter_init(HtOwnerFilter *self)
+{
+    self->found = g_ptr_array_new();
+    gtk_widget_init_template(GTK_WIDGET(self));
+}

@@ -1,0 +1,16 @@
+/* The button that filters by process, or by thread, with its list to sort and to search. It shows
+ * only if there is a choice. */
+#pragma once
+
+#include "gui/pages/page.h"
+
+typedef enum {
+    HT_OWNER_PROCESS,
+    HT_OWNER_THREAD,
+} HtOwnerKind;
+
+#define HT_TYPE_OWNER_FILTER (ht_owner_filter_get_type())
+G_DECLARE_FINAL_TYPE(HtOwnerFilter, ht_owner_filter, HT, OWNER_FILTER, AdwBin)
+
+/* Call once. `session` must outlive it. */
+void ht_owner_filter_follow(HtOwnerFilter *self, HtSession *session, HtOwnerKind kind);

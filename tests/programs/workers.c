@@ -1,0 +1,31 @@
+/* Thread worker-N allocates N blocks of a megabyte. */
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    WORKERS = 30,
+    BLOCK_SIZE = 1000000,
+};
+
+static void *work(void *number)
+{
+    char name[16];
+    snprintf(name, sizeof name, "worker-%d", (int)*(const uint8_t *)number);
+    pthread_setname_np(pthread_self(), name);
+    for (int i = 0; i < *(const uint8_t *)number; i++)
+        free(malloc(BLOCK_SIZE));
+    return NULL;
+}
+
+int main(void)
+{
+    for (uint8_t number = 1; number <= WORKERS; number++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, work, &number) != 0)
+            return 1;
+        pthread_join(thread, NULL);
+    }
+    return 0;
+}
