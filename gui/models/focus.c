@@ -21,29 +21,12 @@ HtFocus ht_focus_on_leak(const HtRecording *recording, const HtLeakRow *row)
                      row->own};
 }
 
-static bool *function_origins(const HtFocus *focus, const HtRecording *recording)
-{
-    g_autofree bool *locations = g_new0(bool, recording->location_count + 1ul);
-    for (uint32_t id = 1; id <= recording->frame_count; id++)
-        locations[recording->frames[id].location] |=
-            recording->frames[id].function == focus->function;
-    g_autofree bool *stacks = g_new0(bool, recording->stack_count + 1ul);
-    for (uint32_t id = 1; id <= recording->stack_count; id++)
-        stacks[id] =
-            stacks[recording->stacks[id].parent] | locations[recording->stacks[id].location];
-    stacks[0] = locations[0];
-    bool *origins = g_new0(bool, recording->origin_count + 1ul);
-    for (uint32_t id = 1; id <= recording->origin_count; id++)
-        origins[id] = stacks[recording->origins[id].stack];
-    return origins;
-}
-
 bool *ht_focus_origins(const HtFocus *focus, const HtRecording *recording)
 {
     if (focus->kind == HT_FOCUS_NODE)
         return ht_tree_request_origins(recording, &(HtTreeRequest){focus->shape, focus->path});
     if (focus->kind == HT_FOCUS_FUNCTION)
-        return function_origins(focus, recording);
+        return ht_select_origins(recording, &(HtSelection){.function_id = focus->function});
     if (focus->kind == HT_FOCUS_SITE)
         return ht_select_origins(recording, &(HtSelection){.site = focus->function});
     bool *origins = g_new0(bool, recording->origin_count + 1ul);

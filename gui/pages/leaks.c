@@ -3,7 +3,6 @@
 #include "gui/widgets/chooser.h"
 #include "profile/analysis/names.h"
 #include "profile/check/generate.h"
-#include "profile/check/judged.h"
 #include "profile/text.h"
 #include "profile/units.h"
 

@@ -2,7 +2,6 @@
 
 #include "profile/analysis/footprint.h"
 #include "profile/analysis/names.h"
-#include "profile/check/judged.h"
 #include "profile/text.h"
 #include "profile/units.h"
 
@@ -117,18 +116,6 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     return true;
 }
 
-/* The first process, as it was after its last exec. */
-static const HtProcess *main_process(const HtRecording *recording)
-{
-    const HtProcess *process = &recording->processes[MIN(recording->process_count, 1)];
-    for (uint32_t id = 2; id <= recording->process_count && ht_process_ended_in_exec(process);
-         id++) {
-        if (recording->processes[id].pid == process->pid)
-            process = &recording->processes[id];
-    }
-    return process;
-}
-
 static void show_run(HtOverviewPage *self, const HtDocument *document)
 {
     const HtRecording *recording = document->recording;
@@ -136,7 +123,7 @@ static void show_run(HtOverviewPage *self, const HtDocument *document)
     g_autofree char *command = ht_text_fit(*run->command ? run->command : recording->path, 600);
     gtk_label_set_text(self->command, command);
     g_autoptr(GString) facts = g_string_new(NULL);
-    g_autofree char *end = ht_process_describe_end(main_process(recording));
+    g_autofree char *end = ht_process_describe_end(ht_recording_main_process(recording));
     g_string_printf(facts, "%s · ran for %s · %s", ht_text_base_name(recording->path),
                     ht_format_duration(run->duration).text, end);
     if (recording->process_count > 1)
@@ -183,7 +170,7 @@ static char *note_on(const HtView *view, HtCost cost)
     if (cost == HT_COST_PEAK)
         return g_strconcat("at ", ht_format_duration(costs->peak_time).text, NULL);
     if (cost == HT_COST_ALLOCATIONS && costs->to_time > costs->from_time)
-        return g_strconcat(ht_format_count((uint64_t)(total / seconds)).text, " a second", NULL);
+        return g_strconcat(ht_format_count(ht_round_rate(total / seconds)).text, " a second", NULL);
     if (cost == HT_COST_ALLOCATED && calls)
         return g_strconcat(ht_format_size((uint64_t)(total / calls)).text, " on average", NULL);
     if (cost == HT_COST_TEMPORARY && calls)

@@ -35,7 +35,7 @@ static void list_frames(Answer *answer, uint32_t origin)
     HtCursor site = ht_origin_site_cursor(recording, origin);
     for (HtCursor at = ht_cursor_at(recording, recording->origins[origin].stack); at.frame;
          ht_cursor_step(recording, &at)) {
-        if (at.stack == site.stack && at.frame == site.frame)
+        if (ht_cursor_equal(at, site))
             answer->site_row = answer->frames->len;
         g_array_append_val(answer->frames, at.frame);
     }

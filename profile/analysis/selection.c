@@ -93,8 +93,8 @@ bool ht_selection_has_filter(const HtSelection *selection)
 {
     return selection->process || selection->thread || selection->function || selection->module ||
            selection->search || selection->site_name || selection->process_id ||
-           selection->thread_id || selection->site || selection->among || selection->origins ||
-           ht_selection_has_sizes(selection);
+           selection->thread_id || selection->function_id || selection->site || selection->among ||
+           selection->origins || ht_selection_has_sizes(selection);
 }
 
 bool ht_any_selected(const bool *selected, uint32_t count)
@@ -224,6 +224,11 @@ bool *ht_select_origins(const HtRecording *recording, const HtSelection *selecti
                       (!named || named[sites[id]]);
     if (selection->function) {
         g_autofree bool *functions = ht_match_functions(recording, selection->function);
+        keep_holders(recording, functions, false, origins);
+    }
+    if (selection->function_id) {
+        g_autofree bool *functions = g_new0(bool, recording->function_count + 1ul);
+        functions[selection->function_id] = true;
         keep_holders(recording, functions, false, origins);
     }
     if (selection->search) {

@@ -31,7 +31,7 @@ typedef struct {
     const char *module;    /* stacks with a frame in such a module, by path or base name */
     const char *search;    /* stacks with a function whose name holds this text, in any case */
     const char *site_name; /* stacks whose site is such a function */
-    uint32_t process_id, thread_id, site;
+    uint32_t process_id, thread_id, function_id, site;
     const bool *among;             /* an array by process; a copy only borrows it */
     const bool *origins;           /* the same, by origin */
     uint64_t min_size, size_below; /* a `size_below` of 0 sets no limit */

@@ -13,7 +13,7 @@ endforeach
 
 # These compare an analysis with a naive replay of a random run.
 model = static_library('model', 'model.c', dependencies: profile)
-foreach name : ['costs', 'trees']
+foreach name : ['costs', 'parts', 'trees']
   test(name, executable(name + '_test', name + '_test.c', link_with: model, dependencies: profile),
     timeout: 120)
 endforeach
