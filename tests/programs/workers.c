@@ -1,6 +1,5 @@
 /* Thread worker-N allocates N blocks of a megabyte. */
 #include <pthread.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,16 +11,16 @@ enum {
 static void *work(void *number)
 {
     char name[16];
-    snprintf(name, sizeof name, "worker-%d", (int)*(const uint8_t *)number);
+    snprintf(name, sizeof name, "worker-%d", *(const int *)number);
     pthread_setname_np(pthread_self(), name);
-    for (int i = 0; i < *(const uint8_t *)number; i++)
+    for (int i = 0; i < *(const int *)number; i++)
         free(malloc(BLOCK_SIZE));
     return NULL;
 }
 
 int main(void)
 {
-    for (uint8_t number = 1; number <= WORKERS; number++) {
+    for (int number = 1; number <= WORKERS; number++) {
         pthread_t thread;
         if (pthread_create(&thread, NULL, work, &number) != 0)
             return 1;
