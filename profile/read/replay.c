@@ -6,9 +6,11 @@ enum {
 };
 
 typedef struct {
+    const HtRecording *recording;
     const HtReplay *replay;
+    GCancellable *cancellable;
     unsigned number;
-    HtLog *log;
+    GError *error;
 } Part;
 
 unsigned ht_replay_part_count(const HtRecording *recording, uint64_t from, uint64_t to)
@@ -18,21 +20,25 @@ unsigned ht_replay_part_count(const HtRecording *recording, uint64_t from, uint6
 }
 
 /* Parts meet where chunks do, so that no event is decoded twice. */
-static uint64_t start_of(const Part *part, unsigned number)
+static uint64_t start_of(const HtReplay *replay, const HtLog *log, unsigned number)
 {
-    const HtReplay *replay = part->replay;
     if (number == replay->part_count)
         return replay->to;
     uint64_t even = replay->from + (replay->to - replay->from) / replay->part_count * number;
-    return number ? MAX(ht_log_chunk_start(part->log, even), replay->from) : replay->from;
+    return number ? MAX(ht_log_chunk_start(log, even), replay->from) : replay->from;
 }
 
 static void run_part(void *task, G_GNUC_UNUSED void *data)
 {
-    const Part *part = task;
-    ht_log_seek(part->log, start_of(part, part->number), start_of(part, part->number + 1));
-    for (HtEventBatch batch; ht_log_read(part->log, &batch);)
-        part->replay->visit(&batch, part->number, part->replay->data);
+    Part *part = task;
+    const HtReplay *replay = part->replay;
+    g_autoptr(HtLog) log = ht_log_open(part->recording, part->cancellable, &part->error);
+    if (!log)
+        return;
+    ht_log_seek(log, start_of(replay, log, part->number), start_of(replay, log, part->number + 1));
+    for (HtEventBatch batch; ht_log_read(log, &batch);)
+        replay->visit(&batch, part->number, replay->data);
+    ht_log_finish(log, &part->error);
 }
 
 static void run_parts(Part *parts, unsigned count)
@@ -51,16 +57,15 @@ bool ht_replay_run(const HtRecording *recording, const HtReplay *replay, GCancel
                    GError **error)
 {
     Part parts[HT_REPLAY_MOST_PARTS];
-    unsigned count = 0;
-    for (HtLog *log;
-         count < replay->part_count && (log = ht_log_open(recording, cancellable, error)); count++)
-        parts[count] = (Part){replay, count, log};
-    bool sound = count == replay->part_count;
-    if (sound)
-        run_parts(parts, count);
-    for (unsigned i = 0; i < count; i++) {
-        sound = sound && ht_log_finish(parts[i].log, error);
-        ht_log_free(parts[i].log);
+    for (unsigned i = 0; i < replay->part_count; i++)
+        parts[i] = (Part){recording, replay, cancellable, i};
+    run_parts(parts, replay->part_count);
+
+    bool sound = true;
+    for (unsigned i = 0; i < replay->part_count; i++) {
+        if (parts[i].error)
+            g_propagate_error(sound ? error : NULL, parts[i].error);
+        sound = sound && !parts[i].error;
     }
     return sound;
 }
