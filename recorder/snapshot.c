@@ -63,7 +63,9 @@ bool ht_snapshot_request(int pid, HtSnapshot *snapshot, GError **error)
 static bool take(HtProcess *process, HtSnapshot *snapshot, GError **error)
 {
     if (!process)
-        return ht_fail(error, HT_ERROR_FAILED, "it is not recorded");
+        return ht_fail(
+            error, HT_ERROR_FAILED,
+            "it is not recorded; if it is heaptrack-c, give the program's own process id");
     g_autoptr(HtScan) scan = ht_process_scan_running(process, error);
     if (!scan)
         return false;
