@@ -75,7 +75,8 @@ def watch(pid, limit, sample):
 def run(*command, env=None, statuses=(0,), limit=3600, alone=False):
     """Returns a Run, or None if it had to be killed after `limit` seconds. Exits if the command fails.
 
-    The megabytes are the highest RSS of any of its processes or, with `alone`, of the first one.
+    The megabytes are the highest RSS of any of its processes, and never less than this script's,
+    which the kernel hands down. With `alone`, they are the first process's own, sampled.
     """
     command = [str(word) for word in command]
     with tempfile.TemporaryFile("w+", errors="replace") as output, \
