@@ -11,7 +11,9 @@ add_project_arguments(
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
   cc.get_supported_arguments(
     '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef',
-    '-Wwrite-strings', '-Wno-missing-field-initializers'),
+    '-Wwrite-strings', '-Wno-missing-field-initializers',
+    # Merging two loads into one stalls the hot paths, where both words were just stored.
+    '-fno-tree-slp-vectorize'),
   language: 'c')
 
 root_include = include_directories('.')

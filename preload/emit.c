@@ -3,12 +3,14 @@
 #include "preload/unwind/unwind.h"
 
 #include <sys/single_threaded.h>
-#include <time.h>
 
 enum {
-    RECORDS_PER_TIME = 512,
+    BYTES_PER_TIME = 8192, /* some 500 records */
     LARGE_ALLOCATION = 256 << 10,
     LOOKS_PER_RING = 4,
+    PREFETCH_WORDS = 48,
+    WORD = sizeof(uint64_t),
+    FRAMES_PER_COPY = 8,
 };
 
 /* Returns the bytes that the recorder has not read, once they are at most `most`. */
@@ -34,10 +36,11 @@ static uint32_t wait_for_recorder(HtThread *thread, uint32_t most)
 }
 
 /* Runs a few times a lap, which spares the other records any look at the recorder's progress. */
-static __attribute__((noinline)) void make_room(HtThread *thread)
+static void make_room(HtThread *thread)
 {
     uint32_t stretch = thread->ring_size / LOOKS_PER_RING;
-    if (wait_for_recorder(thread, thread->ring_size - stretch - HT_RECORD_MAX) >= stretch)
+    uint32_t needed = stretch + BYTES_PER_TIME + 2 * HT_RECORD_MAX;
+    if (wait_for_recorder(thread, thread->ring_size - needed) >= stretch)
         ht_ring_doorbell(ht_session.run);
     thread->next_look = thread->head + stretch;
 }
@@ -51,101 +54,164 @@ static inline uint64_t take_number(HtStreamHeader *stream)
     return number;
 }
 
-static inline uint8_t *record_start(const HtThread *thread)
+static inline uint64_t *next_record(const HtThread *thread)
 {
-    return thread->ring->data + (thread->head & (thread->ring_size - 1));
+    return ht_ring_at(thread->ring, thread->ring_size, thread->head);
 }
 
-static inline uint8_t *begin_record(HtThread *thread, uint8_t tag)
+static inline void publish(HtThread *thread, size_t words)
 {
-    if (HT_UNLIKELY((int32_t)(thread->head - thread->next_look) >= 0))
-        make_room(thread);
-    uint8_t *out = record_start(thread);
-    uint64_t number = take_number(thread->stream), step = number - thread->sequence;
-    thread->sequence = number;
-    *out = tag;
-    return ht_put_number(out + 1, step);
-}
-
-static inline void publish(HtThread *thread, const uint8_t *end)
-{
-    thread->head += (uint32_t)(end - record_start(thread));
+    thread->head += (uint32_t)words * WORD;
     atomic_store_explicit(&thread->ring->head, thread->head, memory_order_release);
 }
 
-static inline uint64_t coarse_time(void)
+static inline uint32_t current_tick(void)
 {
-    struct timespec now;
-    ht_real.clock(CLOCK_MONOTONIC_COARSE, &now);
-    return ((uint64_t)now.tv_sec << 32) + (uint64_t)now.tv_nsec +
-           atomic_load_explicit(&ht_session.run->large_allocations, memory_order_relaxed);
+    return atomic_load_explicit(&ht_session.run->tick, memory_order_relaxed);
 }
 
-__attribute__((noinline)) void ht_emit_time(HtThread *thread)
+void ht_emit_time(HtThread *thread)
 {
-    thread->coarse_time = coarse_time();
-    thread->records_until_time = RECORDS_PER_TIME;
-    uint8_t *out = begin_record(thread, HT_RECORD_TIME);
-    publish(thread, ht_put_number(out, ht_clock()));
+    if ((int32_t)(thread->head - thread->next_look) >= 0)
+        make_room(thread);
+    thread->tick = current_tick();
+    thread->next_time = thread->head + BYTES_PER_TIME;
+    uint64_t *out = next_record(thread);
+    out[0] = ht_first_word(HT_RECORD_TIME, 0, thread->upper_bits >> HT_SUBJECT_BITS);
+    out[2] = ht_clock();
+    out[1] = thread->sequence = take_number(thread->stream);
+    publish(thread, 3);
 }
 
-static inline void keep_time(HtThread *thread)
+static inline bool is_time_due(const HtThread *thread)
 {
-    if (HT_UNLIKELY(coarse_time() != thread->coarse_time || --thread->records_until_time == 0))
+    return current_tick() != thread->tick || (int32_t)(thread->head - thread->next_time) >= 0;
+}
+
+/* Writes a record's first word. Returns NULL if that cannot hold it until a time record has been
+ * sent; the number is then left out, which the recorder does not mind. */
+static inline uint64_t *try_record(HtThread *thread, HtRecordKind kind, uint64_t subject)
+{
+    uint64_t number = take_number(thread->stream), step = number - thread->sequence;
+    if (HT_UNLIKELY(step >> HT_STEP_BITS | subject >> HT_SUBJECT_BITS))
+        return NULL;
+    thread->sequence = number;
+    uint64_t *out = next_record(thread);
+    __builtin_prefetch(out + PREFETCH_WORDS, 1); /* the recorder's core has had those lines last */
+    out[0] = ht_first_word(kind, step, subject);
+    return out;
+}
+
+static __attribute__((noinline)) uint64_t *begin_after_time(HtThread *thread, HtRecordKind kind,
+                                                            uint64_t subject)
+{
+    thread->upper_bits = subject >> HT_SUBJECT_BITS << HT_SUBJECT_BITS;
+    uint64_t *out;
+    do
         ht_emit_time(thread);
-}
-
-static inline uint8_t *put_address(HtThread *thread, uint8_t *out, const void *block)
-{
-    out = ht_put_difference(out, (uintptr_t)block, thread->address);
-    thread->address = (uintptr_t)block;
+    while (!(out = try_record(thread, kind, subject ^ thread->upper_bits)));
     return out;
 }
 
-static inline uint8_t *put_stack(uint8_t *out, const HtFrame *frames, uint32_t keep, uint32_t depth)
+static inline uint64_t *begin_record(HtThread *thread, HtRecordKind kind, uint64_t subject)
 {
-    out = ht_put_number(ht_put_number(out, keep), depth - keep);
-    uintptr_t outer = keep ? frames[keep - 1].ip : 0;
-    for (uint32_t level = keep; level < depth; level++) {
-        uintptr_t ip = frames[level].ip;
-        out = ht_put_difference(out, ip, outer);
-        outer = ip;
+    uint64_t *out =
+        is_time_due(thread) ? NULL : try_record(thread, kind, subject ^ thread->upper_bits);
+    return HT_LIKELY(out) ? out : begin_after_time(thread, kind, subject);
+}
+
+/* Returns the number of words. The copy may go a little further, which spares most stacks a loop.
+ */
+static inline size_t put_change(uint64_t *out, const HtStack *stack, HtChange change)
+{
+    *out++ = change.word;
+    const uintptr_t *frames = &stack->frames[change.keep];
+    size_t done = 0;
+    do {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < FRAMES_PER_COPY; i++)
+            out[done + i] = frames[done + i];
+    } while ((done += FRAMES_PER_COPY) < change.pushed);
+    return 1 + change.pushed;
+}
+
+static inline void emit_with_stack(HtThread *thread, const void *block, uint64_t block_word,
+                                   HtChange change)
+{
+    const HtStack *stack = &thread->stack;
+    for (; HT_UNLIKELY(stack->depth - change.keep > HT_RECORD_MAX_FRAMES);
+         change.keep += HT_RECORD_MAX_FRAMES) {
+        change.pushed = HT_RECORD_MAX_FRAMES;
+        publish(thread,
+                1 + put_change(begin_record(thread, HT_RECORD_FRAMES, 0) + 1, stack, change));
     }
-    return out;
+    change.pushed = (uint16_t)(stack->depth - change.keep);
+    uint64_t *out = begin_record(thread, HT_RECORD_ALLOCATE, (uintptr_t)block);
+    out[1] = block_word;
+    publish(thread, 2 + put_change(out + 2, stack, change));
+}
+
+static __attribute__((noinline)) void
+emit_unwound(HtThread *thread, HtEntry entry, const void *block, size_t size, void *const *frame)
+{
+    uint32_t keep = ht_unwind(thread, frame);
+    uint32_t number = ht_memo_add(&thread->memo, &thread->stack, frame);
+    emit_with_stack(thread, block, ht_block_word(size, number),
+                    (HtChange){.keep = (uint16_t)keep, .entry = (uint16_t)entry});
+}
+
+/* Sends every stack, so that the recorder can check the memo's numbers against them. */
+static __attribute__((noinline)) void
+emit_verified(HtThread *thread, HtEntry entry, const void *block, size_t size, void *const *frame)
+{
+    uint32_t found = ht_memo_find(&thread->memo, frame, entry), keep = ht_unwind(thread, frame);
+    uint32_t number = found ?: ht_memo_add(&thread->memo, &thread->stack, frame);
+    ht_unwind_verify(thread, frame);
+    emit_with_stack(
+        thread, block, ht_block_word(size, number),
+        (HtChange){.keep = (uint16_t)keep, .entry = (uint16_t)entry, .has_number = found > 0});
 }
 
 void ht_emit_allocation(HtThread *thread, HtEntry entry, const void *block, size_t size,
                         void *const *frame)
 {
     if (HT_UNLIKELY(size >= LARGE_ALLOCATION))
-        atomic_fetch_add_explicit(&ht_session.run->large_allocations, 1, memory_order_relaxed);
-    keep_time(thread);
+        atomic_fetch_add_explicit(&ht_session.run->tick, 1, memory_order_relaxed);
+    if (HT_UNLIKELY(thread->unloads !=
+                    atomic_load_explicit(&ht_image.unloads, memory_order_relaxed)))
+        ht_thread_forget_stacks(thread);
+    if (HT_UNLIKELY(ht_option(HT_OPTION_VERIFY)))
+        return emit_verified(thread, entry, block, size, frame);
 
-    uint32_t keep = entry == HT_ENTRY_while_paused ? thread->stack.depth : ht_unwind(thread, frame);
-    const HtFrame *frames = thread->stack.frames;
-    uint32_t depth = thread->stack.depth;
-    for (; HT_UNLIKELY(depth - keep > HT_RECORD_MAX_FRAMES); keep += HT_RECORD_MAX_FRAMES) {
-        uint8_t *out = begin_record(thread, HT_RECORD_FRAMES);
-        publish(thread, put_stack(out, frames, keep, keep + HT_RECORD_MAX_FRAMES));
-    }
-    uint8_t *out = begin_record(thread, HT_TAG(HT_RECORD_ALLOCATE, entry));
-    out = ht_put_number(put_address(thread, out, block), size);
-    publish(thread, put_stack(out, frames, keep, depth));
+    uint32_t number = ht_memo_find(&thread->memo, frame, entry);
+    if (!number)
+        return emit_unwound(thread, entry, block, size, frame);
+    begin_record(thread, HT_RECORD_REPEAT, (uintptr_t)block)[1] = ht_block_word(size, number);
+    publish(thread, 2);
+}
+
+void ht_emit_unseen_allocation(HtThread *thread, const void *block, size_t size)
+{
+    emit_with_stack(
+        thread, block, ht_block_word(size, 0),
+        (HtChange){.keep = (uint16_t)thread->stack.depth, .entry = HT_ENTRY_while_paused});
 }
 
 void ht_emit_release(HtThread *thread, HtRecordKind kind, const void *block)
 {
-    keep_time(thread);
-    publish(thread, put_address(thread, begin_record(thread, kind), block));
+    begin_record(thread, kind, (uintptr_t)block);
+    publish(thread, 1);
 }
 
 void ht_emit_note(HtThread *thread, HtNote note, const uint64_t *numbers, size_t count,
                   const void *text, size_t length)
 {
-    uint8_t *out = ht_put_number(begin_record(thread, HT_TAG(HT_RECORD_NOTE, note)), count);
+    uint64_t *out = begin_record(thread, HT_RECORD_NOTE, note);
+    out[1] = (HtNoteCounts){{(uint32_t)count, (uint32_t)length}}.word;
     for (size_t i = 0; i < count; i++)
-        out = ht_put_number(out, numbers[i]);
-    publish(thread, mempcpy(ht_put_number(out, length), text, length));
+        out[2 + i] = numbers[i];
+    memcpy(&out[2 + count], text, length);
+    publish(thread, 2 + count + (length + WORD - 1) / WORD);
 }
 
 void ht_emit_flush(HtThread *thread)

@@ -9,6 +9,9 @@
 void ht_emit_allocation(HtThread *thread, HtEntry entry, const void *block, size_t size,
                         void *const *frame);
 
+/* One made during a pause, which has no stack. */
+void ht_emit_unseen_allocation(HtThread *thread, const void *block, size_t size);
+
 /* HT_RECORD_FREE or HT_RECORD_MOVE, before the allocator is called. */
 void ht_emit_release(HtThread *thread, HtRecordKind kind, const void *block);
 

@@ -21,7 +21,7 @@ typedef struct HT_WHOLE_PAGES {
     HtStreamHeader *stream;
     struct HtThread *_Atomic threads, *_Atomic next_to_probe;
     _Atomic uint32_t forks;
-    _Atomic uint32_t unloads; /* a thread that sees this move forgets its last stack */
+    _Atomic uint32_t unloads; /* a thread that sees this move forgets its stacks */
     _Atomic pid_t exiting_thread;
     _Atomic uint32_t exit_reported;
     _Atomic uint32_t patience; /* of the next ht_session_wait(); 0 for the shortest */

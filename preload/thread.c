@@ -15,13 +15,20 @@ enum {
 
 _Thread_local HtLocal ht_local;
 
+void ht_thread_forget_stacks(HtThread *thread)
+{
+    thread->unloads = ht_image.unloads;
+    ht_stack_forget(&thread->stack);
+    ht_memo_forget(&thread->memo);
+}
+
 static void announce(HtThread *thread)
 {
     char name[NAME_SIZE + 1] = "";
     HT_SYSTEM(prctl, PR_GET_NAME, name);
-    ht_stack_forget(&thread->stack);
-    thread->sequence = thread->address = thread->coarse_time = 0;
+    ht_thread_forget_stacks(thread);
     thread->in_libunwind = false;
+    ht_emit_time(thread);
     ht_emit_note(thread, HT_NOTE_THREAD, &(uint64_t){(uint64_t)thread->tid}, 1, name, strlen(name));
 }
 
@@ -61,6 +68,7 @@ static HtThread *create(pid_t tid, uint32_t image)
     thread->ring_size = ht_ring_size(index, ht_session.welcome.large_rings);
     thread->pid = ht_image.pid;
     thread->tid = tid;
+    thread->memo.limit = thread->ring_size > HT_SMALL_RING_SIZE ? HT_MEMO_WORDS : HT_MEMO_WORDS / 4;
     ht_stack_init(&thread->stack);
     thread->next = ht_image.threads;
     while (!atomic_compare_exchange_weak(&ht_image.threads, &thread->next, thread))

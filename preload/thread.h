@@ -6,7 +6,7 @@
 #pragma once
 
 #include "preload/session.h"
-#include "preload/unwind/stack.h"
+#include "preload/unwind/memo.h"
 
 typedef struct HtThread {
     uint32_t image; /* tells a forked child that this belongs to its parent */
@@ -14,16 +14,19 @@ typedef struct HtThread {
     HtRing *ring;
     uint32_t ring_size;
     uint32_t head;
-    uint32_t next_look;          /* when `head` gets here, see to the ring's room */
-    uint32_t records_until_time; /* before the clock is read anyway */
-    uint64_t coarse_time;        /* changes when the time should be taken */
-    uint64_t sequence, address;  /* of the last record */
-    uint32_t fork_number;        /* of the fork that is under way */
+    uint32_t next_time;   /* when `head` gets here, the clock is read anyway */
+    uint32_t next_look;   /* and when it gets here, see to the ring's room */
+    uint32_t tick;        /* the run's, when the time was last taken */
+    uint32_t unloads;     /* the image's, when the stacks were last forgotten */
+    uint64_t sequence;    /* of the last record */
+    uint64_t upper_bits;  /* of the addresses, in place */
+    uint32_t fork_number; /* of the fork that is under way */
     bool in_libunwind;
     pid_t pid;
     _Atomic pid_t tid;
     struct HtThread *next;
     HtStack stack;
+    HtMemo memo;
 } HtThread;
 
 typedef struct {
@@ -54,6 +57,8 @@ static inline void ht_leave(void)
     atomic_signal_fence(memory_order_seq_cst);
     ht_local.busy = NULL;
 }
+
+void ht_thread_forget_stacks(HtThread *thread);
 
 /* For a thread that is in a hook that it will never return to, because a signal handler exits or
  * jumps away. Its next hooks record again. */

@@ -1,12 +1,12 @@
 /* The recorder's hot path: takes a process's records in sequence order, as wire/records.h explains,
- * and turns them into the writer's events. */
-#include "recorder/process.h"
+ * and gathers those of blocks into batches. */
+#include "recorder/blocks.h"
 
 #include "recorder/pools.h"
 
 enum {
-    RECORDS_PER_RELEASE = 4096
-}; /* so that a writer with a full ring need not wait for all */
+    RELEASES_PER_LAP = 8 /* so that a writer with a full ring need not wait for all */
+};
 
 static const char *const stop_reasons[HT_STOP_COUNT] = {
     [HT_STOP_RECORDER_GONE] = HT_OVERWRITTEN, /* we are not */
@@ -91,129 +91,54 @@ double ht_process_look(HtProcess *process)
     return fullest;
 }
 
-static inline uint32_t thread_of(HtProcess *process, HtLane *lane)
+static uint32_t origin_of(HtProcess *process, HtLane *lane, const HtRecord *record)
 {
-    if (G_UNLIKELY(!lane->trail.thread))
-        lane->trail.thread =
-            ht_writer_add_thread(process->run->writer, process->id, lane->tid, lane->name);
-    return lane->trail.thread;
+    ht_lane_introduce(process, lane);
+    ht_stack_trail_cut(&lane->trail, record->keep);
+    uint32_t origin = ht_origins_find(&process->origins, &lane->trail, lane->decoder.stack,
+                                      lane->decoder.depth, record->detail);
+    if (G_UNLIKELY(record->has_number))
+        process->run->stacks_differing +=
+            origin != ht_stack_trail_recall(&lane->trail, record->stack_number);
+    else if (record->stack_number)
+        ht_stack_trail_number(&lane->trail, record->stack_number, origin);
+    return origin;
 }
 
-static inline void release(HtProcess *process, HtLane *lane, uint64_t address, const HtBlock *block)
+/* Adds the record to the batch, if it is one of the heap's ordinary calls. */
+static inline bool gather(HtProcess *process, HtLane *lane, const HtRecord *record, HtBatch *batch)
 {
-    if (G_LIKELY(block->origin != HT_PAUSED_ORIGIN))
-        ht_writer_release(process->run->writer, process->id, block, thread_of(process, lane),
-                          block->number + 1 == lane->last_number);
-    if (G_UNLIKELY(block->number < process->heap->shared_below))
-        ht_heap_retire(process->heap, address, block);
-}
-
-void ht_process_release(HtProcess *process, HtLane *lane, uint64_t address, const HtBlock *block)
-{
-    release(process, lane, address, block);
-}
-
-static void finish_move(HtProcess *process, HtLane *lane)
-{
-    if (lane->moving.origin)
-        release(process, lane, lane->moving_address, &lane->moving);
-    else if (!process->pools || !ht_pools_free_arena(process, lane, lane->moving_address))
-        ht_heap_disown(process->heap, lane->moving_address);
-    lane->moving_address = 0;
-}
-
-void ht_process_undo_move(HtProcess *process, HtLane *lane)
-{
-    /* If its address has been given out again, the block did move before the thread was cut off. */
-    if (lane->moving_address && lane->moving.origin &&
-        !ht_live_table_insert(process->heap->blocks, lane->moving_address, &lane->moving))
-        finish_move(process, lane);
-    lane->moving_address = 0;
-}
-
-/* The allocator has handed out the address of a block that we take for live. */
-static G_GNUC_NO_INLINE void replace_block(HtProcess *process, HtLane *lane, uint64_t address,
-                                           const HtBlock *block)
-{
-    HtBlock old;
-    ht_live_table_remove(process->heap->blocks, address, &old);
-    release(process, lane, address, &old);
-    ht_live_table_insert(process->heap->blocks, address, block);
-    process->problem =
-        process->problem ?: "a program freed blocks in a way that bypasses the hooks";
-}
-
-static inline uint32_t origin_of(HtProcess *process, HtLane *lane, const HtRecord *record)
-{
-    thread_of(process, lane);
-    return ht_origins_find(&process->origins, &lane->trail, lane->decoder.stack,
-                           lane->decoder.depth, record->detail);
-}
-
-static inline void insert_block(HtProcess *process, HtLane *lane, uint64_t address,
-                                const HtBlock *block)
-{
-    HtHeap *heap = process->heap;
-    heap->largest_block = MAX(heap->largest_block, block->size);
-    if (G_UNLIKELY(!ht_live_table_insert(heap->blocks, address, block)))
-        replace_block(process, lane, address, block);
-}
-
-static inline void add_block(HtProcess *process, HtLane *lane, const HtRecord *record,
-                             uint32_t origin)
-{
-    HtBlock block = {ht_writer_allocate(process->run->writer, process->id, origin, record->size),
-                     record->size, origin};
-    insert_block(process, lane, record->address, &block);
-    lane->last_number = process->heap->next_number = block.number + 1;
+    uint32_t origin = 0;
+    if (record->kind <= HT_RECORD_MOVE) {
+        ht_lane_introduce(process, lane);
+    } else {
+        if (record->kind == HT_RECORD_REPEAT)
+            origin = ht_stack_trail_recall(&lane->trail, record->stack_number);
+        else if (record->kind == HT_RECORD_ALLOCATE && record->detail < HT_ENTRY_heaptrack_malloc)
+            origin = origin_of(process, lane, record);
+        if (G_UNLIKELY(!origin))
+            return false;
+    }
+    ht_batch_add(batch, lane, record, origin);
+    return true;
 }
 
 /* For the entries that are not the heap's ordinary ones. */
-static G_GNUC_NO_INLINE void allocate_otherwise(HtProcess *process, HtLane *lane,
-                                                const HtRecord *record)
+static void allocate_otherwise(HtProcess *process, HtLane *lane, const HtRecord *record,
+                               HtBatch *batch)
 {
+    ht_process_finish_move(process, lane);
+    ht_stack_trail_cut(&lane->trail, record->keep);
     if (record->detail == HT_ENTRY_while_paused) {
-        insert_block(process, lane, record->address, &(HtBlock){0, record->size, HT_PAUSED_ORIGIN});
-        lane->last_number = 0;
+        ht_batch_add(batch, lane, record, HT_PAUSED_ORIGIN);
     } else if (record->detail == HT_ENTRY_heaptrack_malloc) {
         uint32_t origin = origin_of(process, lane, record);
         ht_pools_prepare(process, lane, record->address, origin);
-        add_block(process, lane, record, origin);
+        ht_batch_add(batch, lane, record, origin);
     } else if (process->mapped && (record->detail == HT_ENTRY_mmap || lane->unmapped_charged)) {
         ht_mapped_add(process->mapped, record->address, ht_page_end(record->address, record->size),
                       origin_of(process, lane, record));
     }
-}
-
-static inline void allocate(HtProcess *process, HtLane *lane, const HtRecord *record)
-{
-    if (lane->moving_address)
-        finish_move(process, lane);
-    ht_stack_trail_cut(&lane->trail, record->keep);
-    if (G_LIKELY(record->detail < HT_ENTRY_heaptrack_malloc))
-        add_block(process, lane, record, origin_of(process, lane, record));
-    else
-        allocate_otherwise(process, lane, record);
-}
-
-static inline void free_block(HtProcess *process, HtLane *lane, uint64_t address)
-{
-    HtBlock block;
-    if (G_UNLIKELY(process->pools) && ht_pools_free_arena(process, lane, address))
-        return;
-    if (G_LIKELY(ht_live_table_remove(process->heap->blocks, address, &block)))
-        release(process, lane, address, &block);
-    else
-        ht_heap_disown(process->heap, address);
-}
-
-static void begin_move(HtProcess *process, HtLane *lane, uint64_t address)
-{
-    ht_process_undo_move(process, lane);
-    lane->moving_address = address;
-    if ((process->pools && ht_pools_is_arena(process, address)) ||
-        !ht_live_table_remove(process->heap->blocks, address, &lane->moving))
-        lane->moving.origin = 0;
 }
 
 /* A program in a time namespace has another clock, and can only be given ours. */
@@ -226,34 +151,46 @@ static void set_time(HtProcess *process, uint64_t clock)
     process->time = MAX(process->time, time);
 }
 
+/* For what gather() has left. Returns false to end the drain. */
+static G_GNUC_NO_INLINE bool apply_other(HtProcess *process, HtLane *lane, const HtRecord *record,
+                                         HtBatch *batch, uint64_t until)
+{
+    ht_batch_apply(batch, process);
+    switch (lane->decoder.broken ? HT_RECORD_REPEAT : record->kind) {
+    case HT_RECORD_ALLOCATE:
+        allocate_otherwise(process, lane, record, batch);
+        return true;
+    case HT_RECORD_FRAMES:
+        ht_stack_trail_cut(&lane->trail, record->keep);
+        return true;
+    case HT_RECORD_NOTE:
+        ht_process_apply_note(process, lane, record);
+        return true;
+    case HT_RECORD_TIME:
+        if (lane->decoder.tail - lane->decoder.released >= lane->decoder.size / RELEASES_PER_LAP)
+            ht_decoder_release(&lane->decoder);
+        set_time(process, record->address);
+        if (process->time <= until)
+            ht_writer_set_time(process->run->writer, process->time);
+        return process->time <= until;
+    default: /* garbage, or a repeat of a stack that was never sent */
+        ht_process_abandon(process, HT_OVERWRITTEN);
+        return false;
+    }
+}
+
 /* Takes the lane's records up to the sequence number `last`. Returns false to end the drain. */
 static inline bool drain_lane(HtProcess *process, HtLane *lane, uint64_t last, uint64_t until,
-                              HtRecord *record)
+                              HtRecord *record, HtBatch *batch)
 {
     HtDecoder *decoder = &lane->decoder;
     do {
-        if (G_UNLIKELY(!ht_decoder_take(decoder, record))) {
-            ht_process_abandon(process, HT_OVERWRITTEN);
+        if (G_UNLIKELY(!ht_decoder_take(decoder, record) ||
+                       !gather(process, lane, record, batch)) &&
+            !apply_other(process, lane, record, batch, until))
             return false;
-        }
-        if (record->kind == HT_RECORD_ALLOCATE) {
-            allocate(process, lane, record);
-        } else if (record->kind == HT_RECORD_FREE) {
-            free_block(process, lane, record->address);
-        } else if (record->kind == HT_RECORD_MOVE) {
-            begin_move(process, lane, record->address);
-        } else if (record->kind == HT_RECORD_FRAMES) {
-            ht_stack_trail_cut(&lane->trail, record->keep);
-        } else if (record->kind == HT_RECORD_TIME) {
-            set_time(process, record->address);
-            if (process->time > until)
-                return false;
-            ht_writer_set_time(process->run->writer, process->time);
-        } else {
-            ht_process_apply_note(process, lane, record);
-        }
-        if (G_UNLIKELY(decoder->sequence % RECORDS_PER_RELEASE == 0))
-            ht_decoder_release(decoder);
+        if (batch->count == HT_BATCH_SIZE)
+            ht_batch_apply(batch, process);
     } while (ht_decoder_peek(decoder) && decoder->next_sequence <= last);
     return true;
 }
@@ -264,6 +201,8 @@ bool ht_process_drain(HtProcess *process, uint64_t until)
     HtLane **heap = (HtLane **)waiting->pdata;
     HtRecord record;
     memset(&record, 0, offsetof(HtRecord, numbers));
+    HtBatch batch;
+    batch.count = 0;
     if (waiting->len)
         ht_writer_set_time(process->run->writer, process->time);
     for (bool go_on = true; go_on && waiting->len;) {
@@ -271,7 +210,7 @@ bool ht_process_drain(HtProcess *process, uint64_t until)
         uint64_t last = process->watermark;
         for (size_t i = 1; i < MIN(waiting->len, 3); i++)
             last = MIN(last, next_of(heap[i]));
-        go_on = drain_lane(process, lane, last, until, &record);
+        go_on = drain_lane(process, lane, last, until, &record, &batch);
         if (process->abandoned)
             break;
         if (!has_record(process, lane)) {
@@ -281,6 +220,7 @@ bool ht_process_drain(HtProcess *process, uint64_t until)
         if (waiting->len)
             sift_down(heap, waiting->len, 0);
     }
+    ht_batch_apply(&batch, process);
     return waiting->len;
 }
 

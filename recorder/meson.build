@@ -12,6 +12,7 @@ recorder_sources = files(
   'attach/remote.c',
   'attach/target.c',
   'births.c',
+  'blocks.c',
   'code_map.c',
   'door.c',
   'drain.c',

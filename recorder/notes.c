@@ -1,6 +1,7 @@
 /* The records that are not allocations or frees. */
 #include "recorder/process.h"
 
+#include "recorder/blocks.h"
 #include "recorder/pools.h"
 #include "recorder/symbols/elf_file.h"
 

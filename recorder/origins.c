@@ -18,7 +18,18 @@ void ht_stack_trail_clear(HtStackTrail *trail)
 {
     g_free(trail->hashes);
     g_free(trail->nodes);
+    g_free(trail->numbered);
     *trail = (HtStackTrail){0};
+}
+
+void ht_stack_trail_number(HtStackTrail *trail, uint32_t number, uint32_t origin)
+{
+    if (number >= trail->numbered_count) {
+        trail->numbered = g_renew(uint32_t, trail->numbered, 2 * number);
+        while (trail->numbered_count < 2 * number)
+            trail->numbered[trail->numbered_count++] = 0;
+    }
+    trail->numbered[number] = origin;
 }
 
 static void allocate_slots(HtOrigins *origins, size_t capacity)

@@ -19,6 +19,8 @@ typedef struct {
     uint32_t capacity;
     HtStackHash *hashes; /* index 0 is the empty stack's, here and below */
     uint32_t *nodes;
+    uint32_t *numbered; /* the origins of the stacks that the thread has numbered, or 0 */
+    uint32_t numbered_count;
 } HtStackTrail;
 
 void ht_stack_trail_clear(HtStackTrail *trail);
@@ -28,6 +30,13 @@ static inline void ht_stack_trail_cut(HtStackTrail *trail, uint32_t keep)
 {
     trail->hashed = MIN(trail->hashed, keep);
     trail->interned = MIN(trail->interned, keep);
+}
+
+void ht_stack_trail_number(HtStackTrail *trail, uint32_t number, uint32_t origin);
+
+static inline uint32_t ht_stack_trail_recall(const HtStackTrail *trail, uint32_t number)
+{
+    return G_LIKELY(number < trail->numbered_count) ? trail->numbered[number] : 0;
 }
 
 /* One for each process. */

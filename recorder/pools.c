@@ -1,5 +1,7 @@
 #include "recorder/pools.h"
 
+#include "recorder/blocks.h"
+
 struct HtPools {
     GHashTable *origins; /* of objects */
     GHashTable *arenas;  /* the HtBlocks that they were, by address */

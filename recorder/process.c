@@ -1,6 +1,7 @@
 #include "recorder/process.h"
 
 #include "profile/error.h"
+#include "recorder/blocks.h"
 #include "recorder/pools.h"
 #include "recorder/procfs.h"
 #include "recorder/scan/freeze.h"

@@ -1,7 +1,8 @@
 /* One recorded process image: its stream, and what the stream has said so far.
  *
  * Order: new; then ht_process_look() and ht_process_drain() in turn; end. process.c has its start
- * and end, drain.c merges its rings and applies allocations and frees, and notes.c all else. */
+ * and end, drain.c merges its rings, blocks.c applies allocations and frees, and notes.c all else.
+ */
 #pragma once
 
 #include "preload/wire/decoder.h"
@@ -84,7 +85,13 @@ void ht_process_end(HtProcess *process, const char *ended, int status);
 /* Between the files of the module. */
 void ht_process_abandon(HtProcess *process, const char *problem);
 void ht_process_apply_note(HtProcess *process, HtLane *lane, const HtRecord *note);
-void ht_process_undo_move(HtProcess *process, HtLane *lane);
-void ht_process_release(HtProcess *process, HtLane *lane, uint64_t address, const HtBlock *block);
+
+/* Gives the lane's thread its row, at its first allocation or free. */
+static inline void ht_lane_introduce(const HtProcess *process, HtLane *lane)
+{
+    if (G_UNLIKELY(!lane->trail.thread))
+        lane->trail.thread =
+            ht_writer_add_thread(process->run->writer, process->id, lane->tid, lane->name);
+}
 
 #define HT_OVERWRITTEN "a program overwrote the memory that holds its events"

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_SLEEP_MICROSECONDS = 1000000
+    TICK_MICROSECONDS = 4000
 };
 
 /* The seals keep a program from shrinking the file under the recorder's mapping. */
@@ -50,13 +50,15 @@ HtStreamHeader *ht_stream_create(HtWelcome *welcome, int *file)
     return header;
 }
 
-/* Programs have no descriptor to write to, and the recorder's loop cannot wait for a futex. */
+/* Programs have no descriptor to write to, and the recorder's loop cannot wait for a futex. The
+ * ticks come from here too, since that loop may be busy for long. */
 static void *relay_doorbell(void *data)
 {
     HtRunMemory *memory = data;
     HtRunPage *page = memory->page;
     for (uint32_t heard = 0; !memory->closing;) {
-        ht_futex_wait(&page->doorbell, heard, LONGEST_SLEEP_MICROSECONDS);
+        ht_futex_wait(&page->doorbell, heard, TICK_MICROSECONDS);
+        page->tick++;
         uint32_t rings = page->doorbell;
         if (rings != heard)
             eventfd_write(memory->bell, 1);

@@ -64,8 +64,8 @@ static void add_bytes(HtColumn *message, unsigned field, const void *bytes, size
 {
     ht_column_add(message, field << 3 | WIRE_WITH_LENGTH);
     ht_column_add(message, length);
-    while (message->capacity - message->length < length)
-        ht_column_grow(message);
+    if (message->capacity - message->length < length)
+        ht_column_grow(message, length);
     if (length)
         memcpy(message->data + message->length, bytes, length);
     message->length += length;

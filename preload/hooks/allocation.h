@@ -23,8 +23,9 @@ HT_HOOK_INLINE void *ht_acquired(HtThread *thread, HtEntry entry, void *block, s
             ht_clear_block(block, stale_from, size);
         if (HT_UNLIKELY(atomic_load_explicit(&ht_session.paused, memory_order_relaxed)) &&
             entry != HT_ENTRY_heaptrack_malloc)
-            entry = HT_ENTRY_while_paused;
-        ht_emit_allocation(thread, entry, block, size, __builtin_frame_address(0));
+            ht_emit_unseen_allocation(thread, block, size);
+        else
+            ht_emit_allocation(thread, entry, block, size, __builtin_frame_address(0));
         if (HT_UNLIKELY(ht_local.ignoring))
             HT_EMIT_NUMBERS(thread, HT_NOTE_IGNORE, (uintptr_t)block);
     }

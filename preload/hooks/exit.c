@@ -130,9 +130,9 @@ static bool only_libc_is_left(void *const *frame)
         return false;
     ht_unwind(thread, frame);
     const HtStack *stack = &thread->stack;
-    bool only_libc = stack->frames[0].ip != HT_CUT_FRAME; /* the outermost is the entry point */
+    bool only_libc = stack->frames[0] != HT_CUT_FRAME; /* the outermost is the entry point */
     for (uint32_t level = 1; level < stack->depth; level++)
-        only_libc &= ht_span_holds(ht_cast.libc_span, (void *)stack->frames[level].ip);
+        only_libc &= ht_span_holds(ht_cast.libc_span, (void *)stack->frames[level]);
     ht_stack_forget(&thread->stack); /* the recorder has not been sent this one */
     ht_leave();
     return only_libc;

@@ -141,7 +141,7 @@ static uint32_t walk(HtStack *stack, uintptr_t first_ip, bool *whole)
             break;
         }
         if (count || ip == first_ip)
-            stack->steps[count++].ip = ip;
+            stack->steps[count++].value = ip;
         else
             own++;
         more = library.step(&cursor);
@@ -152,7 +152,7 @@ static uint32_t walk(HtStack *stack, uintptr_t first_ip, bool *whole)
 
 uint32_t ht_fallback_unwind(HtThread *thread, uintptr_t first_ip, bool *whole)
 {
-    HtStep *steps = thread->stack.steps;
+    HtRead *steps = thread->stack.steps;
     uint32_t count = 0;
     *whole = false;
     if (library.loaded) {
@@ -165,11 +165,11 @@ uint32_t ht_fallback_unwind(HtThread *thread, uintptr_t first_ip, bool *whole)
         errno = saved_errno;
     }
     if (!count)
-        steps[count++].ip = first_ip;
+        steps[count++].value = first_ip;
 
     const HtLinkMap *last = NULL;
     for (uint32_t i = 0; i < count; i++) {
-        const HtLinkMap *module = ht_linkage_module_of((void *)(steps[i].ip - 1));
+        const HtLinkMap *module = ht_linkage_module_of((void *)(steps[i].value - 1));
         if (module && module != last)
             ht_modules_announce(thread, last = module);
     }

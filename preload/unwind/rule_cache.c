@@ -47,8 +47,8 @@ static uint32_t pack(const HtRule *rule)
 {
     uint32_t offset = (uint32_t)rule->cfa_offset, below = (uint32_t)(-rule->bp_offset - WORD);
     uint32_t slot = rule->saves_bp ? below / WORD : 0;
-    bool plain = (rule->kind == HT_RULE_SP || rule->kind == HT_RULE_BP) && offset % WORD == 0 &&
-                 offset / WORD <= HT_PACKED_MASK >> HT_PACKED_OFFSET_SHIFT &&
+    bool plain = (rule->kind == HT_RULE_SP || rule->kind == HT_RULE_BP) && offset &&
+                 offset % WORD == 0 && offset / WORD <= HT_PACKED_MASK >> HT_PACKED_OFFSET_SHIFT &&
                  (!rule->saves_bp || (below % WORD == 0 && slot - 1 < HT_PACKED_SLOT_MASK));
     if (!plain)
         return number_odd_rule(rule) << 1 | HT_PACKED_ODD;

@@ -4,30 +4,36 @@
 #include "preload/wire/records.h"
 #include "preload/wire/system.h"
 
+const uintptr_t ht_no_slot;
+
+static void use_arrays(HtStack *stack, uintptr_t *frames, HtRead *reads, HtRead *steps,
+                       uint32_t capacity)
+{
+    stack->frames = frames;
+    stack->reads = reads;
+    stack->steps = steps;
+    stack->capacity = capacity;
+    reads[0] = (HtRead){(const uintptr_t *)UINTPTR_MAX, 0, HT_READ_OTHER};
+    reads[1] = (HtRead){&ht_no_slot, 1, HT_READ_OTHER};
+    ht_stack_forget(stack);
+}
+
 void ht_stack_init(HtStack *stack)
 {
-    stack->frames = stack->usual_frames;
-    stack->checks = stack->usual_checks;
-    stack->steps = stack->usual_steps;
-    stack->capacity = HT_USUAL_DEPTH;
+    use_arrays(stack, stack->usual.frames, stack->usual.reads, stack->usual.steps, HT_USUAL_DEPTH);
 }
 
 bool ht_stack_enlarge(HtStack *stack)
 {
-    struct {
-        HtFrame frames[HT_WIRE_MAX_DEPTH];
-        HtCheck checks[HT_WIRE_MAX_DEPTH * HT_CHECKS_PER_FRAME];
-        HtStep steps[HT_WIRE_MAX_DEPTH];
-    } *arrays = stack->capacity < HT_WIRE_MAX_DEPTH ? ht_map_private(sizeof *arrays) : NULL;
-    if (!arrays)
-        return false;
-    ht_stack_forget(stack);
-    stack->frames = arrays->frames;
-    stack->checks = arrays->checks;
-    stack->steps = arrays->steps;
-    stack->capacity = HT_WIRE_MAX_DEPTH;
-    return true;
+    HT_STACK_ARRAYS(HT_WIRE_MAX_DEPTH) *arrays =
+        stack->capacity < HT_WIRE_MAX_DEPTH ? ht_map_private(sizeof *arrays) : NULL;
+    if (arrays)
+        use_arrays(stack, arrays->frames, arrays->reads, arrays->steps, HT_WIRE_MAX_DEPTH);
+    return arrays;
 }
+
+_Static_assert(HT_FIRST_READ + HT_READS_PER_FRAME * HT_WIRE_MAX_DEPTH <= UINT16_MAX,
+               "a read's index does not fit");
 
 bool ht_can_read(uintptr_t address)
 {

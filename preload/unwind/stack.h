@@ -1,44 +1,47 @@
-/* A thread's last stack, with what it takes to confirm that part of it is still the same. */
+/* A thread's last stack, as the words that unwinding has read to find it. Unwinding depends on
+ * nothing else, so as long as those words stay the same, the stack does. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct {
-    uintptr_t ip, sp, bp;
-    uint32_t checks;   /* how many of the stack's checks lead from here to the outermost frame */
-    uint32_t needs_bp; /* the way out from here depends on bp */
-} HtFrame;
+typedef enum {
+    HT_READ_FRAME,           /* a return address */
+    HT_READ_FRAME_SAVING_BP, /* the same, into a function that keeps its caller's bp on the stack */
+    HT_READ_BP,              /* a frame pointer, from where it was last saved */
+    HT_READ_OTHER,
+} HtReadKind;
 
-/* A word that unwinding has read. */
 typedef struct {
     const uintptr_t *slot;
     uintptr_t value;
-} HtCheck;
-
-/* A frame that was just found, and the packed rule that leads on from it. */
-typedef struct {
-    uintptr_t ip, sp, bp;
-    uint32_t rule;
-} HtStep;
+    uint32_t kind;
+    uint16_t depth;   /* the frames from here outward */
+    uint16_t bp_read; /* the index of the read that takes bp as it is at this frame, or 0 */
+} HtRead;
 
 enum {
     HT_USUAL_DEPTH = 256,
-    HT_CHECKS_PER_FRAME = 2,
+    HT_READS_PER_FRAME = 3,
+    HT_FIRST_READ = 2, /* the two before it stop the loops that run outward */
     HT_READABLE_PAGES = 128,
 };
 
+#define HT_STACK_ARRAYS(capacity)                                                                  \
+    struct {                                                                                       \
+        uintptr_t frames[capacity];                                                                \
+        HtRead reads[HT_FIRST_READ + HT_READS_PER_FRAME * (capacity)];                             \
+        HtRead steps[HT_READS_PER_FRAME * (capacity)];                                             \
+    }
+
 typedef struct {
-    HtFrame *frames; /* outermost first */
-    HtCheck *checks; /* likewise */
-    HtStep *steps;   /* scratch, innermost first */
+    uintptr_t *frames; /* return addresses, outermost first */
+    HtRead *reads;     /* likewise */
+    HtRead *innermost; /* of the reads */
+    HtRead *steps;     /* scratch, innermost first */
     uint32_t depth, capacity;
-    uint32_t unloads;
     uintptr_t readable[HT_READABLE_PAGES]; /* page numbers that were probed, plus one */
-    /* The arrays begin here, and move to a mapping of their own if a stack is deeper. */
-    HtFrame usual_frames[HT_USUAL_DEPTH];
-    HtCheck usual_checks[HT_USUAL_DEPTH * HT_CHECKS_PER_FRAME];
-    HtStep usual_steps[HT_USUAL_DEPTH];
+    HT_STACK_ARRAYS(HT_USUAL_DEPTH) usual; /* until a stack is deeper */
 } HtStack;
 
 void ht_stack_init(HtStack *stack);
@@ -46,11 +49,15 @@ void ht_stack_init(HtStack *stack);
 static inline void ht_stack_forget(HtStack *stack)
 {
     stack->depth = 0;
+    stack->innermost = &stack->reads[HT_FIRST_READ - 1];
 }
 
 /* Makes room for the deepest stack that is recorded, and forgets the last one. Returns false if
  * the room is there already, or cannot be had. */
 bool ht_stack_enlarge(HtStack *stack);
+
+/* The slot of a read that is never confirmed: it holds 0. */
+extern const uintptr_t ht_no_slot __attribute__((visibility("hidden")));
 
 /* Asks the kernel whether a word can be read; the second remembers the answer. */
 bool ht_can_read(uintptr_t address);

@@ -2,86 +2,66 @@
 
 #include "preload/unwind/fallback.h"
 #include "preload/unwind/rule_cache.h"
-#include "preload/wire/records.h"
 
 #include <ucontext.h>
 
 #define WORD sizeof(uintptr_t)
 
-/* The step's frame cannot be confirmed, nor any inside it: they are unwound each time. */
-#define OPAQUE HT_PACKED_ODD
-
-static const uintptr_t zero;
-
-static inline const HtRule *odd_rule(uint32_t packed)
+static inline bool is_frame(const HtRead *read)
 {
-    return &ht_rule_cache.odd_rules[packed >> 1];
+    return read->kind <= HT_READ_FRAME_SAVING_BP;
 }
 
-static inline uintptr_t packed_slot(uint32_t packed)
+/* Puts the steps before `end` on top of the read `kept`. */
+static inline void adopt_steps(HtStack *stack, HtRead *kept, const HtRead *end)
 {
-    return packed >> HT_PACKED_SLOT_SHIFT & HT_PACKED_SLOT_MASK;
-}
-
-/* Adds the checks that lead from `frame` to its caller's. Returns the new end of the checks. */
-static HtCheck *add_odd_checks(HtCheck *check, HtFrame *frame, const HtFrame *caller,
-                               const HtRule *rule)
-{
-    frame->needs_bp = false;
-    if (rule->kind == HT_RULE_OUTERMOST)
-        return check;
-    if (!caller ||
-        (rule->kind != HT_RULE_SP && rule->kind != HT_RULE_BP && rule->kind != HT_RULE_GUESS)) {
-        *check = (HtCheck){&zero, 1};
-        return check + 1;
-    }
-    bool guess = rule->kind == HT_RULE_GUESS, saves_bp = guess || rule->saves_bp;
-    uintptr_t bp_slot = caller->sp + (guess ? -2 * WORD : (uintptr_t)rule->bp_offset);
-    if (saves_bp && caller->needs_bp)
-        *check++ = (HtCheck){(const uintptr_t *)bp_slot, caller->bp};
-    *check = (HtCheck){(const uintptr_t *)(caller->sp - WORD), caller->ip};
-    frame->needs_bp = rule->kind != HT_RULE_SP || (caller->needs_bp && !saves_bp);
-    return check + 1;
-}
-
-/* Puts the steps on top of the `kept` outer frames. Returns how many frames are as they were. */
-static inline uint32_t adopt_steps(HtStack *stack, uint32_t kept, uint32_t count)
-{
-    HtFrame *frames = stack->frames;
-    HtCheck *checks = stack->checks, *check = checks + (kept ? frames[kept - 1].checks : 0);
-    uint32_t same = kept, old_depth = stack->depth;
-    stack->depth = kept + count;
-    for (uint32_t level = kept; count--; level++) {
-        const HtStep *step = &stack->steps[count];
-        HtFrame *frame = &frames[level];
-        same += (same == level) & (level < old_depth) & (frame->ip == step->ip);
-        frame->ip = step->ip;
-        frame->sp = step->sp;
-        frame->bp = step->bp;
-        uint32_t rule = step->rule;
-        if (HT_UNLIKELY(rule & HT_PACKED_ODD || level == 0)) {
-            check = add_odd_checks(check, frame, level ? frame - 1 : NULL,
-                                   odd_rule(rule & HT_PACKED_ODD ? rule : OPAQUE));
-        } else {
-            const HtFrame *caller = frame - 1;
-            const uintptr_t *return_slot = (const uintptr_t *)caller->sp - 1;
-            uintptr_t slot = packed_slot(rule);
-            *check = (HtCheck){return_slot - slot, caller->bp};
-            check += caller->needs_bp & (slot != 0);
-            *check++ = (HtCheck){return_slot, caller->ip};
-            frame->needs_bp = ((rule & HT_PACKED_ON_BP) != 0) | (caller->needs_bp & (slot == 0));
+    const HtRead *steps = stack->steps;
+    uintptr_t *frames = stack->frames;
+    uint32_t depth = kept->depth, bp_read = kept->bp_read;
+    HtRead *read = kept;
+    for (const HtRead *step = end; step-- > steps;) {
+        uint32_t kind = step->kind;
+        read++;
+        read->slot = step->slot;
+        read->value = step->value;
+        read->kind = kind;
+        if (HT_LIKELY(kind <= HT_READ_FRAME_SAVING_BP)) {
+            frames[depth++] = step->value;
+            bp_read = kind == HT_READ_FRAME ? bp_read : 0;
+        } else if (kind == HT_READ_BP) {
+            bp_read = (uint32_t)(read - stack->reads);
         }
-        frame->checks = (uint32_t)(check - checks);
+        read->depth = (uint16_t)depth;
+        read->bp_read = (uint16_t)bp_read;
     }
+    stack->innermost = read;
+    stack->depth = depth;
+}
+
+/* For steps that are a whole stack. Returns how many frames are as they were. */
+static __attribute__((noinline)) uint32_t adopt_whole(HtStack *stack, HtRead *end)
+{
+    uint32_t same = 0;
+    for (const HtRead *step = end; step-- > stack->steps && same < stack->depth;) {
+        if (is_frame(step) && step->value != stack->frames[same])
+            break;
+        same += is_frame(step);
+    }
+    adopt_steps(stack, &stack->reads[HT_FIRST_READ - 1], end);
     return same;
 }
 
-/* Ends the steps with the mark of a cut stack, for which there is always room. */
-static uint32_t adopt_cut(HtStack *stack, uint32_t count)
+/* One that was not read from a slot, so that it is never confirmed, nor any frame inside it. */
+static HtRead opaque_frame(uintptr_t ip)
 {
-    stack->steps[count - 1].rule = OPAQUE;
-    stack->steps[count] = (HtStep){.ip = HT_CUT_FRAME, .rule = OPAQUE};
-    return adopt_steps(stack, 0, count + 1);
+    return (HtRead){&ht_no_slot, ip, HT_READ_FRAME};
+}
+
+/* Ends the steps with the mark of a cut stack, for which there is always room. */
+static uint32_t adopt_cut(HtStack *stack, HtRead *end)
+{
+    *end = opaque_frame(HT_CUT_FRAME);
+    return adopt_whole(stack, end + 1);
 }
 
 static __attribute__((noinline)) uint32_t unwind_by_fallback(HtThread *thread, uintptr_t first_ip)
@@ -92,8 +72,9 @@ static __attribute__((noinline)) uint32_t unwind_by_fallback(HtThread *thread, u
     if (count == stack->capacity - 1 && ht_stack_enlarge(stack))
         count = ht_fallback_unwind(thread, first_ip, &whole);
     for (uint32_t i = 0; i < count; i++)
-        stack->steps[i] = (HtStep){.ip = stack->steps[i].ip, .rule = OPAQUE};
-    return whole ? adopt_steps(stack, 0, count) : adopt_cut(stack, count);
+        stack->steps[i] = opaque_frame(stack->steps[i].value);
+    HtRead *end = stack->steps + count;
+    return whole ? adopt_whole(stack, end) : adopt_cut(stack, end);
 }
 
 #if defined(__x86_64__) && !HT_PORTABLE_UNWIND
@@ -108,90 +89,148 @@ typedef enum {
     NEEDS_FALLBACK,
 } Outcome;
 
-static bool load(HtStack *stack, uintptr_t address, uintptr_t *value)
+/* The registers at a frame. bp is loaded only where a rule needs it, as it mostly holds data. */
+typedef struct {
+    const uintptr_t *ip_slot, *bp_slot;
+    uintptr_t ip, sp;
+    HtRead *next_step;
+    HtRead *candidate; /* the innermost read of the last stack that may yet be met */
+} Cursor;
+
+static inline bool is_readable(HtStack *stack, uintptr_t address)
 {
-    if (address % WORD || !ht_stack_can_read(stack, address))
+    return address % WORD == 0 && ht_stack_can_read(stack, address);
+}
+
+static inline bool take_word(HtStack *stack, Cursor *at, uintptr_t address, HtReadKind kind,
+                             uintptr_t *value)
+{
+    if (HT_UNLIKELY(!is_readable(stack, address)))
         return false;
-    *value = *(const uintptr_t *)address;
+    HtRead *step = at->next_step++;
+    step->slot = (const uintptr_t *)address;
+    step->value = *value = *step->slot;
+    step->kind = kind;
     return true;
 }
 
-static Outcome step_over_signal(HtStack *stack, HtStep *at)
+static inline bool enter_caller(HtStack *stack, Cursor *at, uintptr_t cfa)
 {
-    uintptr_t saved = at->sp + offsetof(ucontext_t, uc_mcontext.gregs);
-    if (!load(stack, saved + REG_RIP * WORD, &at->ip) ||
-        !load(stack, saved + REG_RSP * WORD, &at->sp) ||
-        !load(stack, saved + REG_RBP * WORD, &at->bp))
+    if (HT_UNLIKELY(!ht_stack_can_read(stack, cfa - WORD)))
+        return false;
+    at->sp = cfa;
+    at->ip_slot = (const uintptr_t *)cfa - 1;
+    at->ip = *at->ip_slot;
+    return true;
+}
+
+static Outcome step_over_signal(HtStack *stack, Cursor *at)
+{
+    const uintptr_t *saved = (const uintptr_t *)(at->sp + offsetof(ucontext_t, uc_mcontext.gregs));
+    if (!is_readable(stack, (uintptr_t)&saved[REG_RSP]) ||
+        !is_readable(stack, (uintptr_t)&saved[REG_RIP]) || saved[REG_RSP] % WORD)
         return LOST;
-    at->ip++; /* so that, like a return address, it lies just past the instruction that it means */
+    at->ip_slot = &ht_no_slot;
+    at->bp_slot = &saved[REG_RBP];
+    at->ip =
+        saved[REG_RIP] + 1; /* like a return address, just past the instruction that it means */
+    at->sp = saved[REG_RSP];
+    at->candidate = stack->reads;
     return STEPPED;
 }
 
-static __attribute__((noinline)) Outcome step_oddly(HtStack *stack, const HtStep *from, HtStep *at)
+static __attribute__((noinline)) Outcome step_oddly(HtStack *stack, uint32_t packed, Cursor *at)
 {
-    *at = *from;
-    HtRule rule = *odd_rule(at->rule);
-    Outcome failure = LOST;
-    switch (rule.kind) {
-    case HT_RULE_FALLBACK:
+    HtRule rule = ht_rule_cache.odd_rules[packed >> 1];
+    if (rule.kind == HT_RULE_FALLBACK)
         return NEEDS_FALLBACK;
-    case HT_RULE_OUTERMOST:
+    if (rule.kind == HT_RULE_OUTERMOST)
         return ENDED;
-    case HT_RULE_SIGNAL:
+    if (rule.kind == HT_RULE_SIGNAL)
         return step_over_signal(stack, at);
-    case HT_RULE_GUESS:
-        if (at->bp - at->sp > LARGEST_GUESSED_FRAME)
+
+    uintptr_t base = at->sp;
+    if (rule.kind == HT_RULE_SP)
+        at->next_step[-1].kind = rule.saves_bp ? HT_READ_FRAME_SAVING_BP : HT_READ_FRAME;
+    else if (!take_word(stack, at, (uintptr_t)at->bp_slot, HT_READ_BP, &base))
+        return LOST;
+    Outcome failure = LOST;
+    if (rule.kind == HT_RULE_GUESS) {
+        if (base - at->sp > LARGEST_GUESSED_FRAME)
             return ENDED;
         rule = (HtRule){HT_RULE_BP, true, .cfa_offset = 2 * WORD, .bp_offset = -2 * (int)WORD};
         failure = ENDED;
-        break;
-    default:
-        break;
     }
-    uintptr_t cfa = (rule.kind == HT_RULE_SP ? at->sp : at->bp) + (uintptr_t)rule.cfa_offset;
-    if (rule.kind == HT_RULE_REALIGNED && !load(stack, cfa, &cfa))
+    uintptr_t cfa = base + (uintptr_t)rule.cfa_offset;
+    bool realigned = rule.kind == HT_RULE_REALIGNED;
+    if ((realigned && !take_word(stack, at, cfa, HT_READ_OTHER, &cfa)) || cfa == at->sp ||
+        cfa % WORD || !enter_caller(stack, at, cfa))
         return failure;
-    uintptr_t bp_slot = (rule.kind == HT_RULE_REALIGNED ? at->bp : cfa) + (uintptr_t)rule.bp_offset;
-    if (cfa == at->sp || !load(stack, cfa - WORD, &at->ip) ||
-        (rule.saves_bp && !load(stack, bp_slot, &at->bp)))
-        return failure;
-    at->sp = cfa;
+    if (rule.saves_bp)
+        at->bp_slot = (const uintptr_t *)((realigned ? base : cfa) + (uintptr_t)rule.bp_offset);
     return STEPPED;
 }
 
-/* Returns 0 if all hold, or else how many there are up to the one that fails. */
-static inline uint32_t first_failing_check(const HtCheck *checks, uint32_t count)
+/* Notes the cursor's frame as a step, and moves on to its caller. */
+static inline __attribute__((always_inline)) Outcome step(HtThread *thread, Cursor *at)
 {
-#pragma GCC unroll 4
-    for (; count; count--) {
-        if (HT_UNLIKELY(*checks[count - 1].slot != checks[count - 1].value))
-            break;
+    HtStack *stack = &thread->stack;
+    uint32_t rule = ht_rule_cache_get(thread, at->ip);
+    uintptr_t saved_at = rule >> HT_PACKED_SLOT_SHIFT & HT_PACKED_SLOT_MASK;
+    uintptr_t offset = (rule >> HT_PACKED_OFFSET_SHIFT) * WORD, base = at->sp;
+    /* Field by field: a structure copy would go through memory, and stall on the way back. */
+    HtRead *frame = at->next_step++;
+    frame->slot = at->ip_slot;
+    frame->value = at->ip;
+    frame->kind = saved_at ? HT_READ_FRAME_SAVING_BP : HT_READ_FRAME;
+    if (HT_UNLIKELY(rule & (HT_PACKED_ODD | HT_PACKED_ON_BP))) {
+        frame->kind = HT_READ_FRAME;
+        if (HT_UNLIKELY(rule & HT_PACKED_ODD)) {
+            Cursor copy = *at; /* so that the cursor itself can stay in registers */
+            Outcome outcome = step_oddly(stack, rule, &copy);
+            *at = copy;
+            return outcome;
+        }
+        if (!take_word(stack, at, (uintptr_t)at->bp_slot, HT_READ_BP, &base) || base % WORD ||
+            base + offset == at->sp)
+            return LOST;
     }
-    return count;
+    if (!enter_caller(stack, at, base + offset))
+        return LOST;
+    at->bp_slot = saved_at ? at->ip_slot - saved_at : at->bp_slot;
+    return STEPPED;
 }
 
-/* Looks for a frame among the outer `candidates` frames of the last stack, and narrows those
- * down. Returns whether the innermost candidate is now that frame, with all its callers. */
-static inline bool meets_last_stack(const HtStack *stack, uintptr_t ip, uintptr_t sp, uintptr_t bp,
-                                    uint32_t *candidates)
+/* Returns the first read from this one outward whose word has changed; there is always one. */
+static inline HtRead *first_changed(HtRead *read)
 {
-    const HtFrame *frames = stack->frames;
-    uint32_t count = *candidates;
-    while (count && frames[count - 1].sp < sp)
-        count--;
-    *candidates = count;
-    if (!count)
+#pragma GCC unroll 4
+    while (*read->slot == read->value)
+        read--;
+    return read;
+}
+
+/* Narrows the candidates down. Returns whether the one that is left is the cursor's frame, with
+ * all its callers, and at most `room` deep. */
+static inline __attribute__((always_inline)) bool meets_last_stack(HtStack *stack, Cursor *at, uint32_t room)
+{
+    while (at->candidate->slot < at->ip_slot)
+        at->candidate--;
+    HtRead *old = at->candidate;
+    if ((((uintptr_t)old->slot ^ (uintptr_t)at->ip_slot) | (old->value ^ at->ip)) ||
+        HT_UNLIKELY(!is_frame(old) || old->depth > room))
         return false;
-    const HtFrame *frame = &frames[count - 1];
-    if ((frame->sp != sp) | (frame->ip != ip) | (frame->needs_bp & (frame->bp != bp)))
-        return false;
-    uint32_t failing = first_failing_check(stack->checks, frame->checks);
-    if (HT_LIKELY(!failing))
+    if (old->bp_read) {
+        /* The frame that had saved that bp is gone. */
+        if (HT_UNLIKELY(!is_readable(stack, (uintptr_t)at->bp_slot)))
+            return false;
+        stack->reads[old->bp_read].slot = at->bp_slot;
+    }
+    HtRead *changed = first_changed(old - 1);
+    if (HT_LIKELY(changed == &stack->reads[HT_FIRST_READ - 1]))
         return true;
-    /* Every frame inside the failing check would fail again, which would make this quadratic. */
-    while (count && frames[count - 1].checks >= failing)
-        count--;
-    *candidates = count;
+    at->candidate =
+        changed - 1; /* those inside would fail again, which would make this quadratic */
     return false;
 }
 
@@ -201,51 +240,27 @@ static inline __attribute__((always_inline)) uint32_t unwind_by_rules(HtThread *
                                                                       void *const *hook_frame)
 {
     HtStack *stack = &thread->stack;
-    uintptr_t ip = (uintptr_t)hook_frame[1], sp = (uintptr_t)(hook_frame + 2),
-              bp = (uintptr_t)hook_frame[0];
-    uint32_t count = 0, candidates = stack->depth;
-    for (;;) {
-        if (meets_last_stack(stack, ip, sp, bp, &candidates)) {
-            if (HT_LIKELY(candidates + count < stack->capacity))
-                return adopt_steps(stack, candidates, count);
-            candidates = 0;
+    const uintptr_t *slots = (const uintptr_t *)hook_frame;
+    Cursor at = {&slots[1],    &slots[0],       slots[1], (uintptr_t)&slots[2],
+                 stack->steps, stack->innermost};
+    /* Some runtimes end a stack with a null return address; a guess may end in anything. */
+    for (uint32_t room = stack->capacity - 1; HT_LIKELY(at.ip - HT_PAGE < UINT64_C(1) << 56);
+         room--) {
+        if (meets_last_stack(stack, &at, room)) {
+            adopt_steps(stack, at.candidate, at.next_step);
+            return at.candidate->depth;
         }
-        if (HT_UNLIKELY(count == stack->capacity - 1))
+        if (HT_UNLIKELY(!room))
             return ht_stack_enlarge(stack) ? unwind_again(thread, hook_frame)
-                                           : adopt_cut(stack, count);
-
-        /* Field by field: a structure copy would go through memory, and stall on the way back. */
-        uint32_t rule = ht_rule_cache_get(thread, ip);
-        HtStep *step = &stack->steps[count++];
-        step->ip = ip;
-        step->sp = sp;
-        step->bp = bp;
-        step->rule = rule;
-        if (HT_UNLIKELY(rule & HT_PACKED_ODD)) {
-            HtStep *next = step + 1;
-            Outcome outcome = step_oddly(stack, step, next);
-            if (outcome == NEEDS_FALLBACK)
-                return unwind_by_fallback(thread, (uintptr_t)hook_frame[1]);
-            if (outcome != STEPPED)
-                return outcome == ENDED ? adopt_steps(stack, 0, count) : adopt_cut(stack, count);
-            ip = next->ip;
-            sp = next->sp;
-            bp = next->bp;
-        } else {
-            uintptr_t cfa =
-                (rule & HT_PACKED_ON_BP ? bp : sp) + (rule >> HT_PACKED_OFFSET_SHIFT) * WORD;
-            if (HT_UNLIKELY(cfa == sp || cfa % WORD || !ht_stack_can_read(stack, cfa - WORD)))
-                return adopt_cut(stack, count);
-            const uintptr_t *return_slot = (const uintptr_t *)cfa - 1;
-            uintptr_t slot = packed_slot(rule), saved_bp = *(return_slot - slot);
-            ip = *return_slot;
-            sp = cfa;
-            bp = slot ? saved_bp : bp;
-        }
-        /* Some runtimes end a stack with a null return address; a guess may end in anything. */
-        if (HT_UNLIKELY(ip - HT_PAGE >= UINT64_C(1) << 56))
-            return adopt_steps(stack, 0, count);
+                                           : adopt_cut(stack, at.next_step);
+        Outcome outcome = step(thread, &at);
+        if (HT_UNLIKELY(outcome == NEEDS_FALLBACK))
+            return unwind_by_fallback(thread, slots[1]);
+        if (HT_UNLIKELY(outcome != STEPPED))
+            return (outcome == ENDED ? adopt_whole : adopt_cut)(stack, at.next_step);
     }
+    *at.next_step = (HtRead){at.ip_slot, at.ip, HT_READ_OTHER};
+    return adopt_whole(stack, at.next_step + 1);
 }
 
 static __attribute__((noinline)) uint32_t unwind_again(HtThread *thread, void *const *hook_frame)
@@ -262,31 +277,22 @@ static uint32_t unwind_by_rules(HtThread *thread, void *const *hook_frame)
 
 #endif
 
-static __attribute__((noinline)) void verify(HtThread *thread, uintptr_t first_ip)
+uint32_t ht_unwind(HtThread *thread, void *const *hook_frame)
+{
+    return unwind_by_rules(thread, hook_frame);
+}
+
+void ht_unwind_verify(HtThread *thread, void *const *hook_frame)
 {
     const HtStack *stack = &thread->stack;
     if (!ht_fallback_is_loaded())
         return;
     bool whole;
-    uint32_t count = ht_fallback_unwind(thread, first_ip, &whole);
-    bool same = stack->depth == count + (stack->frames[0].ip == HT_CUT_FRAME);
+    uint32_t count = ht_fallback_unwind(thread, (uintptr_t)hook_frame[1], &whole);
+    bool same = stack->depth == count + (stack->frames[0] == HT_CUT_FRAME);
     /* The frame that a signal interrupted is one byte further on in ours. */
     for (uint32_t i = 0; same && i < count; i++)
-        same = stack->frames[stack->depth - 1 - i].ip - stack->steps[i].ip <= 1;
+        same = stack->frames[stack->depth - 1 - i] - stack->steps[i].value <= 1;
     thread->stream->stacks_verified++;
     thread->stream->stacks_differing += !same;
-}
-
-uint32_t ht_unwind(HtThread *thread, void *const *hook_frame)
-{
-    HtStack *stack = &thread->stack;
-    uint32_t unloads = atomic_load_explicit(&ht_image.unloads, memory_order_relaxed);
-    if (HT_UNLIKELY(unloads != stack->unloads)) {
-        stack->unloads = unloads;
-        ht_stack_forget(stack);
-    }
-    uint32_t same = unwind_by_rules(thread, hook_frame);
-    if (HT_UNLIKELY(ht_option(HT_OPTION_VERIFY)))
-        verify(thread, (uintptr_t)hook_frame[1]);
-    return same;
 }

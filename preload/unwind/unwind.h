@@ -1,7 +1,7 @@
 /* Takes a thread's stack, at a cost that follows how much of it has changed since the last time.
  *
- * It steps outward by cached rules until it meets a frame of the last stack, with the same stack
- * pointer and return address. That alone proves nothing: two callers with frames of one size give
+ * It steps outward by cached rules until it meets a frame of the last stack: the same return
+ * address in the same slot. That alone proves nothing, as two callers with frames of one size give
  * the same. So it then re-reads every word that unwinding read the last time from there outward.
  * Those loads do not depend on each other, and touch only what a real unwind would. */
 #pragma once
@@ -11,3 +11,6 @@
 /* Puts the stack of the hook's caller in `thread->stack`. Returns how many outer frames are the
  * same as they were. */
 uint32_t ht_unwind(HtThread *thread, void *const *hook_frame);
+
+/* Compares that stack with libunwind's, and counts the outcome in the stream's header. */
+void ht_unwind_verify(HtThread *thread, void *const *hook_frame);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-_Static_assert(1 + 8 * (5 + HT_RECORD_MAX_FRAMES) <= HT_RECORD_MAX, "an allocation may not fit");
-_Static_assert(1 + 8 * (3 + HT_NOTE_MAX_NUMBERS) + HT_NOTE_MAX_TEXT <= HT_RECORD_MAX,
+_Static_assert(8 * (3 + HT_RECORD_MAX_FRAMES) <= HT_RECORD_MAX, "an allocation may not fit");
+_Static_assert(8 * (3 + HT_NOTE_MAX_NUMBERS) + HT_NOTE_MAX_TEXT <= HT_RECORD_MAX,
                "a note may not fit");
 
 bool ht_decoder_break(HtDecoder *decoder)
@@ -26,12 +26,12 @@ uint32_t ht_decoder_refresh(HtDecoder *decoder)
 void ht_decoder_release(HtDecoder *decoder)
 {
     HtRing *ring = decoder->ring;
-    atomic_store(&ring->tail, decoder->tail);
+    atomic_store(&ring->tail, decoder->released = decoder->tail);
     if (atomic_load(&ring->waiting) && atomic_exchange(&ring->waiting, 0))
         ht_futex_wake(&ring->tail);
 }
 
-bool ht_decoder_reserve(HtDecoder *decoder, uint32_t depth)
+static bool reserve(HtDecoder *decoder, uint32_t depth)
 {
     if (depth > HT_WIRE_MAX_DEPTH)
         return false;
@@ -44,19 +44,56 @@ bool ht_decoder_reserve(HtDecoder *decoder, uint32_t depth)
     return true;
 }
 
-const uint8_t *ht_decoder_take_note(HtDecoder *decoder, HtRecord *record, const uint8_t *in)
+/* These return the words of the record, of which `before` come before their part. */
+static inline uint32_t take_change(HtDecoder *decoder, HtRecord *record, uint32_t before)
 {
-    uint64_t count = ht_get_number(&in);
-    if (record->detail >= HT_NOTE_COUNT || count > HT_NOTE_MAX_NUMBERS)
-        return NULL;
+    const volatile uint64_t *in = ht_decoder_words(decoder) + before;
+    HtChange change = {.word = *in++};
+    uint32_t depth = change.keep + change.pushed;
+    if (change.keep > decoder->depth || change.pushed > HT_RECORD_MAX_FRAMES ||
+        change.entry >= HT_ENTRY_COUNT ||
+        (depth > decoder->stack_capacity && !reserve(decoder, depth)))
+        return 0;
+    for (size_t i = 0; i < change.pushed; i++)
+        decoder->stack[change.keep + i] = in[i];
+    decoder->depth = depth;
+    record->keep = change.keep;
+    record->detail = change.entry;
+    record->has_number = change.has_number;
+    return before + 1 + change.pushed;
+}
+
+static uint32_t take_note(const HtDecoder *decoder, HtRecord *record, uint32_t before)
+{
+    const volatile uint64_t *in = ht_decoder_words(decoder) + before;
+    HtNoteCounts counts = {.word = *in++};
+    if (record->address >= HT_NOTE_COUNT || counts.numbers > HT_NOTE_MAX_NUMBERS ||
+        counts.text_length > HT_NOTE_MAX_TEXT)
+        return 0;
+    record->detail = (unsigned)record->address;
     for (size_t i = 0; i < HT_NOTE_MAX_NUMBERS; i++)
-        record->numbers[i] = i < count ? ht_get_number(&in) : 0;
-    record->text_length = ht_get_number(&in);
-    if (record->text_length > HT_NOTE_MAX_TEXT)
-        return NULL;
-    memcpy(record->text, in, record->text_length);
-    record->text[record->text_length] = '\0';
-    if (record->detail == HT_NOTE_THREAD)
-        decoder->address = decoder->depth = 0;
-    return in + record->text_length;
+        record->numbers[i] = i < counts.numbers ? in[i] : 0;
+    record->text_length = counts.text_length;
+    memcpy(record->text, (const uint64_t *)in + counts.numbers, counts.text_length);
+    record->text[counts.text_length] = '\0';
+    return before + 1 + counts.numbers + (counts.text_length + sizeof *in - 1) / sizeof *in;
+}
+
+uint32_t ht_decoder_take_rest(HtDecoder *decoder, HtRecord *record)
+{
+    switch (record->kind) {
+    case HT_RECORD_ALLOCATE:
+        ht_decoder_take_block(decoder, record);
+        return take_change(decoder, record, 2);
+    case HT_RECORD_FRAMES:
+        return take_change(decoder, record, 1);
+    case HT_RECORD_TIME:
+        decoder->upper_bits = ht_word_subject(decoder->word) << HT_SUBJECT_BITS;
+        record->address = ht_decoder_words(decoder)[2];
+        return 3;
+    case HT_RECORD_NOTE:
+        return take_note(decoder, record, 1);
+    default:
+        return 0;
+    }
 }

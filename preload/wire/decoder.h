@@ -13,7 +13,9 @@ typedef struct {
     unsigned detail;  /* the HtEntry or the HtNote */
     uint64_t address; /* or the time */
     uint64_t size;
-    uint32_t keep;                         /* the frames from here on are new in the stack */
+    uint32_t stack_number;
+    uint32_t keep; /* the frames from here on are new in the stack */
+    bool has_number;
     uint64_t numbers[HT_NOTE_MAX_NUMBERS]; /* those that were not sent are 0 */
     size_t text_length;
     char text[HT_NOTE_MAX_TEXT + 1];
@@ -23,13 +25,10 @@ typedef struct {
 typedef struct {
     HtRing *ring;
     uint32_t size;
-    uint32_t tail, head;
+    uint32_t released, tail, head;
     bool broken;
-    uint64_t sequence, address;
-    /* What ht_decoder_peek() found. */
-    uint8_t tag;
-    uint64_t next_sequence;
-    const uint8_t *fields;
+    uint64_t sequence, upper_bits;
+    uint64_t word, next_sequence; /* what ht_decoder_peek() found */
     /* The writer's current stack, outermost first, in an array that the caller frees. */
     uint64_t *stack;
     uint32_t depth, stack_capacity;
@@ -41,66 +40,50 @@ uint32_t ht_decoder_refresh(HtDecoder *decoder);
 /* Gives the writer back the room of what was taken. */
 void ht_decoder_release(HtDecoder *decoder);
 
+static inline const volatile uint64_t *ht_decoder_words(const HtDecoder *decoder)
+{
+    return ht_ring_at(decoder->ring, decoder->size, decoder->tail);
+}
+
 /* Returns whether there is another record, and sets `next_sequence`. */
 static inline bool ht_decoder_peek(HtDecoder *decoder)
 {
     if (decoder->tail == decoder->head)
         return false;
-    const uint8_t *in = decoder->ring->data + (decoder->tail & (decoder->size - 1));
-    __builtin_prefetch(in + 512); /* the bytes come from another core's cache */
-    uint8_t tag = *in++;
-    bool restart = tag == HT_TAG(HT_RECORD_NOTE, HT_NOTE_THREAD);
-    decoder->next_sequence = (restart ? 0 : decoder->sequence) + ht_get_number(&in);
-    decoder->fields = in;
-    decoder->tag = tag;
+    const volatile uint64_t *in = ht_decoder_words(decoder);
+    __builtin_prefetch((const char *)in + 768); /* the words come from another core's cache */
+    uint64_t word = decoder->word = in[0];
+    decoder->next_sequence = __builtin_expect(ht_word_kind(word) == HT_RECORD_TIME, 0)
+                                 ? in[1]
+                                 : decoder->sequence + ht_word_step(word);
     return true;
 }
 
-/* The rare parts of ht_decoder_take(). */
-bool ht_decoder_reserve(HtDecoder *decoder, uint32_t depth);
-const uint8_t *ht_decoder_take_note(HtDecoder *decoder, HtRecord *record, const uint8_t *in);
+/* The rare parts of ht_decoder_take(). The first returns the record's words, or 0 for garbage. */
+uint32_t ht_decoder_take_rest(HtDecoder *decoder, HtRecord *record);
 bool ht_decoder_break(HtDecoder *decoder);
 
-static inline const uint8_t *ht_decoder_take_stack(HtDecoder *decoder, HtRecord *record,
-                                                   const uint8_t *in)
+static inline void ht_decoder_take_block(const HtDecoder *decoder, HtRecord *record)
 {
-    uint64_t keep = ht_get_number(&in), pushed = ht_get_number(&in);
-    if (keep > decoder->depth || pushed > HT_RECORD_MAX_FRAMES)
-        return NULL;
-    uint32_t depth = (uint32_t)(keep + pushed);
-    if (depth > decoder->stack_capacity && !ht_decoder_reserve(decoder, depth))
-        return NULL;
-    uint64_t frame = keep ? decoder->stack[keep - 1] : 0;
-    for (uint64_t level = keep; level < depth; level++)
-        decoder->stack[level] = frame = ht_get_difference(&in, frame);
-    record->keep = (uint32_t)keep;
-    decoder->depth = depth;
-    return in;
+    uint64_t word = ht_decoder_words(decoder)[1];
+    record->size = word >> HT_STACK_NUMBER_BITS;
+    record->stack_number = word & HT_MAX_STACK_NUMBER;
 }
 
 /* Decodes the record that ht_decoder_peek() found. Returns false if it is garbage. */
 static inline bool ht_decoder_take(HtDecoder *decoder, HtRecord *record)
 {
-    const uint8_t *in = decoder->fields;
-    record->kind = decoder->tag & ((1 << HT_KIND_BITS) - 1);
-    record->detail = decoder->tag >> HT_KIND_BITS;
-    if (record->kind == HT_RECORD_ALLOCATE && record->detail < HT_ENTRY_COUNT) {
-        record->address = decoder->address = ht_get_difference(&in, decoder->address);
-        record->size = ht_get_number(&in);
-        in = record->size >> HT_SIZE_BITS ? NULL : ht_decoder_take_stack(decoder, record, in);
-    } else if (decoder->tag == HT_RECORD_FREE || decoder->tag == HT_RECORD_MOVE) {
-        record->address = decoder->address = ht_get_difference(&in, decoder->address);
-    } else if (decoder->tag == HT_RECORD_TIME) {
-        record->address = ht_get_number(&in);
-    } else if (decoder->tag == HT_RECORD_FRAMES) {
-        in = ht_decoder_take_stack(decoder, record, in);
-    } else {
-        in = record->kind == HT_RECORD_NOTE ? ht_decoder_take_note(decoder, record, in) : NULL;
+    uint32_t words = 1;
+    record->kind = ht_word_kind(decoder->word);
+    record->address = ht_word_subject(decoder->word) | decoder->upper_bits;
+    if (record->kind == HT_RECORD_REPEAT) {
+        ht_decoder_take_block(decoder, record);
+        words = 2;
+    } else if (record->kind != HT_RECORD_FREE && record->kind != HT_RECORD_MOVE) {
+        words = ht_decoder_take_rest(decoder, record);
     }
-    if (!in || decoder->next_sequence <= decoder->sequence)
-        return ht_decoder_break(decoder);
-    uint32_t length = (uint32_t)(in - decoder->ring->data) - (decoder->tail & (decoder->size - 1));
-    if (length > decoder->head - decoder->tail)
+    uint32_t length = words * sizeof(uint64_t);
+    if (length - 1 >= decoder->head - decoder->tail || decoder->next_sequence <= decoder->sequence)
         return ht_decoder_break(decoder);
     decoder->tail += length;
     decoder->sequence = decoder->next_sequence;

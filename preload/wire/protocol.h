@@ -112,8 +112,8 @@ typedef struct {
 
 /* What the recorder calls in a process that it attaches to, with the variable's value. The number
  * is that of this protocol, as the process may have an older library from an earlier attach. */
-#define HT_ATTACH_FUNCTION heaptrack_c_attach_1
-#define HT_DETACH_FUNCTION heaptrack_c_detach_1
+#define HT_ATTACH_FUNCTION heaptrack_c_attach_2
+#define HT_DETACH_FUNCTION heaptrack_c_detach_2
 
 typedef enum {
     HT_ATTACHED = 1,

@@ -1,17 +1,21 @@
 /* The coding of the records in a ring.
  *
- * A record is a tag byte, the step from the ring's previous sequence number, and its fields:
+ * A record is a few 64-bit words. The first has its kind, the step from the ring's previous
+ * sequence number, and a subject:
  *
- *   allocate  address, size, stack change      the tag's upper bits: the HtEntry
+ *             subject     further words
  *   free      address
- *   move      address                          a realloc begins; allocate or HT_NOTE_STAYED ends it
- *   frames    stack change                     more frames than one record takes
- *   time      microseconds of CLOCK_MONOTONIC
- *   note      count, numbers, length, text     the tag's upper bits: the HtNote
+ *   move      address                     a realloc begins; an allocation or HT_NOTE_STAYED ends it
+ *   repeat    address     block           an allocation with a stack that has a number
+ *   allocate  address     block, change   one with another stack, which gets the block's number
+ *   frames                change          more frames than one record takes
+ *   time      upper bits  sequence number, microseconds of CLOCK_MONOTONIC
+ *   note      HtNote      counts, numbers, text
  *
- * A stack change is "keep this many outer frames, push that many", then the return addresses from
- * the outside in. A block's address is the difference from the one before, and a return address
- * that from the frame outside it. HT_NOTE_THREAD resets all of these, the sequence number too.
+ * A block is a size and a stack's number, or 0 for none. A change says "keep this many outer frames
+ * of the last stack that was sent, and push that many", which follow from the outside in. Addresses
+ * lack their upper bits, which the last time record gives. That also has its sequence number in
+ * full, so it is what a writer begins with, and sends when a step is too long.
  *
  * Order. A release is published before the allocator gets the block back, and an acquisition before
  * the program gets it. So nothing can depend on a record that has its number but is not published
@@ -19,21 +23,19 @@
  * heads, and takes all that it finds up to that number, in order. */
 #pragma once
 
-#include <endian.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 typedef enum {
-    HT_RECORD_ALLOCATE = 1,
-    HT_RECORD_FREE,
+    HT_RECORD_FREE = 1,
     HT_RECORD_MOVE,
+    HT_RECORD_REPEAT,
+    HT_RECORD_ALLOCATE,
     HT_RECORD_FRAMES,
     HT_RECORD_TIME,
     HT_RECORD_NOTE,
 } HtRecordKind;
-
-#define HT_KIND_BITS 3
-#define HT_TAG(kind, detail) ((uint8_t)((kind) | (detail) << HT_KIND_BITS))
 
 /* The allocating entries, by their symbols. The last four are not the heap's ordinary ones: an
  * object of a pool; a mapping, with --mmap; and a block that is only to be scanned, which has no
@@ -130,34 +132,51 @@ enum {
     HT_CUT_FRAME = 1,  /* stands for the outer frames of a stack that was cut */
 };
 
-/* A number of up to 61 bits takes 1 to 8 bytes, and its lowest three bits say how many. Neither
- * direction has a branch, and both may touch 8 bytes whatever the length. */
-static inline uint8_t *ht_put_number(uint8_t *out, uint64_t value)
+enum {
+    HT_KIND_BITS = 3,
+    HT_STEP_BITS = 13,
+    HT_SUBJECT_BITS = 64 - HT_KIND_BITS - HT_STEP_BITS,
+    HT_STACK_NUMBER_BITS = 64 - HT_SIZE_BITS,
+    HT_MAX_STACK_NUMBER = (1 << HT_STACK_NUMBER_BITS) - 1,
+};
+
+static inline uint64_t ht_first_word(HtRecordKind kind, uint64_t step, uint64_t subject)
 {
-    unsigned extra = (unsigned)(63 - __builtin_clzll(value << 3 | 1)) / 8;
-    uint64_t word = htole64(value << 3 | extra);
-    memcpy(out, &word, sizeof word);
-    return out + 1 + extra;
+    return subject << (64 - HT_SUBJECT_BITS) | step << HT_KIND_BITS | kind;
 }
 
-static inline uint64_t ht_get_number(const uint8_t **in)
+static inline HtRecordKind ht_word_kind(uint64_t word)
 {
+    return word & ((1 << HT_KIND_BITS) - 1);
+}
+
+static inline uint64_t ht_word_step(uint64_t word)
+{
+    return word >> HT_KIND_BITS & ((1 << HT_STEP_BITS) - 1);
+}
+
+static inline uint64_t ht_word_subject(uint64_t word)
+{
+    return word >> (64 - HT_SUBJECT_BITS);
+}
+
+static inline uint64_t ht_block_word(uint64_t size, uint32_t stack_number)
+{
+    return size << HT_STACK_NUMBER_BITS | stack_number;
+}
+
+typedef union {
+    struct {
+        uint16_t keep, pushed;
+        uint16_t entry;
+        uint16_t has_number; /* in verify mode: the stack has its number already, if all is well */
+    };
     uint64_t word;
-    memcpy(&word, *in, sizeof word);
-    word = le64toh(word);
-    unsigned extra = word & 7;
-    *in += 1 + extra;
-    return (word & ~UINT64_C(0) >> (56 - 8 * extra)) >> 3;
-}
+} HtChange;
 
-static inline uint8_t *ht_put_difference(uint8_t *out, uint64_t value, uint64_t previous)
-{
-    int64_t difference = (int64_t)(value - previous);
-    return ht_put_number(out, (uint64_t)difference << 1 ^ (uint64_t)(difference >> 63));
-}
-
-static inline uint64_t ht_get_difference(const uint8_t **in, uint64_t previous)
-{
-    uint64_t code = ht_get_number(in);
-    return previous + (code >> 1 ^ -(code & 1));
-}
+typedef union {
+    struct {
+        uint32_t numbers, text_length;
+    };
+    uint64_t word;
+} HtNoteCounts;

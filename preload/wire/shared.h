@@ -44,9 +44,10 @@ typedef struct {
 
     _Alignas(HT_PAGE) _Atomic uint32_t doorbell; /* a futex, counting rings of the bell */
     _Atomic uint32_t asleep;
-    /* Counts large allocations. A thread that sees it move takes the time, so that the events of
-     * different processes fall in the right order where it matters for the peak. */
-    HT_CACHE_LINE _Atomic uint32_t large_allocations;
+    /* A thread that sees this move takes the time. The recorder moves it every few milliseconds.
+     * So does a large allocation, so that the events of different processes fall in the right
+     * order where it matters for the peak. */
+    HT_CACHE_LINE _Atomic uint32_t tick;
     HT_CACHE_LINE HtMissed missed[HT_MISSED_SLOTS];
 } HtRunPage;
 
@@ -83,15 +84,15 @@ typedef struct {
     HT_CACHE_LINE _Atomic uint32_t head; /* the writer's */
     HT_CACHE_LINE _Atomic uint32_t tail; /* the reader's; a futex */
     _Atomic uint32_t waiting;            /* the writer sleeps on `tail` */
-    HT_CACHE_LINE uint8_t data[];
+    HT_CACHE_LINE uint64_t data[];
 } HtRing;
 
 enum {
-    HT_RECORD_MAX = 4608, /* no record is longer, even by the overshoot of its last number */
+    HT_RECORD_MAX = 4608, /* no record is longer, nor does its writer touch more */
     HT_RING_OVERHEAD = 2 * HT_PAGE,
     /* The first threads get rings that ride out a late recorder; the rest keep memory down. */
-    HT_LARGE_RINGS = 4,
-    HT_LARGE_RING_SIZE = 1 << 20,
+    HT_LARGE_RINGS = 3,
+    HT_LARGE_RING_SIZE = 1 << 21,
     HT_SMALL_RING_SIZE = 1 << 17,
     HT_RING_LIMIT = 32768,
 };
@@ -100,6 +101,11 @@ _Static_assert(sizeof(HtRing) + HT_RECORD_MAX <= HT_RING_OVERHEAD, "the spare ro
 static inline uint32_t ht_ring_size(uint32_t index, uint32_t large_rings)
 {
     return index < large_rings ? HT_LARGE_RING_SIZE : HT_SMALL_RING_SIZE;
+}
+
+static inline uint64_t *ht_ring_at(HtRing *ring, uint32_t size, uint32_t position)
+{
+    return (uint64_t *)((char *)ring->data + (position & (size - 1)));
 }
 
 /* Where a ring starts in the stream's file. */

@@ -3,6 +3,10 @@
 #include "profile/error.h"
 #include "profile/format/format.h"
 
+enum {
+    STEP_BIAS = 16 /* how much smaller than an age a step must be to be likely to recur */
+};
+
 void ht_chunk_encoder_begin(HtChunkEncoder *encoder)
 {
     encoder->header = (HtChunkHeader){
@@ -13,7 +17,7 @@ void ht_chunk_encoder_begin(HtChunkEncoder *encoder)
         .highest_origin = encoder->highest_origin,
         .oldest_freed = UINT64_MAX,
     };
-    encoder->last_far = encoder->allocations;
+    encoder->last_far = encoder->last_near = encoder->allocations;
 }
 
 void ht_chunk_encode_time(HtChunkEncoder *encoder, uint64_t time)
@@ -35,7 +39,7 @@ void ht_chunk_encode_end(HtChunkEncoder *encoder, uint32_t process, uint64_t byt
     encoder->header.events++;
 }
 
-void ht_chunk_encode_far(HtChunkEncoder *encoder, const HtBlock *block)
+static void encode_far(HtChunkEncoder *encoder, const HtEvent *block)
 {
     ht_column_add(&encoder->columns[HT_CHUNK_FAR_ALLOCATIONS],
                   ht_zigzag((int64_t)(block->number - encoder->last_far)));
@@ -46,11 +50,58 @@ void ht_chunk_encode_far(HtChunkEncoder *encoder, const HtBlock *block)
     encoder->header.oldest_freed = MIN(encoder->header.oldest_freed, block->number);
 }
 
+void ht_chunk_encode(HtChunkEncoder *encoder, const HtEvent *events, size_t count)
+{
+    HtColumn *columns = encoder->columns;
+    uint8_t *kinds = ht_column_reserve(&columns[HT_CHUNK_KINDS], count);
+    uint8_t *origins = ht_column_reserve(&columns[HT_CHUNK_ORIGINS], count);
+    uint8_t *sizes = ht_column_reserve(&columns[HT_CHUNK_SIZES], count);
+    uint8_t *ages = ht_column_reserve(&columns[HT_CHUNK_AGES], count);
+    uint64_t allocations = encoder->allocations, last_near = encoder->last_near;
+    uint32_t highest = encoder->highest_origin;
+    for (const HtEvent *event = events; event < events + count; event++) {
+        if (event->kind == HT_EVENT_ALLOCATE) {
+            origins = ht_column_put(origins, event->origin == highest + 1 ? 0 : event->origin);
+            sizes = ht_column_put(sizes, event->size);
+            highest = MAX(highest, event->origin);
+            allocations++;
+            *kinds++ = HT_CODE_ALLOCATE;
+            continue;
+        }
+        unsigned code = HT_CODE_FAR_FREE;
+        if (event->number >= encoder->header.first_allocation) {
+            /* Collectors and destructors free in runs, where the step repeats and the age does not.
+             */
+            uint64_t age = allocations - 1 - event->number;
+            uint64_t step = ht_zigzag((int64_t)(event->number - last_near));
+            bool next = step * STEP_BIAS < age;
+            code = next ? HT_CODE_NEXT_FREE : HT_CODE_NEAR_FREE;
+            ages = ht_column_put(ages, next ? step : age);
+            last_near = event->number;
+        } else {
+            encode_far(encoder, event);
+        }
+        if (event->actor)
+            ht_column_add(&columns[HT_CHUNK_EXTRAS], event->actor);
+        *kinds++ = (uint8_t)(code | event->temporary * HT_CODE_TEMPORARY |
+                             (event->actor > 0) * HT_CODE_FOREIGN);
+    }
+    ht_column_end(&columns[HT_CHUNK_KINDS], kinds);
+    ht_column_end(&columns[HT_CHUNK_ORIGINS], origins);
+    ht_column_end(&columns[HT_CHUNK_SIZES], sizes);
+    ht_column_end(&columns[HT_CHUNK_AGES], ages);
+    encoder->header.events += count;
+    encoder->allocations = allocations;
+    encoder->last_near = last_near;
+    encoder->highest_origin = highest;
+}
+
 struct HtChunkDecoder {
     HtChunkHeader header;
     HtColumnReader columns[HT_CHUNK_COLUMNS];
     uint32_t origin_count;
     uint64_t events_left, time, last_far, highest_origin;
+    size_t last_near; /* in the arrays below */
     /* The chunk's allocations so far, which near frees refer to. */
     size_t allocations, capacity;
     uint32_t *origins;
@@ -89,7 +140,7 @@ static bool open_columns(HtChunkDecoder *decoder, const HtChunkHeader *header, c
     decoder->time = header->start_time;
     decoder->last_far = header->first_allocation;
     decoder->highest_origin = header->highest_origin;
-    decoder->allocations = 0;
+    decoder->allocations = decoder->last_near = 0;
     return true;
 }
 
@@ -128,12 +179,14 @@ static inline bool decode_allocate(HtChunkDecoder *decoder, HtEvent *event)
     return origin - 1 < decoder->origin_count;
 }
 
-static inline bool decode_near(HtChunkDecoder *decoder, HtEvent *event)
+static inline bool decode_near(HtChunkDecoder *decoder, HtEvent *event, bool by_step)
 {
-    uint64_t age = ht_column_read(&decoder->columns[HT_CHUNK_AGES]);
-    if (age >= decoder->allocations)
+    uint64_t number = ht_column_read(&decoder->columns[HT_CHUNK_AGES]);
+    uint64_t index = by_step ? decoder->last_near + (uint64_t)ht_unzigzag(number)
+                             : decoder->allocations - 1 - number;
+    if (index >= decoder->allocations)
         return false;
-    size_t index = decoder->allocations - 1 - age;
+    decoder->last_near = index;
     event->kind = HT_EVENT_FREE;
     event->number = decoder->header.first_allocation + index;
     event->origin = decoder->origins[index];
@@ -169,7 +222,8 @@ static inline bool decode_event(HtChunkDecoder *decoder, HtEvent *event)
     case HT_CODE_ALLOCATE:
         return decode_allocate(decoder, event);
     case HT_CODE_NEAR_FREE:
-        return decode_near(decoder, event);
+    case HT_CODE_NEXT_FREE:
+        return decode_near(decoder, event, (code & HT_CODE_MASK) == HT_CODE_NEXT_FREE);
     case HT_CODE_FAR_FREE:
         return decode_far(decoder, event);
     case HT_CODE_END:

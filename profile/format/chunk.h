@@ -4,6 +4,8 @@
  *
  *   allocate   origins: the origin, or 0 for the one above the highest so far; sizes: the size
  *   near free  ages: how many allocations came after the block's, which is in this chunk
+ *   next free  ages: the number of such a block less that of the near or next free before, or at
+ *              first of the chunk's first allocation (zigzag). Version 1 has none of these.
  *   far free   far_allocations: the block's number less that of the far free before (zigzag);
  *              far_origins and far_sizes: as they are
  *   end        extras: the process, then the bytes that it held
@@ -33,6 +35,7 @@ enum {
     HT_CODE_FAR_FREE,
     HT_CODE_END,
     HT_CODE_TIME,
+    HT_CODE_NEXT_FREE,
     HT_CODE_MASK = 7,
     HT_CODE_TEMPORARY = 8,
     HT_CODE_FOREIGN = 16,
@@ -44,61 +47,6 @@ typedef struct {
     uint64_t size;
     uint32_t origin;
 } HtBlock;
-
-/* The plain columns of a row of `chunks`. */
-typedef struct {
-    uint64_t position, events;
-    uint64_t start_time, end_time;
-    uint64_t first_allocation, highest_origin;
-    uint64_t heap, peak, peak_position;
-    uint64_t far_frees, oldest_freed;
-} HtChunkHeader;
-
-typedef struct {
-    HtChunkHeader header; /* `heap` and the peak are the caller's to fill in */
-    HtColumn columns[HT_CHUNK_COLUMNS];
-    uint64_t allocations; /* in the run so far */
-    uint64_t last_far;
-    uint32_t highest_origin;
-} HtChunkEncoder;
-
-/* Starts the chunk that follows the encoder's last one, whose columns must have been taken. */
-void ht_chunk_encoder_begin(HtChunkEncoder *encoder);
-/* Sets the time of the events that follow. It must be followed by one. */
-void ht_chunk_encode_time(HtChunkEncoder *encoder, uint64_t time);
-void ht_chunk_encode_end(HtChunkEncoder *encoder, uint32_t process, uint64_t bytes);
-void ht_chunk_encode_far(HtChunkEncoder *encoder, const HtBlock *block);
-
-/* Returns the block's number. */
-static inline uint64_t ht_chunk_encode_allocate(HtChunkEncoder *encoder, uint32_t origin,
-                                                uint64_t size)
-{
-    bool next = origin == encoder->highest_origin + 1;
-    encoder->highest_origin = MAX(encoder->highest_origin, origin);
-    ht_column_add(&encoder->columns[HT_CHUNK_KINDS], HT_CODE_ALLOCATE);
-    ht_column_add(&encoder->columns[HT_CHUNK_ORIGINS], next ? 0 : origin);
-    ht_column_add(&encoder->columns[HT_CHUNK_SIZES], size);
-    encoder->header.events++;
-    return encoder->allocations++;
-}
-
-/* `foreign_thread` is 0 when the thread that allocated the block frees it. */
-static inline void ht_chunk_encode_free(HtChunkEncoder *encoder, const HtBlock *block,
-                                        bool temporary, uint32_t foreign_thread)
-{
-    unsigned code = (temporary ? HT_CODE_TEMPORARY : 0) | (foreign_thread ? HT_CODE_FOREIGN : 0);
-    if (block->number >= encoder->header.first_allocation) {
-        code |= HT_CODE_NEAR_FREE;
-        ht_column_add(&encoder->columns[HT_CHUNK_AGES], encoder->allocations - 1 - block->number);
-    } else {
-        code |= HT_CODE_FAR_FREE;
-        ht_chunk_encode_far(encoder, block);
-    }
-    if (foreign_thread)
-        ht_column_add(&encoder->columns[HT_CHUNK_EXTRAS], foreign_thread);
-    ht_column_add(&encoder->columns[HT_CHUNK_KINDS], code);
-    encoder->header.events++;
-}
 
 typedef enum {
     HT_EVENT_ALLOCATE,
@@ -115,6 +63,31 @@ typedef struct {
     uint8_t kind;    /* an HtEventKind */
     bool temporary;
 } HtEvent;
+
+/* The plain columns of a row of `chunks`. */
+typedef struct {
+    uint64_t position, events;
+    uint64_t start_time, end_time;
+    uint64_t first_allocation, highest_origin;
+    uint64_t heap, peak, peak_position;
+    uint64_t far_frees, oldest_freed;
+} HtChunkHeader;
+
+typedef struct {
+    HtChunkHeader header; /* `heap` and the peak are the caller's to fill in */
+    HtColumn columns[HT_CHUNK_COLUMNS];
+    uint64_t allocations; /* in the run so far */
+    uint64_t last_far, last_near;
+    uint32_t highest_origin;
+} HtChunkEncoder;
+
+/* Starts the chunk that follows the encoder's last one, whose columns must have been taken. */
+void ht_chunk_encoder_begin(HtChunkEncoder *encoder);
+/* Sets the time of the events that follow. It must be followed by one. */
+void ht_chunk_encode_time(HtChunkEncoder *encoder, uint64_t time);
+void ht_chunk_encode_end(HtChunkEncoder *encoder, uint32_t process, uint64_t bytes);
+/* Allocations and frees. Their times are ignored, as are the numbers of allocations. */
+void ht_chunk_encode(HtChunkEncoder *encoder, const HtEvent *events, size_t count);
 
 typedef struct {
     const void *data;

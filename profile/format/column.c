@@ -9,9 +9,9 @@ enum {
     COMPRESSION_LEVEL = 1,
 };
 
-void ht_column_grow(HtColumn *column)
+void ht_column_grow(HtColumn *column, size_t room)
 {
-    column->capacity = MAX(column->capacity * 2, FIRST_CAPACITY);
+    column->capacity = MAX(column->capacity * 2 + room, FIRST_CAPACITY);
     column->data = g_realloc(column->data, column->capacity);
 }
 

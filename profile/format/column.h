@@ -14,23 +14,37 @@ typedef struct {
     size_t length, capacity;
 } HtColumn;
 
-void ht_column_grow(HtColumn *column);
+void ht_column_grow(HtColumn *column, size_t room);
 void ht_column_clear(HtColumn *column);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtColumn, ht_column_clear)
 
-static inline void ht_column_add(HtColumn *column, uint64_t value)
+/* For adding many numbers: reserve room, put them, and say where they end. */
+static inline uint8_t *ht_column_reserve(HtColumn *column, size_t numbers)
 {
-    if (G_UNLIKELY(column->capacity - column->length < HT_COLUMN_MAX_NUMBER_BYTES))
-        ht_column_grow(column);
-    size_t length = column->length;
-    uint8_t *data = column->data;
+    if (G_UNLIKELY(column->capacity - column->length < numbers * HT_COLUMN_MAX_NUMBER_BYTES))
+        ht_column_grow(column, numbers * HT_COLUMN_MAX_NUMBER_BYTES);
+    return column->data + column->length;
+}
+
+static inline uint8_t *ht_column_put(uint8_t *out, uint64_t value)
+{
     for (; value >= 1u << 14; value >>= 7)
-        data[length++] = (uint8_t)(value | 0x80);
+        *out++ = (uint8_t)(value | 0x80);
     /* One byte or two is a coin toss for sizes and ages, so that choice takes no branch. */
     unsigned two = value >= 0x80;
-    data[length] = (uint8_t)(value | two << 7);
-    data[length + 1] = (uint8_t)(value >> 7);
-    column->length = length + 1 + two;
+    out[0] = (uint8_t)(value | two << 7);
+    out[1] = (uint8_t)(value >> 7);
+    return out + 1 + two;
+}
+
+static inline void ht_column_end(HtColumn *column, const uint8_t *end)
+{
+    column->length = (size_t)(end - column->data);
+}
+
+static inline void ht_column_add(HtColumn *column, uint64_t value)
+{
+    ht_column_end(column, ht_column_put(ht_column_reserve(column, 1), value));
 }
 
 /* Signed differences are stored with the sign in the lowest bit. */

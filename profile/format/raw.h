@@ -9,6 +9,9 @@
  *           or of an uncompressed column */
 #pragma once
 
+#include "profile/format/format.h"
+
+#include <glib.h>
+
 #define HT_RAW_MAGIC "heaptrack-c raw "
-#define HT_RAW_VERSION "1"
-#define HT_RAW_FIRST_LINE HT_RAW_MAGIC HT_RAW_VERSION "\n"
+#define HT_RAW_FIRST_LINE HT_RAW_MAGIC G_STRINGIFY(HT_FORMAT_VERSION) "\n"

@@ -212,7 +212,8 @@ bool ht_import_raw(HtImporter *importer, GError **error)
     HtLine line;
     if (!ht_source_read_line(importer->source, &line) || !line.whole)
         return ht_importer_fail(importer, error);
-    if (!g_str_equal(line.text, HT_RAW_MAGIC HT_RAW_VERSION))
+    if (!g_ascii_string_to_unsigned(line.text + strlen(HT_RAW_MAGIC), 10, 1, HT_FORMAT_VERSION,
+                                    NULL, NULL))
         return ht_fail(error, HT_ERROR_FAILED,
                        "%s is a raw recording of a newer format (%.8s); upgrade heaptrack-c",
                        importer->name, line.text + strlen(HT_RAW_MAGIC));

@@ -70,12 +70,12 @@ static void attend(HtWriter *writer)
     writer->attention_position = writer->log.header.position + HT_CHUNK_MAX_EVENTS;
 }
 
-/* Returns the position after the event. */
-static inline uint64_t begin_event(HtWriter *writer)
+/* Returns how many events may be added before the next call. */
+static size_t prepare_for_events(HtWriter *writer)
 {
-    if (G_UNLIKELY(writer->position >= writer->attention_position))
+    if (writer->position >= writer->attention_position)
         attend(writer);
-    return ++writer->position;
+    return writer->attention_position - writer->position;
 }
 
 void ht_writer_set_time(HtWriter *writer, uint64_t time)
@@ -85,65 +85,110 @@ void ht_writer_set_time(HtWriter *writer, uint64_t time)
         writer->attention_position = 0;
 }
 
-/* Returns whether the allocation sets a new peak. */
-static inline bool count_allocation(HtTotals *totals, uint64_t size, uint64_t position)
+/* What a series of events has done. */
+typedef struct {
+    uint64_t allocations, allocated, temporary;
+    uint64_t first_level, level, lowest, highest, highest_position;
+} Effect;
+
+/* It has no branch on an event's kind, which is often a coin toss. */
+static Effect charge_accounts(HtWriter *writer, const HtEvent *events, size_t count)
 {
-    totals->tally.allocations++;
-    totals->tally.allocated += size;
-    totals->tally.level += size;
-    if (totals->tally.level <= totals->peak)
+    HtLedger *ledger = &writer->ledger;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&ledger->accounts[events[i].origin], 1);
+    uint64_t level = writer->totals.tally.level, position = writer->position;
+    Effect effect = {.first_level = level, .lowest = level, .highest = level};
+    for (const HtEvent *event = events; event < events + count; event++) {
+        uint64_t allocates = event->kind == HT_EVENT_ALLOCATE;
+        uint64_t allocated = event->size & -allocates, change = 2 * allocated - event->size;
+        HtAccount *account = ht_ledger_change(ledger, event->origin, ++position);
+        account->allocations += allocates;
+        account->allocated += allocated;
+        account->temporary += event->temporary;
+        account->live += change;
+        account->blocks += 2 * allocates - 1;
+        effect.allocations += allocates;
+        effect.allocated += allocated;
+        effect.temporary += event->temporary;
+        level += change;
+        effect.lowest = MIN(effect.lowest, level);
+        if (level > effect.highest) {
+            effect.highest = level;
+            effect.highest_position = position;
+            if (level > writer->totals.peak)
+                ledger->peak_position = position;
+        }
+    }
+    effect.level = level;
+    writer->position = position;
+    return effect;
+}
+
+/* Returns whether there is a new peak. */
+static bool add_to_totals(HtTotals *totals, const Effect *effect)
+{
+    uint64_t highest = totals->tally.level + (effect->highest - effect->first_level);
+    totals->tally.allocations += effect->allocations;
+    totals->tally.allocated += effect->allocated;
+    totals->tally.level += effect->level - effect->first_level;
+    totals->temporary += effect->temporary;
+    if (highest <= totals->peak)
         return false;
-    totals->peak = totals->tally.level;
-    totals->peak_position = position;
+    totals->peak = highest;
+    totals->peak_position = effect->highest_position;
     return true;
+}
+
+/* For events that share a time and a chunk. */
+static void add_events(HtWriter *writer, HtWriterProcess *process, HtEvent *events, size_t count)
+{
+    Effect effect = charge_accounts(writer, events, count);
+    add_to_totals(&process->totals, &effect);
+    if (add_to_totals(&writer->totals, &effect))
+        writer->peak_time = writer->log.header.end_time;
+    writer->timeline.lowest = MIN(writer->timeline.lowest, effect.lowest);
+    writer->timeline.highest = MAX(writer->timeline.highest, effect.highest);
+    if (effect.highest > writer->log.header.peak) {
+        writer->log.header.peak = effect.highest;
+        writer->log.header.peak_position = effect.highest_position;
+    }
+    /* With one thread there is no need to fetch the origins, which are often cache misses. */
+    bool alone = process->thread_count == 1;
+    for (HtEvent *event = events; event < events + count; event++) {
+        bool own = alone || event->actor == writer->ledger.origins[event->origin].thread;
+        event->actor = own ? 0 : event->actor;
+    }
+    ht_chunk_encode(&writer->log, events, count);
+}
+
+void ht_writer_add_events(HtWriter *writer, uint32_t process, HtEvent *events, size_t count)
+{
+    for (size_t part; count; events += part, count -= part) {
+        part = prepare_for_events(writer);
+        part = MIN(part, count);
+        add_events(writer, &writer->processes[process], events, part);
+    }
+}
+
+uint64_t ht_writer_next_number(const HtWriter *writer)
+{
+    return writer->log.allocations;
 }
 
 uint64_t ht_writer_allocate(HtWriter *writer, uint32_t process, uint32_t origin, uint64_t size)
 {
-    uint64_t position = begin_event(writer);
-    HtAccount *account = ht_ledger_change(&writer->ledger, origin, position);
-    account->allocations++;
-    account->allocated += size;
-    account->live += size;
-    account->blocks++;
-
-    count_allocation(&writer->processes[process].totals, size, position);
-    if (count_allocation(&writer->totals, size, position)) {
-        writer->ledger.peak_position = position;
-        writer->peak_time = writer->log.header.end_time;
-    }
-    uint64_t level = writer->totals.tally.level;
-    writer->timeline.highest = MAX(writer->timeline.highest, level);
-    if (level > writer->log.header.peak) {
-        writer->log.header.peak = level;
-        writer->log.header.peak_position = position;
-    }
-    return ht_chunk_encode_allocate(&writer->log, origin, size);
-}
-
-static inline void lower_level(HtWriter *writer, uint64_t bytes)
-{
-    writer->totals.tally.level -= bytes;
-    writer->timeline.lowest = MIN(writer->timeline.lowest, writer->totals.tally.level);
+    HtEvent event = {.kind = HT_EVENT_ALLOCATE, .size = size, .origin = origin};
+    ht_writer_add_events(writer, process, &event, 1);
+    return ht_writer_next_number(writer) - 1;
 }
 
 void ht_writer_release(HtWriter *writer, uint32_t process, const HtBlock *block, uint32_t thread,
                        bool temporary)
 {
-    HtAccount *account = ht_ledger_change(&writer->ledger, block->origin, begin_event(writer));
-    account->temporary += temporary;
-    account->live -= block->size;
-    account->blocks--;
-
-    HtWriterProcess *owner = &writer->processes[process];
-    owner->totals.temporary += temporary;
-    owner->totals.tally.level -= block->size;
-    writer->totals.temporary += temporary;
-    lower_level(writer, block->size);
-    /* With one thread there is no need to fetch the origin, which is often a cache miss. */
-    bool foreign =
-        owner->thread_count > 1 && thread != writer->ledger.origins[block->origin].thread;
-    ht_chunk_encode_free(&writer->log, block, temporary, foreign ? thread : 0);
+    HtEvent event = {0,      block->number, block->size, block->origin,
+                     thread, HT_EVENT_FREE, temporary};
+    ht_writer_add_events(writer, process, &event, 1);
 }
 
 void ht_writer_sum_up(HtWriter *writer)
@@ -164,8 +209,10 @@ void ht_writer_log_end(HtWriter *writer, uint32_t process)
     if (alone)
         ht_writer_sum_up(writer);
     const HtWriterProcess *ended = &writer->processes[process];
-    ht_ledger_end_process(&writer->ledger, ended->last_origin, begin_event(writer));
-    lower_level(writer, ended->totals.tally.level);
+    prepare_for_events(writer);
+    ht_ledger_end_process(&writer->ledger, ended->last_origin, ++writer->position);
+    writer->totals.tally.level -= ended->totals.tally.level;
+    writer->timeline.lowest = MIN(writer->timeline.lowest, writer->totals.tally.level);
     writer->ended_bytes += ended->totals.tally.level;
     ht_chunk_encode_end(&writer->log, process, ended->totals.tally.level);
     if (alone)

@@ -103,7 +103,12 @@ void ht_writer_get_origin(const HtWriter *writer, uint32_t origin, uint32_t *thr
 /* Sets the time of what follows, in microseconds. A step back is ignored. */
 void ht_writer_set_time(HtWriter *writer, uint64_t time);
 
-/* Returns the block's number. `process` is the origin's, here and below. */
+/* Adds allocations and frees of one process; the events are used up. Their times are ignored, and
+ * so are the numbers of allocations: they count on from ht_writer_next_number(). */
+void ht_writer_add_events(HtWriter *writer, uint32_t process, HtEvent *events, size_t count);
+uint64_t ht_writer_next_number(const HtWriter *writer);
+
+/* The same for a single event. The first returns the block's number. */
 uint64_t ht_writer_allocate(HtWriter *writer, uint32_t process, uint32_t origin, uint64_t size);
 void ht_writer_release(HtWriter *writer, uint32_t process, const HtBlock *block, uint32_t thread,
                        bool temporary);

@@ -32,12 +32,16 @@ static size_t slot_count(unsigned shift)
     return (size_t)1 << (PAGE_BITS - shift);
 }
 
+/* Four neighbours share a cache line. Longer runs would collide into long chains. */
+static inline size_t home_of(uint64_t number)
+{
+    return (size_t)((number >> 2) * 0x9e3779b97f4a7c15u >> 32 << 2) + (number & 3);
+}
+
 /* Returns the page's entry, or the empty one where it belongs. */
 static inline Page *find_page(const HtLiveTable *table, uint64_t number)
 {
-    /* Four neighbours share a cache line. Longer runs would collide into long chains. */
-    size_t index = (size_t)((number >> 2) * 0x9e3779b97f4a7c15u >> 32 << 2) + (number & 3);
-    for (;; index += 5) {
+    for (size_t index = home_of(number);; index += 5) {
         Page *page = &table->pages[index & (table->capacity - 1)];
         if (G_LIKELY(page->number == number) || !page->slots)
             return page;
@@ -117,6 +121,14 @@ static G_GNUC_NO_INLINE void refine(Page *page, unsigned offset, unsigned other)
             page->slots[offset_of(&old[i]) >> shift] = old[i];
     }
     page->shift = shift;
+}
+
+void ht_live_table_prefetch(const HtLiveTable *table, uint64_t address)
+{
+    const Page *page = &table->pages[home_of(address >> PAGE_BITS) & (table->capacity - 1)];
+    __builtin_prefetch(
+        (Slot *)((uintptr_t)page->slots + ((address & OFFSET_MASK) >> page->shift) * sizeof(Slot)),
+        1);
 }
 
 bool ht_live_table_insert(HtLiveTable *table, uint64_t address, const HtBlock *block)

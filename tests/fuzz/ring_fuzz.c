@@ -42,6 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size < sizeof position)
         return 0;
     memcpy(&position, data, sizeof position);
+    position -= position % sizeof(uint64_t);
     data += sizeof position;
     size -= sizeof position;
 
@@ -49,12 +50,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check(posix_memalign((void **)&ring, _Alignof(HtRing), sizeof *ring + SIZE + HT_RECORD_MAX) ==
           0);
     memset(ring, 0, sizeof *ring);
-    memset(ring->data, 0xff, SIZE + HT_RECORD_MAX);
+    uint8_t *bytes = memset(ring->data, 0xff, SIZE + HT_RECORD_MAX);
     for (size_t i = 0; i < size; i++) {
         size_t offset = (position + i) % SIZE;
-        ring->data[offset] = data[i];
+        bytes[offset] = data[i];
         if (offset < HT_RECORD_MAX)
-            ring->data[SIZE + offset] = data[i];
+            bytes[SIZE + offset] = data[i];
     }
     ring->head = position + (uint32_t)size;
     HtDecoder decoder = {ring, SIZE, .tail = position, .head = position};

@@ -258,7 +258,7 @@ def test_small_file_cannot_take_all_memory():
         (b"hello\n", "is not a heaptrack"),
         (b"v 10400 4\n", "format 4"),
         (b"v 10400 3\nx 2 /a\nm 1 -\n", "raw files"),
-        (b"heaptrack-c raw 2\n", "newer format"),
+        (b"heaptrack-c raw 7\n", "newer format"),
         (b"heap profile: 1: 2 [ 3: 4] @ heap_v2/524288\n", "holds samples"),
     ],
 )

@@ -177,6 +177,14 @@ def test_stacks_equal_libunwinds(case, flag):
     assert verified >= report("run.db")["totals"]["allocations"] - 10 > -10
 
 
+@pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def test_stacks_of_every_shape_equal_libunwinds(flag):
+    done = tool("-q", "--verify-stacks", "-o", "run.db", build("stack_shapes.c", flag))
+    assert "none differs" in done.stderr
+    # Only without that flag are stacks sent by their numbers.
+    assert folded(record("./stack_shapes", output="plain.db"), "allocations") == folded("run.db", "allocations")
+
+
 @pytest.mark.unsanitized
 def test_totals_equal_valgrinds():
     command = ["sqlite3", "-init", os.devnull, ":memory:",

@@ -19,3 +19,6 @@ foreach name : ['costs', 'parts', 'trees']
 endforeach
 
 test('heap', executable('heap_test', 'heap_test.c', dependencies: recorder), timeout: 120)
+
+test('wire', executable('wire_test', 'wire_test.c', '../../preload/emit.c', '../../preload/unwind/memo.c',
+  dependencies: [glib, wire]))

@@ -1,44 +1,25 @@
-/* The two codings of numbers, the rings' and the columns', at every length and every border. */
-#include "preload/wire/records.h"
+/* The coding of numbers in columns, at every length and every border. */
 #include "profile/format/column.h"
 
 enum {
     COUNT = 20000
 };
 
-static uint64_t *make_numbers(unsigned most_bits)
+static uint64_t *make_numbers(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     uint64_t *numbers = g_new(uint64_t, COUNT);
     for (size_t i = 0; i < COUNT; i++) {
-        uint64_t mask = UINT64_MAX >> (64 - most_bits + i / 4 % most_bits);
+        uint64_t mask = UINT64_MAX >> (i / 4 % 64);
         uint64_t any = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
         numbers[i] = (uint64_t[]){mask, mask / 2 + 1, any & mask, 0}[i % 4];
     }
     return numbers;
 }
 
-static void test_ring_numbers(void)
-{
-    g_autofree uint64_t *numbers = make_numbers(61), *addresses = make_numbers(57);
-    g_autofree uint8_t *buffer = g_malloc(2 * COUNT * sizeof(uint64_t));
-    uint8_t *out = buffer;
-    for (size_t i = 1; i < COUNT; i++) {
-        uint8_t *end = ht_put_number(out, numbers[i]);
-        g_assert_cmpint(end - out, ==, (g_bit_storage(numbers[i]) + 3 + 7) / 8);
-        out = ht_put_difference(end, addresses[i], addresses[i - 1]);
-    }
-    const uint8_t *in = buffer;
-    for (size_t i = 1; i < COUNT; i++) {
-        g_assert_cmpuint(ht_get_number(&in), ==, numbers[i]);
-        g_assert_cmpuint(ht_get_difference(&in, addresses[i - 1]), ==, addresses[i]);
-    }
-    g_assert_true(in == out);
-}
-
 static void test_columns(void)
 {
-    g_autofree uint64_t *numbers = make_numbers(64);
+    g_autofree uint64_t *numbers = make_numbers();
     g_auto(HtColumn) column = {0};
     g_autoptr(GByteArray) naive = g_byte_array_new();
     for (size_t i = 0; i < COUNT; i++) {
@@ -70,7 +51,7 @@ static void test_columns(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/numbers/rings", test_ring_numbers);
+
     g_test_add_func("/numbers/columns", test_columns);
     return g_test_run();
 }

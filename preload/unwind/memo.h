@@ -1,0 +1,74 @@
+/* The stacks that a thread has had lately, each under a number that the recorder knows too. Finding
+ * one here costs a load and a comparison a frame, and the record needs only the number.
+ *
+ * A stack is kept as the words that unwinding read (see stack.h), innermost first. Which word is
+ * read next follows from those before, so the stacks form a tree, stored as branches. A look-up
+ * runs along a branch while the real stack agrees, and where that differs, it goes on with the
+ * branch for the word that it found. It thus reads only what a real unwind would.
+ *
+ * A memo that is full starts afresh.  */
+#pragma once
+
+#include "preload/unwind/stack.h"
+#include "preload/wire/records.h"
+
+enum {
+    HT_MEMO_WORDS = 1 << 15,
+    HT_MEMO_INDEX_BITS = 13,
+    HT_MEMO_OFFSET_BITS = 16,
+    HT_MEMO_END = 1,
+};
+
+/* Where a look-up stands. */
+typedef struct {
+    uintptr_t
+        from; /* the position of the word that differed; at first the hook's frame and entry */
+    uintptr_t value; /* what was found there */
+} HtMemoKey;
+
+/* A branch is its key, then a word for each read: the value, above the slot's offset in words from
+ * the hook's frame. Its last word is the stack's number, with the offset HT_MEMO_END. That is where
+ * the hook's return address lies, which no such number equals. */
+typedef struct {
+    uint32_t used, count; /* words and stacks */
+    uint32_t limit;       /* of the words that it may use, which is the owner's to set */
+    HtMemoKey missed;     /* by the last look-up */
+    uint16_t index[1 << HT_MEMO_INDEX_BITS]; /* where branches begin, past their keys; hashed */
+    uint64_t words[HT_MEMO_WORDS];
+} HtMemo;
+
+void ht_memo_forget(HtMemo *memo);
+
+/* Returns the key's place in the index, or the empty one where it belongs. */
+static inline uint16_t *ht_memo_place(HtMemo *memo, HtMemoKey key)
+{
+    size_t place = (key.from + (key.value << 7)) * 0x9e3779b97f4a7c15u >> (64 - HT_MEMO_INDEX_BITS);
+    for (;; place = (place + 1) % (1 << HT_MEMO_INDEX_BITS)) {
+        size_t start = memo->index[place];
+        if (!start ||
+            __builtin_expect(
+                memo->words[start - 2] == key.from && memo->words[start - 1] == key.value, 1))
+            return &memo->index[place];
+    }
+}
+
+/* Returns the number of the stack of the hook's caller, or 0. */
+static inline uint32_t ht_memo_find(HtMemo *memo, void *const *hook_frame, HtEntry entry)
+{
+    const uintptr_t *slots = (const uintptr_t *)hook_frame;
+    HtMemoKey key = {(uintptr_t)hook_frame << 8 | entry, slots[1]};
+    for (size_t start; (start = *ht_memo_place(memo, key));) {
+        const uint64_t *word = &memo->words[start];
+#pragma GCC unroll 4
+        for (; slots[(uint16_t)*word] == *word >> HT_MEMO_OFFSET_BITS; word++)
+            continue;
+        if ((uint16_t)*word == HT_MEMO_END)
+            return (uint32_t)(*word >> HT_MEMO_OFFSET_BITS);
+        key = (HtMemoKey){(uintptr_t)(word - memo->words), slots[(uint16_t)*word]};
+    }
+    memo->missed = key;
+    return 0;
+}
+
+/* Adds the stack that the last look-up has missed. Returns its number, or 0 if it is not kept. */
+uint32_t ht_memo_add(HtMemo *memo, const HtStack *stack, void *const *hook_frame);
