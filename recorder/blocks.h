@@ -1,7 +1,7 @@
 /* Applies a process's allocations and frees to its heap model, and passes them on to the writer.
  *
- * They come in batches, so that the cache misses of many overlap: adding one asks for its place in
- * the live table, and that has arrived by the time that the batch is applied. */
+ * They come in batches, so that the cache misses of many overlap: the processor is asked for all
+ * their places in the live table before the first is needed. */
 #pragma once
 
 #include "recorder/process.h"

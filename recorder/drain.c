@@ -169,6 +169,7 @@ static G_GNUC_NO_INLINE bool apply_other(HtProcess *process, HtLane *lane, const
     case HT_RECORD_TIME:
         if (lane->decoder.tail - lane->decoder.released >= lane->decoder.size / RELEASES_PER_LAP)
             ht_decoder_release(&lane->decoder);
+        ht_process_freeze_if_exiting(process); /* the next look may be milliseconds away */
         set_time(process, record->address);
         if (process->time <= until)
             ht_writer_set_time(process->run->writer, process->time);

@@ -11,6 +11,7 @@
 enum {
     IDLE_MILLISECONDS = 10,
     COMMIT_INTERVAL = 1000000,
+    COMMIT_ALLOCATIONS = 1 << 20, /* SQLite then reuses a short log, which stays in the caches */
     RESIDENT_INTERVAL = 10000,
     RESIDENT_INTERVAL_PER_PROCESS = 500,
     LINGER_SILENTLY = 300000,
@@ -132,6 +133,7 @@ static void commit(HtRecorder *recorder)
     ht_writer_set_time(run->writer, run->now);
     ht_writer_commit(run->writer);
     recorder->commit_due = run->now + COMMIT_INTERVAL;
+    recorder->commit_number = ht_writer_next_number(run->writer) + COMMIT_ALLOCATIONS;
 }
 
 static void do_what_is_due(HtRecorder *recorder)
@@ -144,7 +146,8 @@ static void do_what_is_due(HtRecorder *recorder)
         recorder->resident_due =
             run->now + MAX(MAX(RESIDENT_INTERVAL, by_count), ht_writer_sample_interval(run->now));
     }
-    if (run->now >= recorder->commit_due)
+    if (run->now >= recorder->commit_due ||
+        ht_writer_next_number(run->writer) >= recorder->commit_number)
         commit(recorder);
 }
 
@@ -226,6 +229,7 @@ void ht_loop_run(HtRecorder *recorder)
 {
     watch_all(recorder);
     recorder->commit_due = COMMIT_INTERVAL / 4;
+    recorder->commit_number = COMMIT_ALLOCATIONS;
     HtRun *run = &recorder->run;
     for (bool hurry = false; !is_over(recorder);) {
         if (!hurry && ht_run_memory_doze(&recorder->memory))

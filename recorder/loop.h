@@ -31,6 +31,7 @@ typedef struct {
 
     int stop_signal; /* while the program is stopped */
     uint64_t commit_due, resident_due, linger_notice_due, deadline;
+    uint64_t commit_number; /* of the allocation that makes a commit due sooner */
 } HtRecorder;
 
 /* Afterwards every process has been ended or left, and the file is the caller's to finish. */

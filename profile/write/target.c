@@ -76,7 +76,8 @@ bool ht_target_check(const char *path, GError **error)
 int ht_target_add_schema(sqlite3 *db, const HtRow *run)
 {
     g_autofree char *sql =
-        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; BEGIN; %s; COMMIT",
+        g_strdup_printf("PRAGMA page_size = 8192; "
+                        "PRAGMA application_id = %d; PRAGMA user_version = %d; BEGIN; %s; COMMIT",
                         HT_APPLICATION_ID, HT_FORMAT_VERSION, ht_data_text("schema.sql"));
     sqlite3_stmt *statement = NULL;
     int result = sqlite3_exec(db, sql, NULL, NULL, NULL) ?: ht_row_execute(run, db, &statement);

@@ -126,9 +126,9 @@ static G_GNUC_NO_INLINE void refine(Page *page, unsigned offset, unsigned other)
 void ht_live_table_prefetch(const HtLiveTable *table, uint64_t address)
 {
     const Page *page = &table->pages[home_of(address >> PAGE_BITS) & (table->capacity - 1)];
-    __builtin_prefetch(
-        (Slot *)((uintptr_t)page->slots + ((address & OFFSET_MASK) >> page->shift) * sizeof(Slot)),
-        1);
+    /* It may be another page's entry, or an empty one. A prefetch of any address is harmless. */
+    size_t index = (address & OFFSET_MASK) >> page->shift;
+    __builtin_prefetch((void *)((uintptr_t)page->slots + index * sizeof(Slot)), 1);
 }
 
 bool ht_live_table_insert(HtLiveTable *table, uint64_t address, const HtBlock *block)
