@@ -120,8 +120,7 @@ static inline uint64_t *begin_record(HtThread *thread, HtRecordKind kind, uint64
     return HT_LIKELY(out) ? out : begin_after_time(thread, kind, subject);
 }
 
-/* Returns the number of words. The copy may go a little further, which spares most stacks a loop.
- */
+/* Returns the number of words. The copy runs on past them, which spares most stacks a loop. */
 static inline size_t put_change(uint64_t *out, const HtStack *stack, HtChange change)
 {
     *out++ = change.word;
@@ -151,25 +150,18 @@ static inline void emit_with_stack(HtThread *thread, const void *block, uint64_t
     publish(thread, 2 + put_change(out + 2, stack, change));
 }
 
-static __attribute__((noinline)) void
-emit_unwound(HtThread *thread, HtEntry entry, const void *block, size_t size, void *const *frame)
+/* `number` is the stack's, if the memo has found it. The recorder then checks that. */
+static __attribute__((noinline)) void emit_unwound(HtThread *thread, HtEntry entry,
+                                                   const void *block, size_t size,
+                                                   void *const *frame, uint32_t number)
 {
-    uint32_t keep = ht_unwind(thread, frame);
-    uint32_t number = ht_memo_add(&thread->memo, &thread->stack, frame);
-    emit_with_stack(thread, block, ht_block_word(size, number),
-                    (HtChange){.keep = (uint16_t)keep, .entry = (uint16_t)entry});
-}
-
-/* Sends every stack, so that the recorder can check the memo's numbers against them. */
-static __attribute__((noinline)) void
-emit_verified(HtThread *thread, HtEntry entry, const void *block, size_t size, void *const *frame)
-{
-    uint32_t found = ht_memo_find(&thread->memo, frame, entry), keep = ht_unwind(thread, frame);
-    uint32_t number = found ?: ht_memo_add(&thread->memo, &thread->stack, frame);
-    ht_unwind_verify(thread, frame);
-    emit_with_stack(
-        thread, block, ht_block_word(size, number),
-        (HtChange){.keep = (uint16_t)keep, .entry = (uint16_t)entry, .has_number = found > 0});
+    HtChange change = {.keep = (uint16_t)ht_unwind(thread, frame),
+                       .entry = (uint16_t)entry,
+                       .has_number = number > 0};
+    number = number ?: ht_memo_add(&thread->memo, &thread->stack, frame);
+    if (HT_UNLIKELY(ht_option(HT_OPTION_VERIFY)))
+        ht_unwind_verify(thread, frame);
+    emit_with_stack(thread, block, ht_block_word(size, number), change);
 }
 
 void ht_emit_allocation(HtThread *thread, HtEntry entry, const void *block, size_t size,
@@ -177,20 +169,20 @@ void ht_emit_allocation(HtThread *thread, HtEntry entry, const void *block, size
 {
     if (HT_UNLIKELY(size >= LARGE_ALLOCATION))
         atomic_fetch_add_explicit(&ht_session.run->tick, 1, memory_order_relaxed);
-    if (HT_UNLIKELY(thread->unloads !=
-                    atomic_load_explicit(&ht_image.unloads, memory_order_relaxed)))
+    uint32_t unloads = atomic_load_explicit(&ht_image.unloads, memory_order_relaxed);
+    if (HT_UNLIKELY(thread->unloads != unloads))
         ht_thread_forget_stacks(thread);
-    if (HT_UNLIKELY(ht_option(HT_OPTION_VERIFY)))
-        return emit_verified(thread, entry, block, size, frame);
 
     uint32_t number = ht_memo_find(&thread->memo, frame, entry);
-    if (!number)
-        return emit_unwound(thread, entry, block, size, frame);
-    begin_record(thread, HT_RECORD_REPEAT, (uintptr_t)block)[1] = ht_block_word(size, number);
-    publish(thread, 2);
+    if (number && HT_LIKELY(!ht_option(HT_OPTION_VERIFY))) {
+        begin_record(thread, HT_RECORD_REPEAT, (uintptr_t)block)[1] = ht_block_word(size, number);
+        publish(thread, 2);
+    } else {
+        emit_unwound(thread, entry, block, size, frame, number);
+    }
 }
 
-void ht_emit_unseen_allocation(HtThread *thread, const void *block, size_t size)
+void ht_emit_paused_allocation(HtThread *thread, const void *block, size_t size)
 {
     emit_with_stack(
         thread, block, ht_block_word(size, 0),

@@ -10,7 +10,7 @@ void ht_emit_allocation(HtThread *thread, HtEntry entry, const void *block, size
                         void *const *frame);
 
 /* One made during a pause, which has no stack. */
-void ht_emit_unseen_allocation(HtThread *thread, const void *block, size_t size);
+void ht_emit_paused_allocation(HtThread *thread, const void *block, size_t size);
 
 /* HT_RECORD_FREE or HT_RECORD_MOVE, before the allocator is called. */
 void ht_emit_release(HtThread *thread, HtRecordKind kind, const void *block);

@@ -68,7 +68,8 @@ static HtThread *create(pid_t tid, uint32_t image)
     thread->ring_size = ht_ring_size(index, ht_session.welcome.large_rings);
     thread->pid = ht_image.pid;
     thread->tid = tid;
-    thread->memo.limit = thread->ring_size > HT_SMALL_RING_SIZE ? HT_MEMO_WORDS : HT_MEMO_WORDS / 4;
+    thread->memo.limit =
+        thread->ring_size > HT_SMALL_RING_SIZE ? HT_MEMO_WORDS : HT_SMALL_MEMO_WORDS;
     ht_stack_init(&thread->stack);
     thread->next = ht_image.threads;
     while (!atomic_compare_exchange_weak(&ht_image.threads, &thread->next, thread))

@@ -58,6 +58,7 @@ static inline void ht_leave(void)
     ht_local.busy = NULL;
 }
 
+/* For when return addresses may have changed their meaning. */
 void ht_thread_forget_stacks(HtThread *thread);
 
 /* For a thread that is in a hook that it will never return to, because a signal handler exits or

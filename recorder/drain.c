@@ -151,33 +151,39 @@ static void set_time(HtProcess *process, uint64_t clock)
     process->time = MAX(process->time, time);
 }
 
+/* Time records are never far apart, so these chores are done then. Returns false if it is too late.
+ */
+static bool pass_time(HtProcess *process, HtLane *lane, uint64_t clock, uint64_t until)
+{
+    if (lane->decoder.tail - lane->decoder.released >= lane->decoder.size / RELEASES_PER_LAP)
+        ht_decoder_release(&lane->decoder);
+    ht_process_freeze_if_exiting(process);
+    set_time(process, clock);
+    if (process->time > until)
+        return false;
+    ht_writer_set_time(process->run->writer, process->time);
+    return true;
+}
+
 /* For what gather() has left. Returns false to end the drain. */
 static G_GNUC_NO_INLINE bool apply_other(HtProcess *process, HtLane *lane, const HtRecord *record,
                                          HtBatch *batch, uint64_t until)
 {
     ht_batch_apply(batch, process);
-    switch (lane->decoder.broken ? HT_RECORD_REPEAT : record->kind) {
-    case HT_RECORD_ALLOCATE:
-        allocate_otherwise(process, lane, record, batch);
-        return true;
-    case HT_RECORD_FRAMES:
-        ht_stack_trail_cut(&lane->trail, record->keep);
-        return true;
-    case HT_RECORD_NOTE:
-        ht_process_apply_note(process, lane, record);
-        return true;
-    case HT_RECORD_TIME:
-        if (lane->decoder.tail - lane->decoder.released >= lane->decoder.size / RELEASES_PER_LAP)
-            ht_decoder_release(&lane->decoder);
-        ht_process_freeze_if_exiting(process); /* the next look may be milliseconds away */
-        set_time(process, record->address);
-        if (process->time <= until)
-            ht_writer_set_time(process->run->writer, process->time);
-        return process->time <= until;
-    default: /* garbage, or a repeat of a stack that was never sent */
+    /* Any repeat that comes here is of a stack that was never sent. */
+    if (lane->decoder.broken || record->kind == HT_RECORD_REPEAT) {
         ht_process_abandon(process, HT_OVERWRITTEN);
         return false;
     }
+    if (record->kind == HT_RECORD_TIME)
+        return pass_time(process, lane, record->address, until);
+    if (record->kind == HT_RECORD_ALLOCATE)
+        allocate_otherwise(process, lane, record, batch);
+    else if (record->kind == HT_RECORD_FRAMES)
+        ht_stack_trail_cut(&lane->trail, record->keep);
+    else
+        ht_process_apply_note(process, lane, record);
+    return true;
 }
 
 /* Takes the lane's records up to the sequence number `last`. Returns false to end the drain. */

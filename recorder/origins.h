@@ -1,4 +1,4 @@
-/* From a thread's return addresses to its origin, with one look-up an allocation.
+/* From a thread's return addresses to its origin, with one look-up.
  *
  * Each level of a thread's stack has a hash of the addresses from the root up to it, so a changed
  * stack costs one step a new frame. Only a stack that was never seen is translated into locations

@@ -23,7 +23,7 @@ HT_HOOK_INLINE void *ht_acquired(HtThread *thread, HtEntry entry, void *block, s
             ht_clear_block(block, stale_from, size);
         if (HT_UNLIKELY(atomic_load_explicit(&ht_session.paused, memory_order_relaxed)) &&
             entry != HT_ENTRY_heaptrack_malloc)
-            ht_emit_unseen_allocation(thread, block, size);
+            ht_emit_paused_allocation(thread, block, size);
         else
             ht_emit_allocation(thread, entry, block, size, __builtin_frame_address(0));
         if (HT_UNLIKELY(ht_local.ignoring))

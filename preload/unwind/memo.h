@@ -6,14 +6,16 @@
  * runs along a branch while the real stack agrees, and where that differs, it goes on with the
  * branch for the word that it found. It thus reads only what a real unwind would.
  *
- * A memo that is full starts afresh.  */
+ * A memo that is full starts afresh. All zero but for `limit` is an empty one. */
 #pragma once
 
+#include "preload/session.h"
 #include "preload/unwind/stack.h"
 #include "preload/wire/records.h"
 
 enum {
     HT_MEMO_WORDS = 1 << 15,
+    HT_SMALL_MEMO_WORDS = 1 << 13,
     HT_MEMO_INDEX_BITS = 13,
     HT_MEMO_OFFSET_BITS = 16,
     HT_MEMO_END = 1,
@@ -21,8 +23,7 @@ enum {
 
 /* Where a look-up stands. */
 typedef struct {
-    uintptr_t
-        from; /* the position of the word that differed; at first the hook's frame and entry */
+    uintptr_t from;  /* which word differed; at first the hook's frame and entry */
     uintptr_t value; /* what was found there */
 } HtMemoKey;
 
@@ -45,9 +46,8 @@ static inline uint16_t *ht_memo_place(HtMemo *memo, HtMemoKey key)
     size_t place = (key.from + (key.value << 7)) * 0x9e3779b97f4a7c15u >> (64 - HT_MEMO_INDEX_BITS);
     for (;; place = (place + 1) % (1 << HT_MEMO_INDEX_BITS)) {
         size_t start = memo->index[place];
-        if (!start ||
-            __builtin_expect(
-                memo->words[start - 2] == key.from && memo->words[start - 1] == key.value, 1))
+        const uint64_t *branch = &memo->words[start];
+        if (!start || HT_LIKELY(branch[-2] == key.from && branch[-1] == key.value))
             return &memo->index[place];
     }
 }

@@ -7,7 +7,7 @@
  *   free      address
  *   move      address                     a realloc begins; an allocation or HT_NOTE_STAYED ends it
  *   repeat    address     block           an allocation with a stack that has a number
- *   allocate  address     block, change   one with another stack, which gets the block's number
+ *   allocate  address     block, change   one with a stack to follow, which gets that number
  *   frames                change          more frames than one record takes
  *   time      upper bits  sequence number, microseconds of CLOCK_MONOTONIC
  *   note      HtNote      counts, numbers, text

@@ -103,8 +103,8 @@ void ht_writer_get_origin(const HtWriter *writer, uint32_t origin, uint32_t *thr
 /* Sets the time of what follows, in microseconds. A step back is ignored. */
 void ht_writer_set_time(HtWriter *writer, uint64_t time);
 
-/* Adds allocations and frees of one process; the events are used up. Their times are ignored, and
- * so are the numbers of allocations: they count on from ht_writer_next_number(). */
+/* Adds allocations and frees of one process; their actors are overwritten. Their times are ignored,
+ * and so are the numbers of allocations: they count on from ht_writer_next_number(). */
 void ht_writer_add_events(HtWriter *writer, uint32_t process, HtEvent *events, size_t count);
 uint64_t ht_writer_next_number(const HtWriter *writer);
 

@@ -2,6 +2,7 @@
 from support import ROOT, report, tool
 
 FIXTURES = ROOT / "tests" / "fixtures"
+DEMO_TOTALS = {"peak": 7192272, "allocations": 35995, "unfreed": 6616, "lost": 2520}
 
 
 def top_site(recording, *flags):
@@ -30,4 +31,17 @@ def test_raw_format_1():
     tool("import", "-o", "run.db", FIXTURES / "format-1.raw.zst")
     result = report("run.db")
     assert result["complete"]
-    assert result["totals"].items() >= {"peak": 7192272, "allocations": 35995, "unfreed": 6616, "lost": 2520}.items()
+    assert result["totals"].items() >= DEMO_TOTALS.items()
+
+
+def test_format_2():
+    """Both are of the demo alone, which frees its blocks in the same order in every run."""
+    def releases(recording):
+        return tool("sql", recording, "SELECT id, size, temporary FROM allocations WHERE freed_time NOT NULL").stdout
+
+    tool("import", "-o", "older.db", FIXTURES / "format-1.raw.zst")
+    tool("import", "-o", "run.db", FIXTURES / "format-2.raw.zst")
+    for recording in FIXTURES / "format-2.db", "run.db":
+        assert report(recording)["complete"]
+        assert report(recording)["totals"].items() >= DEMO_TOTALS.items()
+        assert releases(recording).splitlines() == releases("older.db").splitlines()

@@ -199,7 +199,7 @@ static void test_round_trip(void)
     thread.ring = g_aligned_alloc0(1, RING_SIZE + HT_RING_OVERHEAD, _Alignof(HtRing));
     thread.stack.frames = arrays.frames;
     thread.stack.reads = arrays.reads;
-    thread.memo.limit = HT_MEMO_WORDS / 4;
+    thread.memo.limit = HT_SMALL_MEMO_WORDS;
     rig.decoder = (HtDecoder){thread.ring, RING_SIZE};
     rig.random = g_rand_new_with_seed(1);
 
