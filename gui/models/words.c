@@ -128,11 +128,11 @@ char *ht_words_verdict_details(const HtVerdict *verdict)
     const HtLeakList *leaks = verdict->leaks;
     /* The window's banner already says that the recording is incomplete. */
     unsigned first = verdict->gaps->len > 1 && !g_array_index(verdict->gaps, HtGap, 0).process;
-    if (verdict->gaps->len)
-        add_clause(text, ht_text_printable(g_array_index(verdict->gaps, HtGap, first).reason));
-    const char *flag = strstr(text->str, "; use --"); /* advice for the command line */
-    if (flag)
-        g_string_truncate(text, flag - text->str);
+    if (verdict->gaps->len) {
+        const HtGap *gap = &g_array_index(verdict->gaps, HtGap, first);
+        add_clause(text, ht_text_printable(gap->reason));
+        g_string_truncate(text, text->len - gap->advice_length);
+    }
     if (verdict->gaps->len > first + 1)
         g_string_append_printf(text, " (and %u more such)", verdict->gaps->len - first - 1);
     HtAmount suppressed = {0}, unjudged = {0};

@@ -19,7 +19,7 @@ void ht_gaps_add(GArray *gaps, const char *format, ...)
 
 /* What is missing of a judged process, as the end of a sentence about it; or NULL. */
 static char *find_gap(const HtRecording *recording, const HtProcess *process, bool has_successor,
-                      bool needs_scan)
+                      bool needs_scan, const char **advice)
 {
     if (process->not_recorded)
         return g_strconcat("was not recorded: ", process->not_recorded, NULL);
@@ -31,14 +31,17 @@ static char *find_gap(const HtRecording *recording, const HtProcess *process, bo
         bool cut_short = ht_process_is_running(process) && !g_str_equal(process->began, "attach");
         return cut_short ? g_strdup("was still running") : NULL;
     }
-    if (recording->run.imported_from)
+    if (recording->run.imported_from) {
+        *advice = "; use --fail-on unfreed";
         return g_strdup_printf("was not scanned: a file from %s does not tell lost blocks from "
-                               "reachable ones; use --fail-on unfreed",
+                               "reachable ones",
                                recording->run.imported_from);
-    if (recording->run.attached)
+    }
+    if (recording->run.attached) {
+        *advice = "; use --fail-on none with --max-growth, or --fail-on unfreed";
         return g_strdup(
-            "was attached to, so its older blocks are unknown and it cannot be scanned; "
-            "use --fail-on none with --max-growth, or --fail-on unfreed");
+            "was attached to, so its older blocks are unknown and it cannot be scanned");
+    }
     if (process->latest_scan)
         return g_strdup_printf(
             "has no scan after the snapshot at %s, and may have lost more since",
@@ -60,15 +63,16 @@ static void add_process_gaps(GArray *gaps, const HtRecording *recording, const b
     bool needs_scan = options->fail_on < HT_FAIL_ON_UNFREED || options->budgets[HT_BUDGET_LOST].set;
     for (uint32_t id = 1; id <= recording->process_count; id++) {
         const HtProcess *process = &recording->processes[id];
+        const char *advice = "";
         g_autofree char *what =
-            judged[id] ? find_gap(recording, process, has_successor[id], needs_scan) : NULL;
+            judged[id] ? find_gap(recording, process, has_successor[id], needs_scan, &advice)
+                       : NULL;
         if (!what)
             continue;
-        HtGap gap = {id,
-                     process->pid
-                         ? g_strdup_printf("%s (pid %d) %s", process->name, process->pid, what)
-                         : g_strdup_printf("%s %s", process->name, what),
-                     options->allow_unscanned};
+        char *reason = process->pid ? g_strdup_printf("%s (pid %d) %s%s", process->name,
+                                                      process->pid, what, advice)
+                                    : g_strdup_printf("%s %s%s", process->name, what, advice);
+        HtGap gap = {id, reason, strlen(advice), options->allow_unscanned};
         g_array_append_val(gaps, gap);
     }
 }

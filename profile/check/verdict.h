@@ -60,9 +60,10 @@ typedef struct {
 
 /* Something that the recording cannot tell. */
 typedef struct {
-    uint32_t process; /* 0 if it is not about one process */
-    char *reason;     /* a sentence that names the process, as for an error */
-    bool allowed;     /* by `allow_unscanned`, which covers every gap with a process */
+    uint32_t process;     /* 0 if it is not about one process */
+    char *reason;         /* a sentence that names the process, as for an error */
+    size_t advice_length; /* of its end, where that names flags for the command line */
+    bool allowed;         /* by `allow_unscanned`, which covers every gap with a process */
 } HtGap;
 
 typedef enum {
