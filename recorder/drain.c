@@ -151,8 +151,7 @@ static void set_time(HtProcess *process, uint64_t clock)
     process->time = MAX(process->time, time);
 }
 
-/* Time records are never far apart, so these chores are done then. Returns false if it is too late.
- */
+/* Time records are never far apart, so the chores are done here. Returns false past `until`. */
 static bool pass_time(HtProcess *process, HtLane *lane, uint64_t clock, uint64_t until)
 {
     if (lane->decoder.tail - lane->decoder.released >= lane->decoder.size / RELEASES_PER_LAP)
