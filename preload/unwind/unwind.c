@@ -212,7 +212,8 @@ static inline HtRead *first_changed(HtRead *read)
 
 /* Narrows the candidates down. Returns whether the one that is left is the cursor's frame, with
  * all its callers, and at most `room` deep. */
-static inline __attribute__((always_inline)) bool meets_last_stack(HtStack *stack, Cursor *at, uint32_t room)
+static inline __attribute__((always_inline)) bool meets_last_stack(HtStack *stack, Cursor *at,
+                                                                   uint32_t room)
 {
     while (at->candidate->slot < at->ip_slot)
         at->candidate--;
