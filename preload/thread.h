@@ -43,13 +43,17 @@ HtThread *ht_enter_slowly(void *frame);
 static inline __attribute__((always_inline)) HtThread *ht_enter(void)
 {
     HtThread *thread = ht_local.thread;
-    if (HT_UNLIKELY(!thread || ht_local.busy ||
-                    thread->image != atomic_load_explicit(&ht_image.image, memory_order_relaxed) ||
-                    atomic_load_explicit(&thread->stream->parking, memory_order_relaxed)))
-        return ht_enter_slowly(__builtin_frame_address(0));
-    ht_local.busy = __builtin_frame_address(0);
-    atomic_signal_fence(memory_order_seq_cst);
-    return thread;
+    if (HT_LIKELY(thread && !ht_local.busy)) {
+        /* First this, so that the child of a signal handler's fork knows to mend what we check. */
+        ht_local.busy = __builtin_frame_address(0);
+        atomic_signal_fence(memory_order_seq_cst);
+        if (HT_LIKELY(thread->image ==
+                          atomic_load_explicit(&ht_image.image, memory_order_relaxed) &&
+                      !atomic_load_explicit(&thread->stream->parking, memory_order_relaxed)))
+            return thread;
+        ht_local.busy = NULL;
+    }
+    return ht_enter_slowly(__builtin_frame_address(0));
 }
 
 static inline void ht_leave(void)

@@ -24,6 +24,8 @@ struct HtDoor {
     void *data;
     GQueue callers; /* who have not said anything yet, oldest first */
     size_t strangers;
+    int admitted[CALLERS_PER_ROUND]; /* connections that are no callers yet */
+    size_t admitted_count;
     int spare;
     bool turned_away;
 };
@@ -154,8 +156,8 @@ static void drop_oldest_stranger(HtDoor *door)
     close(dismiss(link->data));
 }
 
-/* Returns false if nobody was let in. */
-static bool admit_one(HtDoor *door)
+/* Returns -1 if nobody was let in. */
+static int accept_one(HtDoor *door)
 {
     int connection = accept4(door->listener.file, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (connection < 0 && (errno == EMFILE || errno == ENFILE)) {
@@ -165,8 +167,19 @@ static bool admit_one(HtDoor *door)
         door->spare = eventfd(0, EFD_CLOEXEC);
         door->turned_away = true;
     }
-    if (connection < 0)
-        return false;
+    return connection;
+}
+
+/* A round takes time for each process, so callers are not left to wait for the next one. */
+void ht_door_admit(HtDoor *door)
+{
+    for (int connection;
+         door->admitted_count < CALLERS_PER_ROUND && (connection = accept_one(door)) >= 0;)
+        door->admitted[door->admitted_count++] = connection;
+}
+
+static void greet(HtDoor *door, int connection)
+{
     Caller *caller = g_new0(Caller, 1);
     *caller = (Caller){{connection, hear, caller}, {.data = caller}, door};
     getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &caller->peer,
@@ -176,14 +189,17 @@ static bool admit_one(HtDoor *door)
     g_queue_push_tail_link(&door->callers, &caller->link);
     ht_poller_add(door->poller, &caller->watch);
     hear(&caller->watch);
-    return true;
 }
 
-/* A round takes time for each process, so callers are not left to wait for the next one. */
-static void admit(HtWatch *watch)
+void ht_door_hear_admitted(HtDoor *door)
 {
-    for (int count = 0; count < CALLERS_PER_ROUND && admit_one(watch->data); count++)
-        continue;
+    for (size_t i = 0; i < door->admitted_count; i++)
+        greet(door, door->admitted[i]);
+    door->admitted_count = 0;
+}
+
+static void only_wake_the_loop(G_GNUC_UNUSED HtWatch *watch)
+{
 }
 
 void ht_door_listen(HtDoor *door, HtPoller *poller, HtCallHandler *handle, void *data)
@@ -191,13 +207,14 @@ void ht_door_listen(HtDoor *door, HtPoller *poller, HtCallHandler *handle, void 
     door->poller = poller;
     door->handle = handle;
     door->data = data;
-    door->listener.ready = admit;
-    door->listener.data = door;
+    door->listener.ready = only_wake_the_loop;
     ht_poller_add(poller, &door->listener);
 }
 
 void ht_door_close(HtDoor *door)
 {
+    while (door->admitted_count)
+        close(door->admitted[--door->admitted_count]);
     while (door->callers.head)
         close(dismiss(door->callers.head->data));
     if (door->poller)

@@ -24,6 +24,11 @@ HtDoor *ht_door_open(GError **error);
 void ht_door_listen(HtDoor *door, HtPoller *poller, HtCallHandler *handle, void *data);
 void ht_door_close(HtDoor *door);
 
+/* The first is for before a round's look, and the second for after its drain. All that happened
+ * before a call has then been applied, so the events of a process tree keep their order. */
+void ht_door_admit(HtDoor *door);
+void ht_door_hear_admitted(HtDoor *door);
+
 /* NAME=VALUE, for the program's environment. */
 const char *ht_door_setting(const HtDoor *door);
 

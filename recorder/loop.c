@@ -238,6 +238,8 @@ void ht_loop_run(HtRecorder *recorder)
         ht_run_clock(run);
         if (run->writer && recorder->door)
             ht_family_collect_missed(recorder->family, recorder->memory.page);
+        if (recorder->door)
+            ht_door_admit(recorder->door);
         hurry = ht_round_look(recorder->family);
         ht_poller_dispatch(recorder->poller);
         if (recorder->error || (run->writer && ht_writer_failed(run->writer))) {
@@ -246,6 +248,8 @@ void ht_loop_run(HtRecorder *recorder)
             ht_round_drain(recorder->family, run);
             do_what_is_due(recorder);
         }
+        if (recorder->door)
+            ht_door_hear_admitted(recorder->door);
         follow_stop(recorder);
     }
     stop_recording(recorder);

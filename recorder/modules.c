@@ -95,6 +95,7 @@ static int open_by_mapping(const HtSighting *sighting, char **path)
 static HtModuleFile open_module(const HtSighting *sighting)
 {
     HtModuleFile module = {.file = -1};
+    bool were_closed = sighting->files[HT_FILE_MAPS] < 0; /* else a scan may be using them */
     ht_proc_files_fill(sighting->pid, sighting->files);
     if (!*sighting->name)
         module.file = fcntl(sighting->files[HT_FILE_EXE], F_DUPFD_CLOEXEC, 0);
@@ -105,7 +106,8 @@ static HtModuleFile open_module(const HtSighting *sighting)
         module.path = ht_proc_path_of(module.file);
     else
         module.file = open_by_mapping(sighting, &module.path);
-    ht_proc_files_thin(sighting->files);
+    if (were_closed)
+        ht_proc_files_thin(sighting->files);
     module.path = module.path ?: g_strdup(sighting->name);
     fstat(module.file, &module.status);
     return module;

@@ -9,12 +9,15 @@ const uintptr_t ht_no_slot;
 static void use_arrays(HtStack *stack, uintptr_t *frames, HtRead *reads, HtRead *steps,
                        uint32_t capacity)
 {
+    reads[0] = (HtRead){(const uintptr_t *)UINTPTR_MAX, 0, HT_READ_OTHER};
+    reads[1] = (HtRead){&ht_no_slot, 1, HT_READ_OTHER};
+    /* A signal handler may jump out of here, and must leave arrays that are fit for use. */
+    atomic_signal_fence(memory_order_seq_cst);
     stack->frames = frames;
     stack->reads = reads;
     stack->steps = steps;
+    atomic_signal_fence(memory_order_seq_cst);
     stack->capacity = capacity;
-    reads[0] = (HtRead){(const uintptr_t *)UINTPTR_MAX, 0, HT_READ_OTHER};
-    reads[1] = (HtRead){&ht_no_slot, 1, HT_READ_OTHER};
     ht_stack_forget(stack);
 }
 

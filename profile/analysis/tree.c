@@ -207,7 +207,8 @@ static void settle_moved(Builder *builder, uint32_t parent, uint32_t follow)
     Group *groups = (Group *)builder->groups->data;
     if (follow)
         *node_at(builder, 0) = (HtTreeNode){.function = follow};
-    for (Group *group = groups; group < groups + builder->groups->len; group++) {
+    for (unsigned i = 0; i < builder->groups->len; i++) {
+        Group *group = &groups[i];
         group->place = DROPPED;
         if (!follow) {
             add_child(builder, parent, group);

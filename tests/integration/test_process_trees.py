@@ -141,3 +141,13 @@ def test_programs_out_of_the_recorders_reach_run_and_are_listed(confinement):
     assert sorted(rows) == [("exec", str(program)), ("fork", str(Path("confined").absolute())),
                             ("spawn", "(a shell command)"), ("spawn", str(program))]
     tool("check", recording, status=24)
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-scan"]])
+def test_processes_that_take_turns_do_not_share_a_peak(flags):
+    assert report(record(build("taking_turns.c"), flags=flags))["totals"]["peak"] >> 20 == 100
+
+
+def test_children_forked_by_a_signal_handler_survive_the_hook():
+    recording = record(build("fork_in_handler.c"), flags=["--no-scan"])
+    assert query(recording, "SELECT status, count(*) FROM processes GROUP BY 1") == [(0, 301)]

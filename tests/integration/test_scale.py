@@ -1,7 +1,8 @@
 """What only large loads show, on small ones. tests/bench/scale has the times."""
+import subprocess
 import sys
 
-from support import BUILD, ROOT, TOOL, build, cost_under, query, report, run
+from support import BUILD, LIMIT_S, ROOT, TOOL, build, cost_under, query, report, run, tool
 
 BENCH = ROOT / "tests" / "bench"
 
@@ -24,6 +25,16 @@ def test_workers_past_the_limit_on_descriptors_run_and_are_listed():
     (_, recorded), (reason, left_out) = query("run.db", "SELECT not_recorded, count(*) FROM processes GROUP BY 1")
     assert "descriptors" in reason and recorded + left_out == 151 and recorded > 64
     assert cost_under("run.db", "lose", "lost") == (recorded - 1) * 100
+
+
+def test_a_scan_keeps_its_descriptors_while_a_plugin_arrives():
+    plugin = build(BENCH / "loads" / "plugin.c", "-shared", "-fPIC", "-Wl,--build-id=none")
+    command = ["prlimit", "--nofile=40", TOOL, "-q", "-o", "run.db", build("reloading.c"), plugin]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as recorder:
+        pid = recorder.stdout.readline().strip()
+        statuses = {tool("snapshot", pid, status=None).returncode for _ in range(10)}
+        recorder.communicate("", LIMIT_S)
+    assert (statuses, recorder.returncode) == ({0}, 0)
 
 
 def test_a_long_idle_run_has_checkpoints():
