@@ -53,12 +53,10 @@ static void handle_spawned(HtFamily *family, const HtCall *call)
     ht_life_begin_expected(life, true);
 }
 
-static HtBirth *claim_birth(HtFamily *family, const HtRequest *hello)
+/* The parent wrote its note before the fork, so the door has seen to it that it has been read. To
+ * read on in the parent's stream here would take its events out of their turn. */
+static HtBirth *claim_birth(const HtFamily *family, const HtRequest *hello)
 {
-    /* The parent wrote its note before the fork, but that may not have been read yet. */
-    const HtLife *parent = ht_life_find_image(family, hello->image);
-    if (parent)
-        ht_process_drain_all(parent->process);
     return ht_births_claim(family->run->births,
                            ht_birth_key(hello->image, hello->hello.fork_number));
 }
