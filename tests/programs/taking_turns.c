@@ -23,8 +23,10 @@ static void run_child(size_t size)
 int main(void)
 {
     pid_t forker = fork();
-    while (forker == 0)
-        run_child(1);
+    if (forker == 0) {
+        for (;;)
+            run_child(1);
+    }
     for (int round = 0; round < 100; round++) {
         run_child(LARGE);
         block = malloc(LARGE);
