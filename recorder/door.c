@@ -15,6 +15,9 @@ enum {
     CALLERS_PER_ROUND = 64,
 };
 
+/* Of the descriptors. Beyond it callers come in one by one, as each needs several. */
+#define SHARE_FOR_CROWDS 0.75
+
 struct HtDoor {
     HtWatch listener;
     char *setting;
@@ -173,9 +176,12 @@ static int accept_one(HtDoor *door)
 /* A round takes time for each process, so callers are not left to wait for the next one. */
 void ht_door_admit(HtDoor *door)
 {
-    for (int connection;
-         door->admitted_count < CALLERS_PER_ROUND && (connection = accept_one(door)) >= 0;)
+    for (int connection; (connection = accept_one(door)) >= 0;) {
         door->admitted[door->admitted_count++] = connection;
+        if (door->admitted_count == CALLERS_PER_ROUND ||
+            ht_descriptor_exceeds(connection, SHARE_FOR_CROWDS))
+            break;
+    }
 }
 
 static void greet(HtDoor *door, int connection)
