@@ -26,7 +26,7 @@ WORKLOADS = {
 ENV = {**os.environ, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0", "DEBUGINFOD_URLS": ""}
 SAMPLE_SECONDS = 0.005
 
-Run = collections.namedtuple("Run", "seconds megabytes output errors")
+Run = collections.namedtuple("Run", "seconds megabytes output errors status")
 
 
 def absolute(path):
@@ -94,7 +94,8 @@ def run(*command, env=None, statuses=(0,), limit=3600, alone=False):
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
-        done = Run(seconds, own_megabytes if alone else usage.ru_maxrss * 1024 / 1e6, output.read(), errors.read())
+        megabytes = own_megabytes if alone else usage.ru_maxrss * 1024 / 1e6
+        done = Run(seconds, megabytes, output.read(), errors.read(), process.returncode)
     if process.returncode not in statuses:
         sys.exit(f"{shlex.join(command)} exited with {process.returncode}: {done.errors[-1000:]}")
     return done
