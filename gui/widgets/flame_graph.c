@@ -1,5 +1,6 @@
 #include "gui/widgets/flame_graph.h"
 
+#include "profile/bisect.h"
 #include "profile/text.h"
 
 enum {
@@ -36,16 +37,10 @@ static uint32_t row_count(HtFlameGraph *self)
 /* The first box that lies in a later row, or in `row` and ends after `x`. */
 static uint32_t box_from(HtFlameGraph *self, uint32_t row, double x)
 {
-    uint32_t low = 0, high = self->flames.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        const HtFlameBox *box = &self->flames.boxes[middle];
-        if (box->row < row || (box->row == row && box->start + box->width <= x))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const HtFlameBox *boxes = self->flames.boxes;
+    return HT_BISECT(i, 0, self->flames.count,
+                     boxes[i].row < row ||
+                         (boxes[i].row == row && boxes[i].start + boxes[i].width <= x));
 }
 
 static uint32_t box_at(HtFlameGraph *self, uint32_t row, double x)

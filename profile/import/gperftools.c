@@ -6,6 +6,7 @@
  *   START-END PERMISSIONS OFFSET DEVICE INODE PATH */
 #include "profile/import/importer.h"
 
+#include "profile/bisect.h"
 #include "profile/error.h"
 
 #include <inttypes.h>
@@ -159,15 +160,8 @@ static int compare_mappings(const void *a, const void *b)
 static const Mapping *find_mapping(const Reader *reader, uint64_t address)
 {
     const Mapping *mappings = (Mapping *)reader->mappings->data;
-    unsigned low = 0, high = reader->mappings->len;
-    while (low < high) {
-        unsigned middle = low + (high - low) / 2;
-        if (mappings[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < mappings[low - 1].end ? &mappings[low - 1] : NULL;
+    size_t after = HT_BISECT(i, 0, reader->mappings->len, mappings[i].start <= address);
+    return after && address < mappings[after - 1].end ? &mappings[after - 1] : NULL;
 }
 
 static uint32_t add_location(Reader *reader, uint64_t address)

@@ -1,5 +1,6 @@
 #include "profile/read/log.h"
 
+#include "profile/bisect.h"
 #include "profile/read/private.h"
 
 #include <inttypes.h>
@@ -51,15 +52,9 @@ bool ht_log_finish(HtLog *log, GError **error)
  */
 static const HtChunkHeader *find_chunk(const HtLog *log, size_t offset, uint64_t value)
 {
-    size_t low = 0, high = log->chunk_count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (G_STRUCT_MEMBER(uint64_t, &log->chunks[middle], offset) <= value)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &log->chunks[low];
+    size_t after = HT_BISECT(i, 1, log->chunk_count,
+                             G_STRUCT_MEMBER(uint64_t, &log->chunks[i], offset) <= value);
+    return &log->chunks[after - 1];
 }
 
 static const HtChunkHeader *chunk_at(const HtLog *log, uint64_t position)
