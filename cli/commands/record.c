@@ -131,7 +131,7 @@ static void print_warnings(const HtRecordFlags *flags, const HtRecordResult *res
         ht_print_note("%u of the processes could not be recorded; the report says why",
                       result->totals.not_recorded);
     if (result->still_running && !flags->quiet)
-        ht_print_note("%u of the processes were still running, and go on unrecorded",
+        ht_print_note("%u of the processes had not ended, and will run on unrecorded",
                       result->still_running);
 }
 

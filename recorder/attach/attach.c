@@ -296,7 +296,7 @@ bool ht_attach_result(const HtAttach *attach, GError **error)
     ssize_t length = recv(attach->channel, message, LONGEST_MESSAGE, 0);
     return (length > 0 && !*message) ||
            ht_fail(error, HT_ERROR_FAILED, "cannot attach to %d: %s", attach->pid,
-                   length > 0 ? message : "the tracing process died");
+                   length > 0 ? message : "heaptrack-c's helper process died; try again");
 }
 
 void ht_attach_end(HtAttach *attach)

@@ -58,7 +58,8 @@ static bool read_libc(HtTarget *target, const HtMapping *libc, GError **error)
     target->errno_location = libc->start + ht_elf_find_function(file, "__errno_location", true);
     close(file);
     if (target->dlopen == libc->start)
-        return ht_fail(error, HT_ERROR_FAILED, "its glibc is older than 2.35");
+        return ht_fail(error, HT_ERROR_FAILED,
+                       "its glibc is too old; heaptrack-c needs 2.35 or later");
     target->system_call = find_system_call(target->pid, getpid_address);
     return target->system_call || ht_target_fail_for_permission(target->pid, error);
 }
@@ -87,5 +88,6 @@ bool ht_target_examine(HtTarget *target, int pid, GError **error)
             g_str_equal(ht_text_base_name(mapping->path), "libc.so.6"))
             return read_libc(target, mapping, error);
     }
-    return ht_fail(error, HT_ERROR_FAILED, "it has not loaded glibc");
+    return ht_fail(error, HT_ERROR_FAILED,
+                   "it has not loaded glibc; if it is still starting, try again");
 }

@@ -214,7 +214,7 @@ static void find_named(Planner *planner, GArray *specs)
                         "%s %s %s inlined into its callers, where its calls are not seen; declare "
                         "it noinline%s",
                         planner->name, is_certain ? "has" : "seems to have", entry->name,
-                        is_certain ? "" : ", and build with -g, which settles it");
+                        is_certain ? "" : ", and build with -g so that heaptrack-c can be sure");
     }
 }
 
@@ -294,7 +294,7 @@ char *ht_entry_plan_explain(const HtEntryPlan *plan, const char *path, uint64_t 
         [HT_UNHOOKED_PROTECTED] =
             "the process may not change its code (MemoryDenyWriteExecute, SELinux or seccomp)",
         [HT_UNHOOKED_SHADOW_STACK] =
-            "it begins with a call, which a shadow stack does not let move",
+            "it begins with a call, which cannot be moved in a process with a shadow stack",
         [HT_UNHOOKED_NO_ROOM] = "there is no room for its hook",
         [HT_UNHOOKED_NO_LANDING] = "a debugger's breakpoint in its patch would crash the program",
         [HT_UNHOOKED_RUNNING] = "it was loaded without dlopen, and was running already",
@@ -316,13 +316,14 @@ char *ht_entry_plan_explain(const HtEntryPlan *plan, const char *path, uint64_t 
         return g_strdup("a program has loaded modules with dlmopen, whose allocator is not seen; "
                         "load them with dlopen for the run");
     if (why == HT_DOUBT_HEAP)
-        return g_strdup_printf("%s in %s was called, and which blocks it frees is not known; link "
-                               "that with -Wl,-u," HT_HEAP_VISITOR,
+        return g_strdup_printf("%s in %s was called, and heaptrack-c cannot tell which blocks it "
+                               "freed; link that module with -Wl,-u," HT_HEAP_VISITOR,
                                name, ht_text_base_name(path));
     if (why == HT_DOUBT_ARENA)
-        return g_strdup_printf("%s in %s was given arena.N.reset or arena.N.destroy, and which "
-                               "blocks those free is not known; free them one by one instead",
-                               name, ht_text_base_name(path));
+        return g_strdup_printf(
+            "%s in %s was given arena.N.reset or arena.N.destroy, and heaptrack-c cannot tell "
+            "which blocks that frees; free them one by one instead",
+            name, ht_text_base_name(path));
     return g_strdup_printf("calls of %s in %s may have been missed: it could not be hooked, "
                            "because %s",
                            name, ht_text_base_name(path), cause ?: causes[HT_UNHOOKED_NOT_FOUND]);

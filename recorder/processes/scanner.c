@@ -248,11 +248,11 @@ static const char *why_never_scanned(const HtScanner *scanner)
     if (ht_stream_is_abandoned(scanner->subject.stream))
         return "some of its events are missing";
     if (run->sample_interval)
-        return "only a sample of its blocks is known";
+        return "it was recorded with --sample, so most of its blocks are unknown";
     if (run->attached)
         return "it was attached to, so its older blocks are unknown";
     if (scanner->subject.image.shares_row)
-        return "it shares its row with others, under --max-file-size";
+        return "it was counted together with similar processes, to stay under --max-file-size";
     return run->options & HT_OPTION_SCAN ? NULL : "it was recorded with --no-scan";
 }
 

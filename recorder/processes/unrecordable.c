@@ -13,7 +13,7 @@ static const struct {
     [HT_UNRECORDABLE_GO] = {"it is a Go program, which allocates without the C library",
                             "use Go's own profiler, pprof"},
     [HT_UNRECORDABLE_SETUID] = {"it is setuid, setgid or has file capabilities",
-                                "record a copy of it without them"},
+                                "record a copy of it that has no such privileges"},
     [HT_UNRECORDABLE_ARCHITECTURE] = {"it is a 32-bit program, or one for another processor",
                                       "build it for this machine's 64-bit processor"},
     [HT_UNRECORDABLE_OTHER_LIBC] = {"it does not use glibc", "build it against glibc"},
@@ -23,10 +23,11 @@ static const struct {
     [HT_UNRECORDABLE_LIBRARY_UNREADABLE] = {"its user may not read heaptrack-c's library",
                                             "install heaptrack-c where every user can read it"},
     [HT_UNRECORDABLE_OTHER_RECORDER] = {"another heaptrack-c records it"},
-    [HT_UNRECORDABLE_KERNEL] = {"the kernel lacks MADV_WIPEONFORK"},
+    [HT_UNRECORDABLE_KERNEL] = {"the kernel lacks MADV_WIPEONFORK, which came with Linux 4.14"},
     [HT_UNRECORDABLE_NO_RESOURCES] =
         {"the recorder ran out of descriptors (see ulimit -Hn) or memory"},
-    [HT_UNRECORDABLE_SECCOMP] = {"it runs under a seccomp filter, which might kill it for joining"},
+    [HT_UNRECORDABLE_SECCOMP] =
+        {"it runs under a seccomp filter, which might kill it for connecting to the recorder"},
     [HT_UNRECORDABLE_NEVER_CONNECTED] = {"it never reached the recorder"},
     [HT_UNRECORDABLE_STALLED] = {"the recorder did not answer when it started"},
 };

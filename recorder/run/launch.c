@@ -34,9 +34,10 @@ static bool fail_to_run(const char *name, int cause, GError **error)
                        g_file_test(name, G_FILE_TEST_IS_DIR) ? "it is a folder"
                                                              : g_strerror(cause));
     if (strchr(name, '/'))
-        return ht_fail(error, HT_ERROR_NOT_FOUND, "cannot run %s: %s", name,
-                       exists ? "its interpreter was not found; check its #! line, also for a CRLF"
-                              : "there is no such file");
+        return ht_fail(
+            error, HT_ERROR_NOT_FOUND, "cannot run %s: %s", name,
+            exists ? "its interpreter was not found; check its #! line, which must not end in CRLF"
+                   : "there is no such file");
     if (g_str_has_suffix(name, ".db") && exists)
         return ht_fail(error, HT_ERROR_NOT_FOUND,
                        "%s is not a command; to read it, write 'heaptrack-c report %s'", name,

@@ -106,7 +106,8 @@ static void stop_recording(HtRecorder *recorder)
     if (!recorder->listener)
         return;
     if (ht_listener_has_refused(recorder->listener))
-        recorder->problem = "the recorder ran out of descriptors, and turned processes away";
+        recorder->problem = "the recorder ran out of file descriptors, so some processes are "
+                            "missing; raise 'ulimit -Hn'";
     g_clear_pointer(&recorder->listener, ht_listener_close);
     scan_before_leaving(recorder);
     ht_clock_update(&recorder->run.clock);

@@ -195,8 +195,8 @@ bool ht_heap_scan_check_glibc(const HtHeapScan *scan, const HtProcessView *view,
     HtHeapSum unseen = ht_find_unseen_blocks(view, scan->unexplained, scan->ranges);
     return !unseen.count ||
            ht_fail(error, HT_ERROR_FAILED,
-                   "glibc's malloc holds %s that the program obtained in a way that bypasses the "
-                   "hooks; call malloc by its name, or through dlsym",
+                   "glibc's malloc holds %s that the program allocated without heaptrack-c seeing "
+                   "it; call malloc by its name, or through dlsym",
                    ht_format_size(unseen.bytes).text);
 }
 
@@ -215,7 +215,7 @@ bool ht_heap_scan_check_inner(const HtHeapScan *scan, GError **error)
                    "an allocator's callback has allocated %s, which %s; allocate that outside "
                    "the callback",
                    ht_format_size(bytes).text,
-                   is_any_lost ? "has no stack and may be lost" : "is in no figure");
+                   is_any_lost ? "has no stack and may be lost" : "is not counted anywhere");
 }
 
 static bool check_not_gone(const HtHeapScan *scan, GError **error)

@@ -19,7 +19,8 @@ static const char *const stop_reasons[HT_STOP_COUNT] = {
     [HT_STOP_TOO_MANY_HANDLERS] =
         "a program's signal handlers interrupted each other's allocations too deeply",
     [HT_STOP_SANDBOX] = "a program's seccomp filter forbids system calls that recording needs",
-    [HT_STOP_RECORDER_BEHIND] = "the recorder fell so far behind that a program would have waited",
+    [HT_STOP_RECORDER_BEHIND] =
+        "the recorder fell too far behind, and --sample never makes a program wait",
 };
 
 static bool add_threads(HtStream *stream, uint32_t count)

@@ -23,7 +23,8 @@ const char *ht_stream_unseen(const HtStream *stream)
     if (stream->unseen || stream->to.has_older_blocks || stream->reply.sample_interval)
         return stream->unseen;
     if (ht_heap_unknown_frees(stream->to.heap) >= MANY_FREES)
-        return "a program freed many blocks that it had obtained in a way that bypasses the hooks";
+        return "a program freed many blocks whose allocation was not seen; if its allocator is "
+               "linked in, build that as a shared library";
     return stream->has_named_entries ? ht_pools_doubt(stream->to.heap) : NULL;
 }
 
@@ -101,8 +102,8 @@ static bool fill_mailbox(HtStream *stream, Unsent *unsent)
     }
     if (!plan && loaded && loaded->roles & HT_ROLE_LIBC)
         ht_stream_set_unseen(stream,
-                             "the recorder could not read libc's symbols, so calls that go past "
-                             "the hooks' names may have been missed");
+                             "the recorder could not read libc's symbols, so calls of its "
+                             "allocator through dlsym or by internal names may have been missed");
     mailbox->count = count;
     mailbox->is_dedicated = plan && plan->is_dedicated;
     return !plan || unsent->next >= plan->entries->len;

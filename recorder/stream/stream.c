@@ -79,7 +79,8 @@ const char *ht_stream_problem(const HtStream *stream)
 {
     return stream->problem ?: ht_stream_unseen(stream)
                ?: ht_heap_missed_a_free(stream->to.heap)
-                  ? "a program freed blocks in a way that bypasses the hooks"
+                  ? "a program freed blocks without heaptrack-c seeing it; if its allocator "
+                    "is linked in, build that as a shared library"
                   : NULL;
 }
 

@@ -23,7 +23,7 @@ enum {
 
 #define ZSTD_PROBLEM                                                                               \
     "its debug information is compressed with zstd, which this libdw cannot read, so its lines "   \
-    "and inlined calls are missing; 'objcopy --decompress-debug-sections' helps"
+    "and inlined calls are missing; run 'objcopy --decompress-debug-sections' on it"
 
 enum {
     COMPRESSED_WITH_ZSTD = 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
@@ -81,7 +81,7 @@ static const char *explain_refusal(int file)
     elf_end(elf);
     return zstd ? ZSTD_PROBLEM
                 : "libdw cannot read its debug information, so its lines and inlined calls are "
-                  "missing; the file may be damaged, or memory short";
+                  "missing; the file may be damaged, or the recorder may be short of memory";
 }
 
 static int provide_elf(G_GNUC_UNUSED Dwfl_Module *module, void **data, const char *name,

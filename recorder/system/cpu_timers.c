@@ -20,7 +20,8 @@ bool ht_cpu_timers_check(GError **error)
     uname(&system);
     return strverscmp(system.release, FIRST_KERNEL) >= 0 ||
            ht_fail(error, HT_ERROR_FAILED,
-                   "--cpu needs Linux " FIRST_KERNEL ", as the timers of %s would interrupt the "
-                   "program's system calls; leave it out",
+                   "--cpu needs Linux " FIRST_KERNEL
+                   " or later; on this kernel, %s, its timers would interrupt the program's system "
+                   "calls, so leave it out",
                    system.release);
 }

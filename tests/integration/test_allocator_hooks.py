@@ -93,7 +93,7 @@ def test_blocks_that_the_allocators_callback_allocates_are_followed_or_mean_no_v
     for how in "keep", "copy", "free", "resize":
         assert "No leaks" in check("--", callback, how)
     assert "may be lost" in check("--", callback, "lose", status=NO_VERDICT)
-    assert "is in no figure" in check("--", callback, "hoard", status=NO_VERDICT)
+    assert "is not counted anywhere" in check("--", callback, "hoard", status=NO_VERDICT)
 
 
 @pytest.mark.parametrize("library", [["-ltcmalloc_minimal"], ["-l:libtcmalloc_minimal.a"], JEMALLOC],

@@ -254,7 +254,7 @@ static const char *plan_patch(Mover *mover, const HtCode *code, const GArray *fa
         mover->site = first.end;
     }
     if (with_lead && !plan_lead(mover))
-        return "it has no room for a lead";
+        return "it has no room for a patch that is safe under a debugger";
     bool in_prologue = false;
     const char *problem = move_instructions(mover, &in_prologue) ?: check_nearby(mover, code);
     if (problem)
