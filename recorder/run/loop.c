@@ -3,6 +3,7 @@
 #include "recorder/processes/drain_pass.h"
 #include "recorder/run/answers.h"
 #include "recorder/run/output.h"
+#include "recorder/symbols/debuginfod.h"
 #include "recorder/system/procfs.h"
 
 #include <poll.h>
@@ -70,7 +71,10 @@ static int wait_status_of(const siginfo_t *change)
 static void on_signal(HtWatch *watch)
 {
     HtRecorder *recorder = watch->data;
-    ht_signals_receive(&recorder->signals);
+    /* An inspection waits for debug files, and a program that is ending waits for its inspection.
+     */
+    if (ht_signals_receive(&recorder->signals) && recorder->run.scans_under_way)
+        ht_debuginfod_cancel_if_waiting();
     /* This also reaps the threads that a scan has seized. An exec waits for that, while the scan's
      * own thread may be waiting for the exec. */
     const int changes = WEXITED | WSTOPPED | WCONTINUED | WNOHANG | __WALL;

@@ -104,8 +104,9 @@ static bool pass_on(const HtSignals *signals, int signal, int sender)
     return true;
 }
 
-void ht_signals_receive(HtSignals *signals)
+bool ht_signals_receive(HtSignals *signals)
 {
+    bool told_now = false;
     struct signalfd_siginfo info;
     while (read(signals->file, &info, sizeof info) == sizeof info) {
         int signal = (int)info.ssi_signo;
@@ -119,8 +120,9 @@ void ht_signals_receive(HtSignals *signals)
             signals->told_to_stop = signal == SIGCONT || ignored ? 0 : g_get_monotonic_time();
         else if (signal == SIGHUP ? !ignored
                                   : signal == SIGINT || signal == SIGQUIT || signal == SIGTERM)
-            signals->told_to_end = true;
+            signals->told_to_end = told_now = true;
     }
+    return told_now;
 }
 
 bool ht_signals_should_follow_stop(const HtSignals *signals, int program_signal)

@@ -24,8 +24,9 @@ void ht_signals_init(HtSignals *signals, int program);
 /* SIGPIPE and SIGXFSZ stay ignored, so that no write can change the exit status. */
 void ht_signals_clear(HtSignals *signals);
 
-/* Takes the signals that have come, and passes them on unless `program` has been set to 0. */
-void ht_signals_receive(HtSignals *signals);
+/* Takes the signals that have come, and passes them on unless `program` has been set to 0.
+ * Returns whether one of them tells the recorder to end. */
+bool ht_signals_receive(HtSignals *signals);
 
 /* Whether the recorder should stop, so that the shell sees its job stop. `program_signal` is the
  * one that has stopped the program, or 0 if that has ended. */

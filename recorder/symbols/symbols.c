@@ -108,8 +108,7 @@ static int provide_debug_file(Dwfl_Module *module, void **data, const char *name
     symbols->search.debug_file = -1;
     if (file >= 0) {
         file = fcntl(file, F_DUPFD_CLOEXEC, 0);
-    } else {
-        ht_debuginfod_begin_search(symbols->session, symbols->path);
+    } else if (ht_debuginfod_begin_search(symbols->session)) {
         file = dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum,
                                             debug_path);
         ht_debuginfod_end_search();
@@ -119,7 +118,7 @@ static int provide_debug_file(Dwfl_Module *module, void **data, const char *name
     return file;
 }
 
-static void load(HtSymbols *symbols)
+static void load_module(HtSymbols *symbols)
 {
     symbols->callbacks = (Dwfl_Callbacks){provide_elf, provide_debug_file,
                                           .debuginfo_path = (char **)&symbols->search.search_path};
@@ -149,6 +148,21 @@ static void load(HtSymbols *symbols)
     symbols->has_package = access(package, F_OK) == 0;
 }
 
+static void load(void *data)
+{
+    HtSymbols *symbols = data;
+    int cached = symbols->search.debug_file < 0 ? ht_debug_cache_open(symbols->file) : -1;
+    if (cached >= 0)
+        symbols->search.debug_file = cached;
+    load_module(symbols);
+    if (cached >= 0) {
+        symbols->search.debug_file = -1;
+        close(cached);
+    }
+    if (symbols->found_file >= 0)
+        close(symbols->found_file);
+}
+
 const char *ht_symbols_problem(const HtSymbols *symbols)
 {
     if (symbols->problem || !symbols->dwarf || !ht_dwarf_lacks_split_units(symbols->dwarf))
@@ -173,7 +187,7 @@ HtSymbols *ht_symbols_open(int file, const char *path)
     return ht_symbols_open_with(file, path, &(HtDebugSearch){.debug_file = -1});
 }
 
-HtSymbols *ht_symbols_open_with(int file, const char *path, const HtDebugSearch *search)
+static HtSymbols *new_symbols(int file, const char *path, const HtDebugSearch *search)
 {
     HtSymbols *symbols = g_new0(HtSymbols, 1);
     symbols->search = *search;
@@ -183,17 +197,15 @@ HtSymbols *ht_symbols_open_with(int file, const char *path, const HtDebugSearch 
     symbols->source_frames = g_array_new(false, false, sizeof(HtSourceFrame));
     symbols->frames = g_array_new(false, false, sizeof(HtFrameText));
     symbols->found_file = -1;
-    int cached = file >= 0 && search->debug_file < 0 ? ht_debug_cache_open(file) : -1;
-    if (cached >= 0)
-        symbols->search.debug_file = cached;
-    if (file >= 0)
-        load(symbols);
-    if (cached >= 0) {
-        symbols->search.debug_file = -1;
-        close(cached);
-    }
-    if (symbols->found_file >= 0)
-        close(symbols->found_file);
+    return symbols;
+}
+
+HtSymbols *ht_symbols_open_with(int file, const char *path, const HtDebugSearch *search)
+{
+    HtSymbols *symbols = new_symbols(file, path, search);
+    /* The second try makes no search, and still has the module's own symbols. */
+    while (file >= 0 && !ht_debuginfod_run(symbols->path, load, symbols))
+        symbols = new_symbols(file, path, search);
     return symbols;
 }
 

@@ -238,3 +238,13 @@ def test_stalled_server_is_named_and_ctrl_c_gives_up(command, status, server):
         process.send_signal(signal.SIGINT)
         assert process.wait(LIMIT_S) == status
     assert report("run.db")["complete"] and len(server.requests) == 1
+
+
+def test_ctrl_c_frees_a_program_whose_inspection_waits_for_a_stalled_server(server):
+    server.stalled = True
+    command = [TOOL, "-q", "--debuginfod", "--inspect", "-o", "run.db", "sleep", str(10 * LIMIT_S)]
+    with subprocess.Popen(command, env={**os.environ, **server.env}) as process:
+        wait_until(lambda: server.requests)
+        # The first is for the program, which is then inspected.
+        wait_until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
+    assert report("run.db")["complete"] and len(server.requests) == 1
