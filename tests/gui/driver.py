@@ -1,5 +1,6 @@
 """Drives the real viewer on an X server of its own: input by xdotool, sight by probe.c."""
 import contextlib
+import functools
 import json
 import os
 import select
@@ -63,6 +64,13 @@ def display(size="1280x860"):
         server.communicate()
 
 
+@functools.cache
+def without_opengl():
+    """The environment for that. GTK 4.16 renamed the setting, and complains of the old one."""
+    is_new = subprocess.run(["pkg-config", "--atleast-version=4.16", "gtk4"], check=False).returncode == 0
+    return {"GDK_DISABLE": "gl,vulkan"} if is_new else {"GDK_DEBUG": "gl-disable"}
+
+
 class Viewer:
     """A running viewer. On leaving a `with` block it must quit cleanly, without a warning."""
 
@@ -82,7 +90,7 @@ class Viewer:
                "ADW_DEBUG_COLOR_SCHEME": "prefer-dark" if dark else "prefer-light",
                "XDG_CONFIG_HOME": str(home / "config"), "XDG_DATA_HOME": str(home / "data")}
         if plain:
-            env.update(GSK_RENDERER="cairo", GDK_DEBUG="gl-disable")
+            env.update(GSK_RENDERER="cairo", **without_opengl())
         self.errors = tempfile.TemporaryFile("w+", errors="replace")
         self.started_at = time.monotonic()
         self.process = subprocess.Popen([Path(build).absolute() / "heaptrack-c-gui", *arguments], env=env, text=True,
