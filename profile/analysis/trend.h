@@ -1,4 +1,18 @@
-/* Whether one curve of live bytes keeps growing, as docs/reference/growth.md explains. No I/O. */
+/* Whether one curve of live bytes keeps growing. No I/O.
+ *
+ * The curve's floor at a step is its lowest value from there on, and growth is the floor's rise
+ * over the steady part. If the deepest fall is under a third of that gain, the floor must:
+ *
+ * - rise at least three times, from at least a third of the life before the end. That rules out a
+ *   table that is loaded once.
+ * - make a third of the gain in the later half of that time. That rules out a cache that fills ever
+ *   more slowly.
+ * - make an eighth in the earlier half. That rules out a trickle that a spike follows.
+ * - not end in a pause that is both over a twelfth of the life and over twice its longest. That
+ *   rules out a cache that stays full, but not a buffer that doubles.
+ *
+ * A curve that swings more grows if its floor rises in each of seven windows in turn, about evenly,
+ * and by more than a sawtooth's troughs could seem to drift between samples. */
 #pragma once
 
 #include <stdbool.h>
