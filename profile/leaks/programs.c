@@ -107,7 +107,7 @@ char *ht_program_name(const HtProcess *process)
 {
     bool is_module = false;
     g_autofree char *script = find_script(process, &is_module);
-    return g_strdup(script ? ht_text_base_name(script) : process->name);
+    return g_strdup(script ? ht_text_base_name(script) : process->run_name);
 }
 
 bool ht_library_is_own(const HtRecording *recording, const HtProcess *process, HtProgramKind kind,

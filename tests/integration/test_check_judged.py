@@ -41,6 +41,7 @@ def test_a_launcher_does_not_count_against_a_budget():
 @pytest.mark.parametrize("command, name", [
     (["make", "test"], "make"),
     (["bash", "-c", "cat /dev/null; rm -f nothing"], "bash"),
+    (["sh", "-c", "true; true"], "sh"),
     (["./tests.sh"], "tests.sh"),
     (["xargs", "-r", "./tests.sh"], "xargs"),
     (["gcc", "-E", "-xc", "/dev/null"], "gcc"),
@@ -55,7 +56,7 @@ def test_a_runner_that_ran_none_of_your_code_gives_no_verdict(command, name):
     recording = cleared(*command)
     for flags in [], ["--allow-unscanned"], ["--fail-on", "none", "--max-peak", "1GB"]:
         text = check(*flags, recording, status=NO_VERDICT).stdout
-        assert re.search(f"{name}\\S* ran none of your code", text) and "No leaks" not in text
+        assert re.search(f"\\b{name}\\S* ran none of your code", text) and "No leaks" not in text
 
 
 def test_a_runner_is_judged_on_request():
