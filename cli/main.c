@@ -14,25 +14,25 @@ static const HtCommand commands[] = {
 
     {"report", ht_command_report, "say where the memory went"},
 
-    {"check", ht_command_check, "give a leak verdict, for CI", true, true},
+    {"check", ht_command_check, "check a program or a recording for leaks", true, true},
 
     {"view", ht_command_view, "open a recording in the viewer"},
 
     {"diff", ht_command_diff, "compare two recordings"},
 
-    {"export", ht_command_export, "write a recording in another tool's format"},
+    {"export", ht_command_export, "write a web page, a flame graph or another tool's format"},
 
     {"import", ht_command_import, "turn another tool's file into a recording",
      .writes_recording = true},
 
-    {"symbolize", ht_command_symbolize, "name a recording's frames again, from new debug files",
+    {"symbolize", ht_command_symbolize, "add function names to a recording, from debug files",
      .writes_recording = true},
 
-    {"sql", ht_command_sql, "query a recording"},
+    {"sql", ht_command_sql, "query a recording with SQL"},
 
     {"print", ht_command_print, "report with heaptrack_print's flags and layout"},
 
-    {"snapshot", ht_command_snapshot, "scan a program that is being recorded"},
+    {"snapshot", ht_command_snapshot, "scan a program for leaks while it is being recorded"},
 
     {"help", run_help, "explain a command"},
 };
@@ -53,7 +53,7 @@ static void print_help(FILE *stream)
           "Usage:\n"
           "  heaptrack-c [-o FILE] [--] PROGRAM [ARG...]\n"
           "  heaptrack-c COMMAND [OPTION...] [ARG...]\n"
-          "  heaptrack-c -a FILE     open FILE in the viewer, or print it if there is none\n"
+          "  heaptrack-c -a FILE     open FILE in the viewer if there is one, or else print it\n"
           "\n"
           "Commands:\n",
           stream);

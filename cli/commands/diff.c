@@ -293,17 +293,18 @@ static bool parse(Diff *diff, int *argc, char ***argv, GError **error)
     g_autofree char *by = NULL, *top = NULL, *format_name = NULL;
     const GOptionEntry entries[] = {
         {"by", 0, 0, G_OPTION_ARG_FILENAME, &by, "Compare the sites by this cost", "COST"},
-        {"top", 0, 0, G_OPTION_ARG_FILENAME, &top, "List this many sites (10); 0 for all", "N"},
+        {"top", 0, 0, G_OPTION_ARG_FILENAME, &top, "List this many sites (default 10); 0 lists all",
+         "N"},
         {"holders", 0, 0, G_OPTION_ARG_NONE, &diff->wants_holders,
-         "Fail unless the holders can be compared too"},
+         "Fail unless both recordings have holders to compare"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
          "Choose the output: text (the default), json or markdown", "FORMAT"},
         {0},
     };
     g_autofree char *help = ht_input_help(help_end);
     HtUsage usage = {
-        "OLD NEW", "Compare two recordings: their totals, and each site. Changes are NEW less OLD.",
-        help};
+        "OLD NEW",
+        "Compare the totals and the sites of two recordings. Each change is NEW minus OLD.", help};
     g_autoptr(GOptionContext) context = ht_options_new(&usage);
     ht_options_add(context, "Options:", entries);
     ht_input_add_options(context, &diff->options);

@@ -32,9 +32,10 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &options->format, "Write one of the formats below",
          "FORMAT"},
-        {"cost", 0, 0, G_OPTION_ARG_FILENAME, &options->cost, "Count this cost", "COST"},
+        {"cost", 0, 0, G_OPTION_ARG_FILENAME, &options->cost,
+         "Choose the cost to show; see COST below", "COST"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-         "Write here, not to standard output", "OUT"},
+         "Write to this file instead of standard output", "OUT"},
         {"no-source", 0, 0, G_OPTION_ARG_NONE, &options->no_source,
          "Leave source lines out of an html page"},
         {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->suppressions,
@@ -61,16 +62,17 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
     if (!ht_options_parse(context, argc, argv, error) ||
         !ht_options_expect(*argc, *argv, 1, "one recording", error))
         return false;
-    return options->format ||
-           ht_fail(error, HT_ERROR_USAGE,
-                   "export needs --format; 'heaptrack-c export --help' lists them");
+    return options->format || ht_fail(error, HT_ERROR_USAGE,
+                                      "export needs --format, such as html or svg; 'heaptrack-c "
+                                      "export --help' lists all formats");
 }
 
 static bool read_rules(const Options *options, const HtExportFormat *format,
                        HtSuppressions *suppressions, GError **error)
 {
     if (options->suppressions && !format->is_report)
-        return ht_fail(error, HT_ERROR_USAGE, "%s has no verdict; leave --suppressions out",
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "only html applies suppressions, and %s does not; leave --suppressions out",
                        format->name);
     for (char **path = options->suppressions; path && *path; path++) {
         if (!ht_suppressions_add_file(suppressions, *path, error))

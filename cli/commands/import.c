@@ -15,7 +15,7 @@
 static const HtUsage usage = {
     .arguments = "INPUT",
     .summary =
-        "Turn a heaptrack, gperftools or massif file, or a raw recording, into a recording.\n"
+        "Make a recording from a file of heaptrack, gperftools, jemalloc, Massif or record --raw.\n"
         "INPUT may be compressed with gzip or zstd; - is standard input.",
     .examples = "Examples:\n"
                 "  heaptrack-c import heaptrack.server.4242.zst\n"
@@ -59,7 +59,7 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
 {
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-         "Write here, not to INPUT's name with .db", "FILE"},
+         "Write to this file; the default is INPUT's name with .db", "FILE"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print only errors and warnings"},
         G_OPTION_ENTRY_NULL,
     };
@@ -71,7 +71,8 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
         !ht_naming_flags_check(&options->naming, error))
         return false;
     if (g_strcmp0(options->output, "-") == 0)
-        return ht_fail(error, HT_ERROR_USAGE, "a recording cannot go to standard output");
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "a recording cannot go to standard output; name a file with -o");
     return (options->output || choose_output(options, (*argv)[1], error)) &&
            ht_writer_check_path(options->output, error);
 }

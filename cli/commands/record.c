@@ -177,8 +177,7 @@ static const char *find_mistake(const HtRecordFlags *flags, bool has_program)
                "--live or --inspect";
     if (flags->pid && flags->paused)
         return "--paused cannot go with --pid: only a program that was started under heaptrack-c "
-               "can "
-               "resume";
+               "can resume";
     if (flags->pid)
         return has_program ? "give either --pid or a program to run" : NULL;
     if (flags->duration)
@@ -208,7 +207,7 @@ static GOptionContext *make_context(HtRecordFlags *flags)
          "Also record the program's own anonymous mappings"},
         {"cpu", 0, 0, G_OPTION_ARG_NONE, &flags->cpu, "Also sample each thread's CPU time"},
         {"cpu-frequency", 0, 0, G_OPTION_ARG_FILENAME, &flags->cpu_frequency,
-         "Take HZ samples a second of CPU time (250); implies --cpu", "HZ"},
+         "Take HZ samples per CPU second (default 250); implies --cpu", "HZ"},
         {"clear", 0, 0, G_OPTION_ARG_NONE, &flags->clear,
          "Zero recycled blocks, so that stale pointers cannot hide a leak"},
         G_OPTION_ENTRY_NULL,
@@ -217,21 +216,21 @@ static GOptionContext *make_context(HtRecordFlags *flags)
         {"sample", 0, 0, G_OPTION_ARG_NONE, &flags->sample,
          "Record only a sample of the blocks; the figures are estimates"},
         {"sample-interval", 0, 0, G_OPTION_ARG_FILENAME, &flags->sample_interval,
-         "Sample a block in every SIZE bytes, on average (512 KiB)", "SIZE"},
+         "Sample once every SIZE bytes, on average (default 512 KiB)", "SIZE"},
         {"sample-seed", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &flags->sample_seed},
         {"max-file-size", 0, 0, G_OPTION_ARG_FILENAME, &flags->max_file_size,
          "Keep the file under SIZE, by replacing old events with sums", "SIZE"},
         {"serve", 0, 0, G_OPTION_ARG_FILENAME, &flags->serve,
          "Answer pprof's requests at /debug/pprof/; a bare PORT is on loopback", "[HOST:]PORT"},
         {"raw", 'r', 0, G_OPTION_ARG_NONE, &flags->raw,
-         "Write a stream without symbols, to import elsewhere; -o - pipes it"},
+         "Write a stream without symbols, to import on another machine"},
         G_OPTION_ENTRY_NULL,
     };
     const GOptionEntry rare[] = {
         {"paused", 0, 0, G_OPTION_ARG_NONE, &flags->paused,
          "Record no allocation until the program calls heaptrack_c_resume()"},
         {"debug", 'd', 0, G_OPTION_ARG_NONE, &flags->debug,
-         "Run the program in gdb, and record the program alone"},
+         "Run the program in gdb, which is not recorded itself"},
         {"verify-stacks", 0, 0, G_OPTION_ARG_NONE, &flags->verify_stacks,
          "Compare every stack with libunwind's (slow)"},
         G_OPTION_ENTRY_NULL,
@@ -239,7 +238,7 @@ static GOptionContext *make_context(HtRecordFlags *flags)
     GOptionContext *context = ht_options_new(&usage);
     const GOptionEntry none[] = {G_OPTION_ENTRY_NULL};
     GOptionGroup *first = ht_options_add(context, "Everyday options:", none);
-    ht_options_add(context, "To learn more:", measures);
+    ht_options_add(context, "To record more:", measures);
     ht_options_add(context, "In production or on a device:", production);
     GOptionGroup *last = ht_options_add(context, "Other options:", none);
     ht_record_flags_add(first, last, flags);

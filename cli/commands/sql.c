@@ -18,9 +18,7 @@ static char *make_help(void)
 {
     g_autofree char *costs = ht_query_stack_costs();
     return g_strdup_printf(
-        "Tables (sizes are bytes, times microseconds; filters and times narrow the first three, "
-        "and\n"
-        "filters the fourth):\n"
+        "Tables:\n"
         "  allocations    id, time, size, process, thread, stack, site, freed_time, freed_by, "
         "temporary,\n"
         "                 test, weight\n"
@@ -31,7 +29,10 @@ static char *make_help(void)
         "blocks\n"
         "  run, processes, threads, modules, functions, function_costs, timeline, resident, "
         "leaks,\n"
-        "  leak_frames and more: \"PRAGMA table_info(NAME)\" lists the columns of any.\n"
+        "  leak_frames and more\n"
+        "\n"
+        "'PRAGMA table_info(NAME)' lists the columns of a table. Sizes are bytes, and times are\n"
+        "microseconds. Filters narrow the first four tables, and times narrow the first three.\n"
         "\n"
         "Examples:\n"
         "  heaptrack-c sql run.db 'SELECT site, size, time FROM allocations ORDER BY size DESC "

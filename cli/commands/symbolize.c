@@ -10,8 +10,8 @@
 static const HtUsage usage = {
     .arguments = "FILE",
     .summary =
-        "Name a recording's frames again, from debug files that have come since it was made.\n"
-        "Names that it has are never lost, and only files of the recorded builds are used.",
+        "Add function names and source lines to a recording, from debug files that it lacked.\n"
+        "Existing names are never lost. A debug file must come from the build that was recorded.",
     .examples = "Examples:\n"
                 "  heaptrack-c symbolize run.db\n"
                 "  heaptrack-c symbolize --debug-dir build/symbols run.db\n"
@@ -35,7 +35,7 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
 {
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-         "Write here, and leave the recording as it is", "OUT"},
+         "Write to this file, and leave the recording as it is", "OUT"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print only errors and warnings"},
         G_OPTION_ENTRY_NULL,
     };
@@ -46,7 +46,8 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
            ht_options_expect(*argc, *argv, 1, "one recording", error) &&
            ht_naming_flags_check(&options->naming, error) &&
            (g_strcmp0(options->output, "-") != 0 ||
-            ht_fail(error, HT_ERROR_USAGE, "a recording cannot go to standard output"));
+            ht_fail(error, HT_ERROR_USAGE,
+                    "a recording cannot go to standard output; name a file with -o"));
 }
 
 static void print_summary(const HtSymbolized *result, const char *output)

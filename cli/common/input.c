@@ -31,7 +31,7 @@ void ht_input_add_wrapper_option(GOptionGroup *group, HtInputOptions *options)
 {
     const GOptionEntry entries[] = {
         {"wrapper", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->wrappers,
-         "Blame the callers of this function; may repeat", "PATTERN"},
+         "Treat this function as an allocator, and blame its callers; may repeat", "PATTERN"},
         {0},
     };
     g_option_group_add_entries(group, entries);
@@ -258,8 +258,9 @@ bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *pa
     if (!recording->run.complete)
         ht_print_warning("%s is incomplete: %s", path, recording->run.problem);
     if (recording->run.shared_unfreed)
-        ht_print_warning("in %s, %s that processes in shared rows never freed count as freed", path,
-                         ht_format_size(recording->run.shared_unfreed).text);
+        ht_print_warning("%s is capped, so some processes share rows; the %s that they never freed "
+                         "count as freed",
+                         path, ht_format_size(recording->run.shared_unfreed).text);
     warn_of_unmatched(recording, selection);
     warn_of_idle_wrappers(recording, options->wrappers);
     if (!check_processes(recording, selection, error) ||

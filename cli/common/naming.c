@@ -16,7 +16,7 @@ void ht_naming_flags_add(GOptionContext *context, HtNamingFlags *flags)
         {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &flags->sysroot,
          "Look for programs and libraries under this root", "DIR"},
         {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->debug_folders,
-         "Search here for their debug files; may repeat", "DIR"},
+         "Search this folder for debug files; may repeat", "DIR"},
         {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &flags->debuginfod, HT_DEBUGINFOD_HELP},
         G_OPTION_ENTRY_NULL,
     };

@@ -20,7 +20,8 @@ static const char *append_variable(GString *name, const char *at, GError **error
         g_set_error(error, HT_ERROR, HT_ERROR_USAGE, "--log-file: the variable %s is not set",
                     variable);
     else
-        g_set_error(error, HT_ERROR, HT_ERROR_USAGE, "--log-file: write %%q{VARIABLE}");
+        g_set_error(error, HT_ERROR, HT_ERROR_USAGE,
+                    "--log-file: %%q needs a variable's name; write %%q{VARIABLE}");
     return value ? end : NULL;
 }
 

@@ -146,47 +146,52 @@ static const struct {
     const char *name, *values, *meaning;
     bool (*read)(const Given *given, GError **error);
     size_t field;
+    const char *group; /* the title of the group of --help that it begins, or NULL */
 } honoured[] = {
-    {"--leak-check", "no|summary|full", "Only full (the default) makes leaks errors",
+    {"--error-exitcode", "N", "Exit with N after any error (default 0, which is off)", read_status,
+     FIELD(error_status), "Everyday options:"},
+    {"--leak-check", "no|summary|full", "Leaks are errors only with full, the default",
      read_leak_check},
-    {"--show-leak-kinds", "KINDS", "The leaks to list (definite,possible)", read_kinds,
-     FIELD(shown_kinds)},
-    {"--errors-for-leak-kinds", "KINDS", "The leaks that are errors (definite,possible)",
-     read_kinds, FIELD(error_kinds)},
-    {"--show-reachable", "no|yes", "With yes, list all kinds", read_reachable},
-    {"--show-possibly-lost", "no|yes", "List possibly lost blocks (yes)", read_possible},
-    {"--leak-resolution", "low|med|high", "Merge leaks by 2, 4 or all frames (high)",
-     read_resolution},
-    {"--show-mismatched-frees", "no|yes", "Report new[] that free releases, and the like (yes)",
-     read_switch, FIELD(mismatched_frees)},
-    {"--error-exitcode", "N", "Exit with N after any error; 0 (the default) for never", read_status,
-     FIELD(error_status)},
-    {"--suppressions", "FILE", "Valgrind's or LeakSanitizer's rules; may repeat", read_another,
-     FIELD(rule_files)},
-    {"--default-suppressions", "no|yes", "Leave out what the C and C++ runtimes keep (yes)",
-     read_switch, FIELD(default_rules)},
+    {"--suppressions", "FILE", "Apply valgrind's or LeakSanitizer's rules; may repeat",
+     read_another, FIELD(rule_files)},
     {"--gen-suppressions", "no|all", "Write a rule after each error", read_generate},
-    {"--show-error-list", "no|yes", "List the rules that were used", read_switch,
-     FIELD(list_rules)},
-    {"--trace-children", "no|yes", "Check your programs that PROGRAM starts (yes)", read_switch,
-     FIELD(children)},
+    {"--log-file", "FILE", "Write the log here; %p, %q{VARIABLE}, %n and %% are expanded",
+     read_text, FIELD(log_file)},
+    {"--errors-for-leak-kinds", "KINDS", "Count these leaks as errors (default definite,possible)",
+     read_kinds, FIELD(error_kinds), "What is reported:"},
+    {"--show-leak-kinds", "KINDS", "List these leaks (default definite,possible)", read_kinds,
+     FIELD(shown_kinds)},
+    {"--show-reachable", "no|yes", "List all kinds of leaks, reachable blocks included",
+     read_reachable},
+    {"--show-possibly-lost", "no|yes", "List possibly lost blocks (default yes)", read_possible},
+    {"--leak-resolution", "low|med|high",
+     "Merge leaks that share 2, 4 or all frames (default high)", read_resolution},
+    {"--show-mismatched-frees", "no|yes",
+     "Report mismatches, such as new[] with free (default yes)", read_switch,
+     FIELD(mismatched_frees)},
+    {"--default-suppressions", "no|yes", "Leave out what the runtimes keep (default yes)",
+     read_switch, FIELD(default_rules)},
+    {"--trace-children", "no|yes", "Also check your programs that PROGRAM starts (default yes)",
+     read_switch, FIELD(children), "Which processes:"},
     {"--trace-children-skip", "PATTERNS", "Leave out these programs, and all that they start",
      read_text, FIELD(skipped_programs)},
-    {"--trace-children-skip-by-arg", "PATTERNS", "The same, by any of a program's arguments",
+    {"--trace-children-skip-by-arg", "PATTERNS", "Do the same for programs with such an argument",
      read_text, FIELD(skipped_arguments)},
     {"--child-silent-after-fork", "no|yes", "Leave out forks that execute no program", read_switch,
      FIELD(silent_forks)},
-    {"--log-file", "FILE", "Write the log here; takes %p, %q{VARIABLE}, %n and %%", read_text,
-     FIELD(log_file)},
-    {"--log-fd", "N", "Write the log to this descriptor (2)", read_descriptor,
-     FIELD(log_descriptor)},
-    {"--num-callers", "N", "Show this many frames of a stack (12)", read_callers, FIELD(callers)},
-    {"--demangle", "no|yes", "Demangle names (yes)", read_switch, FIELD(demangle)},
-    {"--show-below-main", "no|yes", "Go on past main in a stack", read_switch, FIELD(below_main)},
+    {"--log-fd", "N", "Write the log to this file descriptor (default 2)", read_descriptor,
+     FIELD(log_descriptor), "The log:"},
+    {"--num-callers", "N", "Show this many frames of a stack (default 12)", read_callers,
+     FIELD(callers)},
+    {"--demangle", "no|yes", "Demangle names (default yes)", read_switch, FIELD(demangle)},
+    {"--show-below-main", "no|yes", "Show the frames that call main too", read_switch,
+     FIELD(below_main)},
     {"--fullpath-after", "TEXT", "Show what follows TEXT in a source path; may repeat",
      read_another, FIELD(path_prefixes)},
     {"--error-markers", "BEGIN,END", "Write these lines around each error", read_text,
      FIELD(markers)},
+    {"--show-error-list", "no|yes", "List the rules that were used", read_switch,
+     FIELD(list_rules)},
 };
 
 /* These tune valgrind's own machinery, or ask for what is done anyway. */
@@ -278,7 +283,8 @@ static bool read_word(HtMemcheckOptions *options, const char *word, GError **err
         if (!g_str_equal(name, honoured[i].name))
             continue;
         if (!word[length])
-            return ht_fail(error, HT_ERROR_USAGE, "write %s=%s", name, honoured[i].values);
+            return ht_fail(error, HT_ERROR_USAGE, "%s needs a value; write %s=%s", name, name,
+                           honoured[i].values);
         return honoured[i].read(&(Given){options, name, value, (char *)options + honoured[i].field},
                                 error);
     }
@@ -291,7 +297,9 @@ static bool read_word(HtMemcheckOptions *options, const char *word, GError **err
     }
     return g_strv_contains(without_effect, name) ||
            ht_fail(error, HT_ERROR_USAGE,
-                   "cannot honour %s; '" HT_MEMCHECK_NAME " --help' lists the options", word);
+                   "cannot honour %s, which is unknown or not supported; '" HT_MEMCHECK_NAME
+                   " --help' lists the options",
+                   word);
 }
 
 bool ht_memcheck_options_parse(HtMemcheckOptions *options, char **argv, GError **error)
@@ -340,20 +348,22 @@ void ht_memcheck_print_help(void)
          "  " HT_MEMCHECK_NAME " [VALGRIND_OPTION...] PROGRAM [ARG...]\n"
          "\n"
          "Check a program for leaks and bad frees, with valgrind's options and its log.\n"
-         "It does not check reads and writes, or uninitialised values.\n"
-         "\n"
-         "Options:");
-    for (size_t i = 0; i < G_N_ELEMENTS(honoured); i++)
+         "It does not check reads and writes, or uninitialised values.");
+    for (size_t i = 0; i < G_N_ELEMENTS(honoured); i++) {
+        if (honoured[i].group)
+            printf("\n%s\n", honoured[i].group);
         printf("  %s=%-*s %s\n", honoured[i].name, OPTION_WIDTH - (int)strlen(honoured[i].name),
                honoured[i].values, honoured[i].meaning);
+    }
     printf("  %-*s  Log only errors\n", OPTION_WIDTH, "-q, --quiet");
     printf("  %-*s  List the rules that were used; so does -s\n", OPTION_WIDTH, "-v, --verbose");
     puts("\n"
-         "KINDS is all, none, or some of definite, indirect, possible and reachable, between\n"
-         "commas. PATTERNS stand between commas too, and take * and ?.\n"
+         "KINDS is all, none, or a comma-separated list of definite, indirect, possible and\n"
+         "reachable. PATTERNS is such a list too, and takes the wildcards * and ?.\n"
          "\n"
          "Options that only tune valgrind itself have no effect, and all others are refused.\n"
          "Options are first read from ~/.valgrindrc, VALGRIND_OPTS and ./.valgrindrc.\n"
          "\n"
-         "Exit status: the program's, or that of --error-exitcode; 99 if there is no verdict.");
+         "The exit status is the program's, or that of --error-exitcode after an error.\n"
+         "It is 99 if there is no verdict.");
 }

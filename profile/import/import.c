@@ -99,7 +99,8 @@ static bool fail_unknown(HtImporter *importer, GError **error)
         return ht_fail(error, HT_ERROR_FAILED, "%s is empty", importer->name);
     if (size >= sizeof database && memcmp(start, database, sizeof database) == 0)
         return ht_fail(error, HT_ERROR_FAILED,
-                       "%s is a database already; once uncompressed, 'heaptrack-c report' reads it",
+                       "%s is a database already, and needs no import; 'heaptrack-c report' reads "
+                       "it if it is not compressed",
                        importer->name);
     return check_compression(importer, error) &&
            ht_fail(

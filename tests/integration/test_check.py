@@ -278,6 +278,11 @@ def test_a_program_without_the_dashes_gets_a_hint(leaky):
     assert "-- PROGRAM" in check("make", "test", status=FAILED).stderr
 
 
+@pytest.mark.parametrize("flag", ["--no-scan", "--debuginfod", "--allocator=get(size)"])
+def test_an_option_for_recording_is_refused_with_a_file(flag):
+    assert "no options for making one" in check(flag, "run.db", status=FAILED).stderr
+
+
 @pytest.mark.unsanitized
 def test_our_own_cli_does_not_leak(leaky):
     recording = cleared(leaky, "list=5", "lose=9", "grow=30")

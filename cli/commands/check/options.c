@@ -34,7 +34,7 @@ static GOptionContext *new_context(HtCheckOptions *options, const char *formats)
          "Choose what fails: lost (the default), possible, unfreed or none", "KIND"},
         {"format", 0, 0, TEXT, &options->format, "Write one of the formats below", "FORMAT"},
         {"report-file", 0, 0, TEXT, &options->report_file,
-         "Write the report here, and print it as text", "OUT"},
+         "Write the report to this file, and print the text report too", "OUT"},
         G_OPTION_ENTRY_NULL,
     };
     const GOptionEntry known[] = {
@@ -47,29 +47,29 @@ static GOptionContext *new_context(HtCheckOptions *options, const char *formats)
         {"show-unused-rules", 0, 0, G_OPTION_ARG_NONE, &options->show_unused_rules,
          "List each of your rules that matched nothing"},
         {"no-default-suppressions", 0, 0, G_OPTION_ARG_NONE, &options->no_default_rules,
-         "Also count what the C and C++ runtimes keep"},
+         "Also count what the C, C++ and Python runtimes keep"},
         G_OPTION_ENTRY_NULL,
     };
     const GOptionEntry budgets[] = {
         {ht_budget_options[HT_BUDGET_LOST], 0, 0, TEXT, &options->budgets[HT_BUDGET_LOST],
          "Fail only if more than this is lost", "SIZE"},
         {ht_budget_options[HT_BUDGET_PEAK], 0, 0, TEXT, &options->budgets[HT_BUDGET_PEAK],
-         "Fail on a higher peak", "SIZE"},
+         "Fail if the heap's peak is higher", "SIZE"},
         {ht_budget_options[HT_BUDGET_ALLOCATIONS], 0, 0, TEXT,
-         &options->budgets[HT_BUDGET_ALLOCATIONS], "Fail on more allocations", "N"},
+         &options->budgets[HT_BUDGET_ALLOCATIONS], "Fail if there are more allocations", "N"},
         {ht_budget_options[HT_BUDGET_GROWTH], 0, 0, TEXT, &options->budgets[HT_BUDGET_GROWTH],
-         "Fail on more steady growth, freed or not", "SIZE"},
+         "Fail if the heap steadily gains more, even if it is freed at exit", "SIZE"},
         G_OPTION_ENTRY_NULL,
     };
     const GOptionEntry judged[] = {
         {"process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->processes,
-         "Judge just these processes; may repeat", "PID|NAME"},
+         "Judge only these processes; may repeat", "PID|NAME"},
         {"ignore-process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->ignored,
          "Do not judge these processes; may repeat", "PID|NAME"},
         {"thread", 0, 0, TEXT, &options->input.thread,
          "Judge only blocks that these threads allocated", "ID|NAME"},
         {"allow-unscanned", 0, 0, G_OPTION_ARG_NONE, &options->allow_unscanned,
-         "Let a process that could not be scanned pass"},
+         "Pass even if a process could not be recorded or scanned"},
         G_OPTION_ENTRY_NULL,
     };
     const GOptionEntry listing[] = {
@@ -93,8 +93,8 @@ static GOptionContext *new_context(HtCheckOptions *options, const char *formats)
         "  heaptrack-c check --suppressions leaks.supp --max-peak 200MB run.db\n",
         NULL);
     HtUsage usage = {"(FILE | -- PROGRAM [ARG...])",
-                     "Give one leak verdict for a program and all that it starts, or for a "
-                     "recording.",
+                     "Run PROGRAM, and check it and its descendants for leaks and bad frees.\n"
+                     "Given a FILE, check that earlier recording instead.",
                      help};
     GOptionContext *context = ht_options_new(&usage);
     GOptionGroup *first = ht_options_add(context, "Everyday options:", everyday);
@@ -116,7 +116,8 @@ static bool take_file(HtCheckOptions *options, int argc, char **argv, GError **e
         return ht_fail(error, HT_ERROR_USAGE,
                        "check needs a recording, or -- and a program; see 'heaptrack-c check "
                        "--help'");
-    if (argc > 2 || flags->output || flags->no_children || flags->no_scan || flags->linger)
+    if (argc > 2 || flags->output || flags->no_children || flags->no_scan || flags->linger ||
+        flags->allocators || flags->debuginfod)
         return ht_fail(error, HT_ERROR_USAGE,
                        "check takes one recording, and no options for making one; to run a "
                        "program, write 'heaptrack-c check [OPTION...] -- PROGRAM [ARG...]'");
@@ -144,7 +145,9 @@ bool ht_check_options_parse(HtCheckOptions *options, int argc, char **argv, cons
         return ht_fail(error, HT_ERROR_USAGE,
                        "check takes a recording or a program, not both; remove '%s' before the --",
                        argv[1]);
-    return *options->program || ht_fail(error, HT_ERROR_USAGE, "a program must follow the --");
+    return *options->program ||
+           ht_fail(error, HT_ERROR_USAGE,
+                   "a program must follow the --, as in 'heaptrack-c check -- make test'");
 }
 
 bool ht_check_options_read_limits(const HtCheckOptions *options, HtVerdictOptions *limits,
@@ -198,10 +201,13 @@ bool ht_check_options_check_outputs(const HtCheckOptions *options, GError **erro
     for (char **path = options->suppressions; path && *path; path++)
         clash |= same_file(report, *path);
     if (clash)
-        return ht_fail(error, HT_ERROR_USAGE,
-                       "--report-file %s would overwrite a file that this check uses", report);
+        return ht_fail(
+            error, HT_ERROR_USAGE,
+            "--report-file %s would overwrite a file that this check uses; choose another name",
+            report);
     if (same_file(output, options->baseline))
-        return ht_fail(error, HT_ERROR_USAGE, "-o %s would overwrite the baseline", output);
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "-o %s would overwrite the baseline; choose another name", output);
     return check_writable(report, error) && check_writable(options->rule_file, error) &&
            (!options->rule_file || ht_rule_file_check(options->rule_file, error));
 }

@@ -28,31 +28,38 @@ typedef struct {
 #define AT(field) offsetof(HtPrintOptions, field)
 
 static const Flag flags[] = {
-    {"help", 'h', SWITCH, AT(help), NULL, "Show help options"},
+    {"help", 'h', SWITCH, AT(help), NULL, "Show this help"},
     {"version", 'v', SWITCH, AT(version), NULL, "Show the version"},
-    {"file", 'f', TEXT, AT(file), "FILE", "The recording"},
-    {"diff", 'd', TEXT, AT(base), "FILE", "Subtract this recording from it"},
-    {"print-allocators", 'a', BOOLEAN, AT(allocators), "BOOL", "List by calls (default 1)"},
-    {"print-peaks", 'p', BOOLEAN, AT(peaks), "BOOL", "List by bytes at the peak (default 1)"},
-    {"print-leaks", 'l', BOOLEAN, AT(leaks), "BOOL", "List by unfreed bytes (default 0)"},
-    {"print-temporary", 'T', BOOLEAN, AT(temporary), "BOOL", "List by temporaries (default 1)"},
-    {"peak-limit", 'n', COUNT, AT(limit), "N", "Entries in each list (default 10)"},
-    {"sub-peak-limit", 's', COUNT, AT(sub_limit), "N", "Stacks in each entry (default 5)"},
+    {"file", 'f', TEXT, AT(file), "FILE", "Read this recording"},
+    {"diff", 'd', TEXT, AT(base), "FILE", "Subtract this older recording"},
+    {"print-allocators", 'a', BOOLEAN, AT(allocators), "BOOL",
+     "List the stacks that allocate most often (default 1)"},
+    {"print-peaks", 'p', BOOLEAN, AT(peaks), "BOOL",
+     "List the stacks that made the peak (default 1)"},
+    {"print-leaks", 'l', BOOLEAN, AT(leaks), "BOOL",
+     "List the stacks with unfreed bytes (default 0)"},
+    {"print-temporary", 'T', BOOLEAN, AT(temporary), "BOOL",
+     "List the stacks with temporary blocks (default 1)"},
+    {"peak-limit", 'n', COUNT, AT(limit), "N", "Show this many entries in each list (default 10)"},
+    {"sub-peak-limit", 's', COUNT, AT(sub_limit), "N",
+     "Show this many stacks in each entry (default 5)"},
     {"merge-backtraces", 'm', BOOLEAN, AT(merge), "BOOL",
      "Group stacks by their first frame (default 1)"},
     {"shorten-templates", 't', BOOLEAN, AT(shorten_templates), "BOOL",
      "Write <> for template arguments (default 1)"},
-    {"filter-bt-function", 0, TEXT, AT(function), "TEXT", "Only stacks with this in a name"},
+    {"filter-bt-function", 0, TEXT, AT(function), "TEXT",
+     "Count only stacks with this text in a function's name"},
     {"print-histogram", 'H', TEXT, AT(histogram), "OUT", "Write how often each size was allocated"},
     {"print-flamegraph", 'F', TEXT, AT(flamegraph), "OUT", "Write folded stacks"},
     {"flamegraph-cost-type", 0, COST, AT(flamegraph_cost), "TYPE",
-     "allocations (the default), temporary, leaked or peak"},
+     "Choose their cost: allocations (the default), temporary, leaked or peak"},
     {"print-massif", 'M', TEXT, AT(massif), "OUT", "Write a massif file"},
     {"massif-threshold", 0, PERCENT, AT(massif_threshold), "PERCENT",
      "Fold smaller stacks in it (default 1)"},
     {"massif-detailed-freq", 0, COUNT, AT(massif_detailed_every), "N",
      "Give every Nth snapshot a tree (default 2)"},
-    {"suppressions", 0, TEXT, AT(suppressions), "FILE", "Leave out the leaks that it matches"},
+    {"suppressions", 0, TEXT, AT(suppressions), "FILE",
+     "Leave out the leaks that these rules match"},
     {"print-suppressions", 0, BOOLEAN, AT(print_suppressions), "BOOL",
      "List the rules that matched (default 0)"},
     {"disable-builtin-suppressions", 0, SWITCH, AT(no_builtin), NULL,
@@ -77,7 +84,7 @@ void ht_print_help(void)
                                             flag->value ? "=" : NULL, flag->value, NULL);
         printf("  %-32s  %s\n", form, flag->help);
     }
-    puts("\nBOOL is 1 or 0, on or off, yes or no, true or false; left out, it is 1.\n"
+    puts("\nBOOL is 1 or 0, on or off, yes or no, true or false. A flag without a value means 1.\n"
          "As in heaptrack, 'leaked' is all that is unfreed; 'heaptrack-c check' finds what is "
          "lost.\n\n"
          "Examples:\n"

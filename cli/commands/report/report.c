@@ -32,7 +32,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 static const char help_end[] =
     "\n"
     "Examples:\n"
-    "  heaptrack-c report run.db                        one screen with everything\n"
+    "  heaptrack-c report run.db                        an overview\n"
     "  heaptrack-c report --by lost run.db              the leaks, with their stacks\n"
     "  heaptrack-c report --by growth run.db            what keeps growing\n"
     "  heaptrack-c report --advice run.db               what to change\n"
@@ -44,8 +44,8 @@ static const char help_end[] =
 static bool parse(Options *options, int *argc, char ***argv, GError **error)
 {
     const GOptionEntry everyday[] = {
-        {"by", 0, 0, G_OPTION_ARG_FILENAME, &options->by, "Rank the sites by this cost alone",
-         "COST"},
+        {"by", 0, 0, G_OPTION_ARG_FILENAME, &options->by,
+         "Rank by one cost, such as peak or lost; see COST below", "COST"},
         {"top", 0, 0, G_OPTION_ARG_FILENAME, &options->top, "List this many entries; 0 lists all",
          "N"},
         {"depth", 0, 0, G_OPTION_ARG_FILENAME, &options->depth,
@@ -59,11 +59,12 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
          "Say what to change, and what that saves"},
         {"holders", 0, 0, G_OPTION_ARG_NONE, &options->holders,
          "Show what keeps the blocks alive; needs record --inspect"},
-        {"tree", 0, 0, G_OPTION_ARG_NONE, &options->tree, "Show the call tree, from main down"},
+        {"tree", 0, 0, G_OPTION_ARG_NONE, &options->tree,
+         "Show the call tree, from the outermost caller down"},
         {"bottom-up", 0, 0, G_OPTION_ARG_NONE, &options->bottom_up,
          "Show the call tree, from the sites up"},
         {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &options->threshold,
-         "Leave smaller branches out of a tree (1%)", "PERCENT"},
+         "Leave smaller branches out of a tree (default 1%)", "PERCENT"},
         {"flat", 0, 0, G_OPTION_ARG_NONE, &options->flat,
          "List functions with inclusive and self costs"},
         {"callers", 0, 0, G_OPTION_ARG_FILENAME, &options->callers,
@@ -117,8 +118,8 @@ static bool query(const HtReport *report, HtCosts **costs, HtGrowth **growth, GE
     if (job.error)
         g_propagate_error(*costs ? error : NULL, job.error);
     if (*growth && asked && !(*growth)->judged)
-        ht_print_warning(
-            "growth was not judged: the processes, or the range, are too short for that");
+        ht_print_warning("growth was not judged: the processes, or the range, are too short for "
+                         "that; record for longer, or select a longer range");
     return *costs && !job.error &&
            (report->overview || *growth || ht_costs_require(*costs, report->cost, error));
 }
@@ -183,8 +184,7 @@ static bool read_options(const Options *options, HtReport *report, HtStyle *styl
     };
     if (options->holders && options->by && !names_a_view_by_cost(options) &&
         g_strcmp0(options->format, "json") != 0)
-        return ht_fail(error, HT_ERROR_USAGE,
-                       "holders are always weighed by their live bytes; leave out --by");
+        return ht_fail(error, HT_ERROR_USAGE, "--holders always counts live bytes; leave out --by");
     return ht_options_parse_style(options->format, style, error) &&
            ht_input_parse_cost("--by", options->by, &report->cost, error) &&
            (!options->threshold || ht_parse_share(options->threshold, &report->threshold, error)) &&
