@@ -56,7 +56,10 @@ char *ht_finding_describe_context(const HtRecording *recording, const HtFinding 
     if (finding->bad_call)
         return g_string_free(text, FALSE);
     const char *callee = callee_of_site(recording, finding->origin);
-    if (callee) {
+    /* A pool's objects are recorded under this name, which the user's code need never mention. */
+    if (g_strcmp0(callee, "heaptrack_malloc") == 0) {
+        g_string_append(text, ", allocated from a pool");
+    } else if (callee) {
         g_autofree char *safe = ht_text_fit(callee, NAME_WIDTH);
         g_string_append_printf(text, ", allocated by %s", safe);
     }

@@ -159,6 +159,7 @@ def test_the_memory_of_an_unknown_allocator_is_unaccounted_for_until_it_is_named
 
     named = support.report(record(program, "mmap", flags=["--allocator", "take(size)"]))
     assert (named["unaccounted"], named["totals"]["lost"]) == (0, 40_000_000)
+    assert ", allocated from a pool" in tool("check", "run.db", status=23).stdout
 
 
 @pytest.mark.parametrize("source, flags, unaccounted", [
