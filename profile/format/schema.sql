@@ -8,10 +8,11 @@ CREATE TABLE run (              -- one row
     started_at INTEGER,         -- microseconds since 1970; all other times count from here
     tool_version TEXT NOT NULL,
     source TEXT NOT NULL,       -- launch, attach, or the format that was imported
-    known_costs TEXT NOT NULL,  -- the costs that the source gives, separated by spaces
+    known_costs TEXT NOT NULL,  -- the costs that the source gives, separated by spaces; and `samples`
+                                -- if the log has sampled blocks
     cleared INTEGER NOT NULL,   -- 1 if recycled blocks were cleared
-    finished INTEGER NOT NULL DEFAULT 0,
-    complete INTEGER NOT NULL DEFAULT 0,
+    finished INTEGER NOT NULL DEFAULT 0,  -- 1 once the recorder has written everything
+    complete INTEGER NOT NULL DEFAULT 0,  -- 1 if, besides, no event is missing
     problem TEXT,               -- why the recording is not complete, once that is known
     duration INTEGER NOT NULL DEFAULT 0,
     events INTEGER NOT NULL DEFAULT 0,
@@ -58,28 +59,28 @@ CREATE TABLE processes (        -- one row a process image: an exec starts a new
     peak_position INTEGER NOT NULL
 );
 
-CREATE TABLE threads (
+CREATE TABLE threads (          -- the threads that allocated, freed or have a CPU sample
     id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL REFERENCES processes,
     tid INTEGER NOT NULL,
     name TEXT NOT NULL          -- the last one seen
 );
 
-CREATE TABLE modules (
+CREATE TABLE modules (          -- executables and libraries
     id INTEGER PRIMARY KEY,
     path TEXT NOT NULL,
     build_id TEXT,
     modified INTEGER            -- its file's, in microseconds since 1970; since format 3
 );
 
-CREATE TABLE process_modules (
+CREATE TABLE process_modules (  -- the modules that each process loaded
     process INTEGER NOT NULL REFERENCES processes,
     module INTEGER NOT NULL REFERENCES modules,
     base INTEGER NOT NULL,      -- run-time address minus the address in the file
     PRIMARY KEY (process, module, base)
 ) WITHOUT ROWID;
 
-CREATE TABLE files (            -- sources; all but the path is NULL if unread, and since format 3
+CREATE TABLE files (            -- source files; the last three columns are since format 3, and NULL if unread
     id INTEGER PRIMARY KEY,
     path TEXT NOT NULL,
     checksum TEXT,              -- SHA-256 of the file as it was during the run, in hexadecimal
@@ -87,7 +88,7 @@ CREATE TABLE files (            -- sources; all but the path is NULL if unread, 
     modified INTEGER            -- microseconds since 1970
 );
 
-CREATE TABLE functions (
+CREATE TABLE functions (        -- one row a name in a module
     id INTEGER PRIMARY KEY,
     module INTEGER REFERENCES modules,
     name TEXT NOT NULL,         -- demangled, with parameters; module+0xOFFSET without a symbol
@@ -99,10 +100,11 @@ CREATE TABLE locations (        -- the distinct call instructions
     id INTEGER PRIMARY KEY,
     module INTEGER REFERENCES modules,
     address INTEGER NOT NULL,   -- return address - 1, as in the module's file; in a script, the line
-    allocator TEXT              -- the symbol that it called, in a stack's innermost location
+    allocator TEXT              -- in a stack's innermost location, the symbol that it called. Stacks without
+                                -- heap costs have mmap, mremap, cpu_sample, cpu_in_malloc or cpu_in_free.
 );
 
-CREATE TABLE frames (           -- what a location stands for
+CREATE TABLE frames (           -- the functions that a location stands for, inlined ones included
     location INTEGER NOT NULL REFERENCES locations,
     depth INTEGER NOT NULL,     -- 0 is innermost; all but the last of a location are inlined
     function INTEGER NOT NULL REFERENCES functions,
@@ -118,14 +120,14 @@ CREATE TABLE runtime_modules (  -- the modules that are, or belong to, a languag
     problem TEXT                -- why an interpreter's scripts have no frames
 );
 
-CREATE TABLE runtime_frames (   -- what a runtime called a location, which no symbol table can say again; since format 3
+CREATE TABLE runtime_frames (   -- a runtime's name for a location, which is in `frames` too; since format 3
     location INTEGER PRIMARY KEY REFERENCES locations,
     name TEXT NOT NULL,
     file TEXT,
     line INTEGER
 );
 
-CREATE TABLE function_costs (   -- of the stacks that hold the function; written at the finish
+CREATE TABLE function_costs (   -- sums over the stacks that hold the function, each once; written at the finish
     function INTEGER PRIMARY KEY REFERENCES functions,
     allocations INTEGER NOT NULL,
     allocated INTEGER NOT NULL,
@@ -135,7 +137,7 @@ CREATE TABLE function_costs (   -- of the stacks that hold the function; written
 );
 
 CREATE TABLE timeline (         -- one row an interval, from the row before to `time`
-    time INTEGER PRIMARY KEY,
+    time INTEGER PRIMARY KEY,   -- intervals grow to about 1/2000 of the time so far; an idle time is one row
     heap INTEGER NOT NULL,      -- the level at its end
     heap_min INTEGER NOT NULL,
     heap_max INTEGER NOT NULL,
@@ -149,7 +151,7 @@ CREATE TABLE resident (         -- samples of RSS, summed over the recorded proc
     file_backed INTEGER         -- the part that is files or shared memory
 );
 
-CREATE TABLE marks (
+CREATE TABLE marks (            -- named moments
     time INTEGER NOT NULL,
     position INTEGER NOT NULL,
     process INTEGER,
@@ -161,7 +163,7 @@ CREATE TABLE mappings (         -- with --mmap: changes of the program's own ano
     time INTEGER NOT NULL,
     position INTEGER NOT NULL,
     origin INTEGER NOT NULL,    -- the origin that mapped the bytes
-    change INTEGER NOT NULL     -- negative for an unmap
+    change INTEGER NOT NULL     -- negative for an unmap; the end of a process unmaps its bytes without a row
 );
 
 CREATE TABLE cpu_slices (       -- with --cpu: each origin's CPU time in a stretch of the run; since format 3
@@ -179,7 +181,7 @@ CREATE TABLE unsampled_threads (  -- with --cpu: the threads whose time is in no
     UNIQUE (process, reason)
 );
 
-CREATE TABLE scans (
+CREATE TABLE scans (            -- searches of a process's memory for pointers to its blocks
     id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL REFERENCES processes,
     time INTEGER NOT NULL,
@@ -195,14 +197,14 @@ CREATE TABLE leaks (            -- one row a scan, origin, kind and test
     id INTEGER PRIMARY KEY,
     scan INTEGER NOT NULL REFERENCES scans,
     kind TEXT NOT NULL,         -- direct, indirect, possible or unknown
-    origin INTEGER NOT NULL,    -- an ancestor's, for blocks that a child took over at that one's end
+    origin INTEGER NOT NULL,    -- it is an ancestor's if the process inherited the blocks and outlived that one
     thread INTEGER NOT NULL REFERENCES threads,
     stack INTEGER NOT NULL,
     bytes INTEGER NOT NULL,
     blocks INTEGER NOT NULL
 );
 
-CREATE TABLE tests (            -- since format 3, as are the next three
+CREATE TABLE tests (            -- the tests that ran; since format 3, as are the next three tables
     id INTEGER PRIMARY KEY,
     parent INTEGER REFERENCES tests,  -- the test that ran this one
     kind TEXT NOT NULL,         -- ctest, meson, automake, googletest, fixture or api
@@ -234,7 +236,7 @@ CREATE TABLE unaccounted (      -- where a scan found much resident memory in no
 CREATE TABLE python_scans (     -- the scans of processes with CPython; since format 3
     scan INTEGER PRIMARY KEY REFERENCES scans,
     small_objects INTEGER NOT NULL,  -- 1 if all objects were blocks, and none lay in its own arenas
-    containers INTEGER NOT NULL      -- 1 if it was finalised, so that lost containers could be told
+    containers INTEGER NOT NULL      -- 1 if it was finalised, so that lost containers could be found
 );
 
 CREATE TABLE rss (              -- the resident bytes of a process at a scan during its run; since format 3
@@ -250,9 +252,13 @@ CREATE TABLE rss (              -- the resident bytes of a process at a scan dur
     files INTEGER NOT NULL,
     recording INTEGER NOT NULL,
     count INTEGER NOT NULL,     -- of the origins that had live blocks, and so of the numbers in each blob
-    origins BLOB NOT NULL, bytes BLOB NOT NULL, blocks BLOB NOT NULL, resident BLOB NOT NULL,
-    pinned_shares BLOB NOT NULL, pinned_alone BLOB NOT NULL, untouched BLOB NOT NULL,
-    duplicate BLOB NOT NULL, duplicate_blocks BLOB NOT NULL
+    origins BLOB NOT NULL,
+    bytes BLOB NOT NULL, blocks BLOB NOT NULL,  -- that were live
+    resident BLOB NOT NULL,                     -- the cost `resident`
+    pinned_shares BLOB NOT NULL,                -- the cost `pinned`
+    pinned_alone BLOB NOT NULL,                 -- its part in pages that no other origin holds
+    untouched BLOB NOT NULL,                    -- bytes in whole pages that were neither resident nor swapped out
+    duplicate BLOB NOT NULL, duplicate_blocks BLOB NOT NULL  -- equal to a block of the same or a lower origin
 );
 
 CREATE TABLE holder_names (     -- the roots and classes of holder trees; since format 3
@@ -276,7 +282,7 @@ CREATE TABLE fatal_stacks (     -- where a process was when a signal killed it; 
     stack INTEGER NOT NULL REFERENCES leak_nodes
 );
 
-CREATE TABLE bad_calls (        -- bad frees and failed allocations, one row for those alike; since format 3
+CREATE TABLE bad_calls (        -- bad frees and failed allocations, by process, test and call; since format 3
     id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL REFERENCES processes,
     kind TEXT NOT NULL,         -- double, invalid or mismatched for a free; failed for an allocation
@@ -285,7 +291,7 @@ CREATE TABLE bad_calls (        -- bad frees and failed allocations, one row for
     size INTEGER,               -- of the first call's block; or the most that was asked for, negative from 2^63 on
     offset INTEGER,             -- of the first call's interior pointer
     whole INTEGER NOT NULL,     -- 0 if `stack` has only its innermost location
-    origin INTEGER NOT NULL, stack INTEGER REFERENCES leak_nodes,            -- of the call
+    origin INTEGER NOT NULL, stack INTEGER REFERENCES leak_nodes,            -- of the call; need not have allocated
     block_origin INTEGER, block_stack INTEGER REFERENCES leak_nodes,         -- where the block was allocated
     first_origin INTEGER, first_stack INTEGER REFERENCES leak_nodes,         -- where it was first freed
     test INTEGER REFERENCES tests                                            -- that made the call
@@ -297,7 +303,7 @@ CREATE TABLE leak_nodes (       -- the stack nodes that leaks, bad calls and fat
     location INTEGER NOT NULL REFERENCES locations
 );
 
-CREATE VIEW leak_frames AS      -- order by (level, depth) for innermost first
+CREATE VIEW leak_frames AS      -- the frames of each leak; order by (level, depth) for innermost first
 WITH RECURSIVE walk (leak, level, node) AS (
     SELECT id, 0, stack FROM leaks
     UNION ALL
@@ -314,7 +320,7 @@ CREATE TABLE stack_nodes (first INTEGER PRIMARY KEY, count INTEGER NOT NULL, par
 
 CREATE TABLE origins (first INTEGER PRIMARY KEY, count INTEGER NOT NULL, threads BLOB NOT NULL, stacks BLOB NOT NULL);
 
-CREATE TABLE origin_costs (     -- written at the finish
+CREATE TABLE origin_costs (     -- each origin's totals; written at the finish
     first INTEGER PRIMARY KEY,
     count INTEGER NOT NULL,
     allocations BLOB NOT NULL, allocated BLOB NOT NULL, temporary BLOB NOT NULL,
@@ -331,8 +337,9 @@ CREATE TABLE chunks (           -- the event log
     heap INTEGER NOT NULL,               -- the level before its first event
     peak INTEGER NOT NULL,               -- the highest level from there to its end
     peak_position INTEGER NOT NULL,
-    far_frees INTEGER NOT NULL,
-    oldest_freed INTEGER,                -- the lowest allocation number among the far frees
+    far_frees INTEGER NOT NULL,          -- frees of blocks from earlier chunks
+    oldest_freed INTEGER,                -- their lowest allocation number, so that a query for the frees
+                                         -- of blocks older than a range can skip the chunk
     far_allocations BLOB NOT NULL, far_origins BLOB NOT NULL, far_sizes BLOB NOT NULL,
     kinds BLOB NOT NULL, origins BLOB NOT NULL, sizes BLOB NOT NULL, ages BLOB NOT NULL, extras BLOB NOT NULL
 );
@@ -354,14 +361,14 @@ CREATE TABLE slices (           -- how each origin's live bytes changed since th
 CREATE TABLE cap (              -- one row if the file's size was limited; since format 3
     max_file_size INTEGER NOT NULL,
     slice_length INTEGER NOT NULL,       -- how long a slice may last by merging; 0 if none was merged
-    cpu_slice_length INTEGER NOT NULL,   -- the same for `cpu_slices`,
-    cpu_merged_until INTEGER NOT NULL    -- and the time at which the last merged one ends
+    cpu_slice_length INTEGER NOT NULL,   -- the same for `cpu_slices`
+    cpu_merged_until INTEGER NOT NULL    -- the time at which the last merged row of `cpu_slices` ends
 );
 
 CREATE TABLE kept_moments (     -- the checkpoints whose chunks are gone; the log begins at the last; since format 3
     position INTEGER PRIMARY KEY,
     time INTEGER NOT NULL,               -- of the last event before `position`
-    first_allocation INTEGER NOT NULL,   -- this and the next as in a chunk that began here
+    first_allocation INTEGER NOT NULL,   -- this and `heap` are as for a chunk that began here
     heap INTEGER NOT NULL
 );
 
