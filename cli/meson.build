@@ -29,6 +29,7 @@ cli_sources = files(
   'commands/report/histograms.c',
   'commands/report/holders.c',
   'commands/report/memory.c',
+  'commands/report/names.c',
   'commands/report/processes.c',
   'commands/report/report.c',
   'commands/report/rss.c',

@@ -8,7 +8,7 @@
 #include "cli/terminal/table.h"
 #include "cli/terminal/terminal.h"
 #include "profile/analysis/diff.h"
-#include "profile/analysis/inspections.h"
+#include "profile/analysis/holder_tree.h"
 #include "profile/analysis/names.h"
 #include "profile/base/units.h"
 #include "profile/costs/estimates.h"
@@ -39,8 +39,7 @@ typedef struct {
     HtCosts *costs[SIDES];
     GArray *changes; /* of HtSiteChange; only sites that changed */
     gboolean wants_holders;
-    GArray *holders; /* NULL unless both sides have them */
-    uint64_t scan_times[SIDES];
+    HtHolderTree tree; /* without holders, unless both sides have them */
 } Diff;
 
 static void clear_diff(Diff *diff)
@@ -51,7 +50,7 @@ static void clear_diff(Diff *diff)
         g_clear_pointer(&diff->costs[side], ht_costs_unref);
     }
     g_clear_pointer(&diff->changes, g_array_unref);
-    g_clear_pointer(&diff->holders, g_array_unref);
+    ht_holder_tree_clear(&diff->tree);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Diff, clear_diff)
 
@@ -151,16 +150,6 @@ static char *describe_place(const HtRecording *recording, const HtSiteCost *site
     return g_strconcat(ht_frame_file_name(recording, site->frame), ", several lines", NULL);
 }
 
-static void print_heading(const Diff *diff, const char *title, const char *remark)
-{
-    const HtColours *colours = ht_terminal_colours(stdout);
-    if (diff->style == HT_STYLE_MARKDOWN)
-        ht_markdown_heading(title, remark);
-    else
-        printf("\n%s%s%s  %s%s%s\n", colours->bold, title, colours->reset, colours->dim, remark,
-               colours->reset);
-}
-
 static void print_sites(const Diff *diff)
 {
     const HtColours *colours = ht_terminal_colours(stdout);
@@ -169,7 +158,7 @@ static void print_sites(const Diff *diff)
         g_strconcat("Sites by ", ht_costs_title(diff->costs[NEW], diff->cost), NULL);
     g_autofree char *remark =
         g_strdup_printf("%u changed%s", count, shown < count ? "; --top 0 lists all" : "");
-    print_heading(diff, title, count ? remark : "none changed");
+    ht_print_heading(title, "%s", count ? remark : "none changed");
     if (count == 0)
         return;
     g_autoptr(HtTable) table = ht_table_new("  ", "rrrdrLdL");
@@ -193,15 +182,21 @@ static HtHolderView holder_view(const Diff *diff)
                           HT_NO_LIMIT};
 }
 
+static uint64_t scan_time(const Diff *diff, int side)
+{
+    return side == OLD ? diff->tree.old_time
+                       : diff->inputs[NEW].recording->scans[diff->tree.choice.scan].time;
+}
+
 static void print_holders(const Diff *diff)
 {
     g_autofree char *remark =
         g_strdup_printf("what grew from the old inspection at %s to the new one at %s",
-                        ht_format_duration(diff->scan_times[OLD]).text,
-                        ht_format_duration(diff->scan_times[NEW]).text);
-    print_heading(diff, "Holders", remark);
+                        ht_format_duration(scan_time(diff, OLD)).text,
+                        ht_format_duration(scan_time(diff, NEW)).text);
+    ht_print_heading("Holders", "%s", remark);
     HtHolderView view = holder_view(diff);
-    ht_holders_print(diff->holders, &view);
+    ht_holders_print(diff->tree.holders, &view);
 }
 
 static void print_text(const Diff *diff)
@@ -217,7 +212,7 @@ static void print_text(const Diff *diff)
     putchar('\n');
     print_totals(diff);
     print_sites(diff);
-    if (diff->holders)
+    if (diff->tree.holders)
         print_holders(diff);
 }
 
@@ -277,14 +272,14 @@ static void print_json(const Diff *diff)
         ht_json_set_number_if(json, "sample_interval", recording->run.sample_interval,
                               (int64_t)recording->run.sample_interval);
         ht_json_set_totals(json, "totals", diff->costs[side]);
-        if (diff->holders)
-            ht_json_set_number(json, "scan_us", (int64_t)diff->scan_times[side]);
+        if (diff->tree.holders)
+            ht_json_set_number(json, "scan_us", (int64_t)scan_time(diff, side));
         json_builder_end_object(json);
     }
     add_sites(diff, json);
     HtHolderView view = holder_view(diff);
-    if (diff->holders)
-        ht_holders_add_json(json, diff->holders, &view);
+    if (diff->tree.holders)
+        ht_holders_add_json(json, diff->tree.holders, &view);
     ht_json_print(json_builder_end_object(json), stdout);
 }
 
@@ -340,22 +335,14 @@ static bool read_side(Diff *diff, int side, GError **error)
 
 static bool compare_holders(Diff *diff, GError **error)
 {
-    HtHolderSide sides[SIDES];
-    for (int side = OLD; side < SIDES; side++) {
-        const HtInput *input = &diff->inputs[side];
-        HtInspectionChoice choice;
-        if (!ht_choose_inspection(input->recording, &input->selection, &choice,
-                                  diff->wants_holders ? error : NULL))
-            return !diff->wants_holders;
-        sides[side] = (HtHolderSide){input->recording, choice.scan};
-        diff->scan_times[side] = input->recording->scans[choice.scan].time;
-    }
-    g_autofree bool *old = ht_select_origins(sides[OLD].recording, &diff->inputs[OLD].selection);
-    g_autofree bool *new = ht_select_origins(sides[NEW].recording, &diff->inputs[NEW].selection);
-    sides[OLD].origins = old;
-    sides[NEW].origins = new;
-    diff->holders = ht_holders_query(&sides[NEW], &sides[OLD], error);
-    return diff->holders;
+    const HtInput *old = &diff->inputs[OLD], *new = &diff->inputs[NEW];
+    g_autoptr(GError) cause = NULL;
+    if (ht_holder_tree_query(&diff->tree, new->recording, &new->selection, old->recording,
+                             &old->selection, &cause) ||
+        (!diff->tree.choice.scan && !diff->wants_holders))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
 }
 
 static bool run(int argc, char **argv, GError **error)

@@ -67,20 +67,6 @@ static bool parse(Options *options, int *argc, char ***argv, GError **error)
                                       "export --help' lists all formats");
 }
 
-static bool read_rules(const Options *options, const HtExportFormat *format,
-                       HtSuppressions *suppressions, GError **error)
-{
-    if (options->suppressions && !format->is_report)
-        return ht_fail(error, HT_ERROR_USAGE,
-                       "only html applies suppressions, and %s does not; leave --suppressions out",
-                       format->name);
-    for (char **path = options->suppressions; path && *path; path++) {
-        if (!ht_suppressions_add_file(suppressions, *path, error))
-            return false;
-    }
-    return true;
-}
-
 static bool run(int argc, char **argv, GError **error)
 {
     g_auto(Options) options = {0};
@@ -98,8 +84,13 @@ static bool run(int argc, char **argv, GError **error)
     if (format->only_peak && cost != HT_COST_PEAK)
         return ht_fail(error, HT_ERROR_USAGE, "%s always shows live bytes; leave --cost out",
                        format->name);
-    g_autoptr(HtSuppressions) suppressions = ht_suppressions_new();
-    if (!read_rules(&options, format, suppressions, error))
+    if (options.suppressions && !format->is_report)
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "only html applies suppressions, and %s does not; leave --suppressions out",
+                       format->name);
+    g_autoptr(HtSuppressions) suppressions =
+        ht_suppressions_load((const char *const *)options.suppressions, error);
+    if (!suppressions)
         return false;
 
     g_auto(HtInput) input = {0};
@@ -107,10 +98,9 @@ static bool run(int argc, char **argv, GError **error)
         return false;
     if (!options.cost && !format->only_peak)
         cost = ht_recording_default_cost(input.recording);
-    HtCostSet further = format->is_report ? HT_COSTS_ALL : ht_costs_flagged(format->further_costs);
     g_autoptr(HtCosts) costs =
-        ht_costs_query(input.recording, &input.selection, HT_COST_BIT(cost) | further, NULL, error);
-    if (!costs || !ht_costs_require(costs, cost, error))
+        ht_export_costs(format, input.recording, &input.selection, cost, NULL, error);
+    if (!costs)
         return false;
     FILE *stream = ht_output_open(options.output, argv[1], error);
     if (!stream)

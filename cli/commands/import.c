@@ -23,21 +23,8 @@ static const HtUsage usage = {
                 "  heaptrack-c import --sysroot /mnt/device --debug-dir build run.raw.zst\n",
 };
 
-typedef struct {
-    char *output;
-    HtNamingFlags naming;
-    gboolean quiet;
-} Options;
-
-static void clear_options(Options *options)
-{
-    g_free(options->output);
-    ht_naming_flags_clear(&options->naming);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
-
 /* A name that the user did not choose never replaces a file. */
-static bool choose_output(Options *options, const char *input, GError **error)
+static bool choose_output(HtNamingOptions *options, const char *input, GError **error)
 {
     if (g_str_equal(input, "-"))
         return ht_fail(error, HT_ERROR_USAGE,
@@ -55,24 +42,15 @@ static bool choose_output(Options *options, const char *input, GError **error)
                    options->output);
 }
 
-static bool parse(Options *options, int *argc, char ***argv, GError **error)
+static bool parse(HtNamingOptions *options, int *argc, char ***argv, GError **error)
 {
-    const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-         "Write to this file; the default is INPUT's name with .db", "FILE"},
-        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print only errors and warnings"},
-        G_OPTION_ENTRY_NULL,
-    };
     g_autoptr(GOptionContext) context = ht_options_new(&usage);
-    ht_options_add(context, "Options:", entries);
-    ht_naming_flags_add(context, &options->naming);
+    ht_naming_options_add(context, options,
+                          "Write to this file; the default is INPUT's name with .db");
     if (!ht_options_parse(context, argc, argv, error) ||
         !ht_options_expect(*argc, *argv, 1, "one file", error) ||
-        !ht_naming_flags_check(&options->naming, error))
+        !ht_naming_options_check(options, error))
         return false;
-    if (g_strcmp0(options->output, "-") == 0)
-        return ht_fail(error, HT_ERROR_USAGE,
-                       "a recording cannot go to standard output; name a file with -o");
     return (options->output || choose_output(options, (*argv)[1], error)) &&
            ht_writer_check_path(options->output, error);
 }
@@ -111,10 +89,10 @@ static void print_summary(const HtRecording *recording, const char *path)
 
 static bool run(int argc, char **argv, GError **error)
 {
-    g_auto(Options) options = {0};
+    g_auto(HtNamingOptions) options = {0};
     if (!parse(&options, &argc, &argv, error))
         return false;
-    g_autoptr(HtFinder) finder = ht_naming_begin(&options.naming, options.quiet);
+    g_autoptr(HtFinder) finder = ht_naming_begin(&options);
     HtImportSymbols symbols = ht_finder_symbols(finder);
     HtProgress progress = {0};
     HtOpenOptions how = {.progress = options.quiet ? NULL : ht_progress_show,

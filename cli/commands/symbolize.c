@@ -18,36 +18,13 @@ static const HtUsage usage = {
                 "  heaptrack-c symbolize --debuginfod -o named.db run.db\n",
 };
 
-typedef struct {
-    char *output;
-    HtNamingFlags naming;
-    gboolean quiet;
-} Options;
-
-static void clear_options(Options *options)
+static bool parse(HtNamingOptions *options, int *argc, char ***argv, GError **error)
 {
-    g_free(options->output);
-    ht_naming_flags_clear(&options->naming);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
-
-static bool parse(Options *options, int *argc, char ***argv, GError **error)
-{
-    const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-         "Write to this file, and leave the recording as it is", "OUT"},
-        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print only errors and warnings"},
-        G_OPTION_ENTRY_NULL,
-    };
     g_autoptr(GOptionContext) context = ht_options_new(&usage);
-    ht_options_add(context, "Options:", entries);
-    ht_naming_flags_add(context, &options->naming);
+    ht_naming_options_add(context, options, "Write to this file, and leave the recording as it is");
     return ht_options_parse(context, argc, argv, error) &&
            ht_options_expect(*argc, *argv, 1, "one recording", error) &&
-           ht_naming_flags_check(&options->naming, error) &&
-           (g_strcmp0(options->output, "-") != 0 ||
-            ht_fail(error, HT_ERROR_USAGE,
-                    "a recording cannot go to standard output; name a file with -o"));
+           ht_naming_options_check(options, error);
 }
 
 static void print_summary(const HtSymbolized *result, const char *output)
@@ -71,13 +48,13 @@ static bool lacks_names(const HtModuleOutcome *module, const void *data)
 
 static bool run(int argc, char **argv, GError **error)
 {
-    g_auto(Options) options = {0};
+    g_auto(HtNamingOptions) options = {0};
     if (!parse(&options, &argc, &argv, error))
         return false;
     g_autoptr(HtRecording) recording = ht_symbolize_open(argv[1], error);
     if (!recording)
         return false;
-    g_autoptr(HtFinder) finder = ht_naming_begin(&options.naming, options.quiet);
+    g_autoptr(HtFinder) finder = ht_naming_begin(&options);
     ht_finder_set_run_start(finder, recording->run.started_at);
     HtImportSymbols symbols = ht_finder_symbols(finder);
     const char *output = options.output ?: argv[1];

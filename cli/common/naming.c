@@ -10,16 +10,23 @@ enum {
     MOST_MODULES_LISTED = 20
 };
 
-void ht_naming_flags_add(GOptionContext *context, HtNamingFlags *flags)
+void ht_naming_options_add(GOptionContext *context, HtNamingOptions *options,
+                           const char *output_help)
 {
-    const GOptionEntry entries[] = {
-        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &flags->sysroot,
-         "Look for programs and libraries under this root", "DIR"},
-        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->debug_folders,
-         "Search this folder for debug files; may repeat", "DIR"},
-        {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &flags->debuginfod, HT_DEBUGINFOD_HELP},
+    const GOptionEntry output[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output, output_help, "OUT"},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print only errors and warnings"},
         G_OPTION_ENTRY_NULL,
     };
+    const GOptionEntry entries[] = {
+        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &options->sysroot,
+         "Look for programs and libraries under this root", "DIR"},
+        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->debug_folders,
+         "Search this folder for debug files; may repeat", "DIR"},
+        {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &options->debuginfod, HT_DEBUGINFOD_HELP},
+        G_OPTION_ENTRY_NULL,
+    };
+    ht_options_add(context, "Options:", output);
     ht_options_add(context, "Where to find symbols:", entries);
 }
 
@@ -29,19 +36,23 @@ static bool check_folder(const char *option, const char *path, GError **error)
            ht_fail(error, HT_ERROR_USAGE, "%s takes a folder, and %s is not one", option, path);
 }
 
-bool ht_naming_flags_check(const HtNamingFlags *flags, GError **error)
+bool ht_naming_options_check(const HtNamingOptions *options, GError **error)
 {
-    for (char **folder = flags->debug_folders; folder && *folder; folder++) {
+    if (g_strcmp0(options->output, "-") == 0)
+        return ht_fail(error, HT_ERROR_USAGE,
+                       "a recording cannot go to standard output; name a file with -o");
+    for (char **folder = options->debug_folders; folder && *folder; folder++) {
         if (!check_folder("--debug-dir", *folder, error))
             return false;
     }
-    return check_folder("--sysroot", flags->sysroot, error);
+    return check_folder("--sysroot", options->sysroot, error);
 }
 
-void ht_naming_flags_clear(HtNamingFlags *flags)
+void ht_naming_options_clear(HtNamingOptions *options)
 {
-    g_free(flags->sysroot);
-    g_strfreev(flags->debug_folders);
+    g_free(options->output);
+    g_free(options->sysroot);
+    g_strfreev(options->debug_folders);
 }
 
 void ht_naming_check_debuginfod(void)
@@ -51,15 +62,15 @@ void ht_naming_check_debuginfod(void)
         ht_print_warning("--debuginfod will fetch nothing: %s", problem);
 }
 
-HtFinder *ht_naming_begin(const HtNamingFlags *flags, bool quiet)
+HtFinder *ht_naming_begin(const HtNamingOptions *options)
 {
-    if (flags->debuginfod) {
+    if (options->debuginfod) {
         ht_naming_check_debuginfod();
-        ht_debuginfod_allow(quiet ? NULL : ht_progress_show_fetch);
+        ht_debuginfod_allow(options->quiet ? NULL : ht_progress_show_fetch);
     } else {
         ht_debuginfod_forbid();
     }
-    return ht_finder_new(flags->sysroot, flags->debug_folders);
+    return ht_finder_new(options->sysroot, options->debug_folders);
 }
 
 static void warn_of_module(const HtModuleOutcome *module)

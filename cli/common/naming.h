@@ -1,21 +1,23 @@
-/* What the commands that turn addresses into names share: their flags, and what they say. */
+/* What the commands that turn addresses into names share: their options, and what they say. */
 #pragma once
 
 #include "recorder/symbols/finder.h"
 
 typedef struct {
-    char *sysroot;
+    char *output, *sysroot;
     char **debug_folders;
-    gboolean debuginfod;
-} HtNamingFlags;
+    gboolean quiet, debuginfod;
+} HtNamingOptions;
 
-/* Adds --sysroot, --debug-dir and --debuginfod. */
-void ht_naming_flags_add(GOptionContext *context, HtNamingFlags *flags);
-bool ht_naming_flags_check(const HtNamingFlags *flags, GError **error);
-void ht_naming_flags_clear(HtNamingFlags *flags);
+/* Adds --output, --quiet, --sysroot, --debug-dir and --debuginfod. */
+void ht_naming_options_add(GOptionContext *context, HtNamingOptions *options,
+                           const char *output_help);
+bool ht_naming_options_check(const HtNamingOptions *options, GError **error);
+void ht_naming_options_clear(HtNamingOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtNamingOptions, ht_naming_options_clear)
 
-/* The flags must outlive the finder. */
-HtFinder *ht_naming_begin(const HtNamingFlags *flags, bool quiet);
+/* The options must outlive the finder. */
+HtFinder *ht_naming_begin(const HtNamingOptions *options);
 
 /* Lists the modules whose files could not be read, and those without names for which `matters`
  * holds, or is NULL. */

@@ -1,19 +1,17 @@
 #include "cli/common/output.h"
 
 #include "profile/base/error.h"
+#include "profile/base/files.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool must_be_kept(const char *path, const char *input)
 {
     static const char magic[] = "SQLite format 3";
-    struct stat status, input_status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return false;
-    if (input && stat(input, &input_status) == 0 && status.st_dev == input_status.st_dev &&
-        status.st_ino == input_status.st_ino)
+    if (input && ht_is_same_file(path, input))
         return true;
     FILE *file = fopen(path, "rbe");
     char start[sizeof magic];

@@ -51,7 +51,7 @@ void ht_record_flags_clear(HtRecordFlags *flags)
 }
 
 /* Puts the flag in front of the error, and returns false. */
-static bool blame(const char *flag, GError **error)
+static bool fail_for_flag(const char *flag, GError **error)
 {
     g_prefix_error(error, "%s: ", flag);
     return false;
@@ -89,10 +89,10 @@ static bool parse_sampling(const HtRecordFlags *flags, HtRecordOptions *options,
         options->max_file_size = SAMPLED_FILE_SIZE;
     options->sample_seed = (uint64_t)g_random_int() << 32 | g_random_int();
     if (flags->sample_seed && !ht_parse_count(flags->sample_seed, &options->sample_seed, error))
-        return blame("--sample-seed", error);
+        return fail_for_flag("--sample-seed", error);
     if (flags->sample_interval &&
         !ht_parse_size(flags->sample_interval, &options->sample_interval, error))
-        return blame("--sample-interval", error);
+        return fail_for_flag("--sample-interval", error);
     return options->sample_interval - 1 < HT_LARGEST_SAMPLE_INTERVAL ||
            ht_fail(error, HT_ERROR_USAGE,
                    "--sample-interval must be from 1 byte to 1 GiB; the default is 512 KiB");
@@ -127,16 +127,16 @@ bool ht_record_flags_apply(const HtRecordFlags *flags, HtRecordOptions *options,
     options->keeps_output = flags->raw || !flags->prints_nothing;
 
     if (flags->linger && !ht_parse_duration(flags->linger, &options->linger, error))
-        return blame("--linger", error);
+        return fail_for_flag("--linger", error);
     if (flags->duration && !ht_parse_duration(flags->duration, &options->duration, error))
-        return blame("--duration", error);
+        return fail_for_flag("--duration", error);
     if (flags->pid && !ht_parse_pid(flags->pid, &options->pid, error))
-        return blame("--pid", error);
+        return fail_for_flag("--pid", error);
     if (flags->max_file_size &&
         !parse_file_size(flags->max_file_size, &options->max_file_size, error))
-        return blame("--max-file-size", error);
+        return fail_for_flag("--max-file-size", error);
     if (flags->cpu_frequency &&
         !parse_frequency(flags->cpu_frequency, &options->cpu_frequency, error))
-        return blame("--cpu-frequency", error);
+        return fail_for_flag("--cpu-frequency", error);
     return !flags->sample || parse_sampling(flags, options, error);
 }

@@ -98,16 +98,6 @@ static bool has_leaked(const char *path, uint32_t scan, const char *own_rules, v
            leaked;
 }
 
-static void show_progress(size_t left, size_t total, G_GNUC_UNUSED void *data)
-{
-    if (ht_progress_shows_fetch())
-        return;
-    fputs("\r\033[K", stderr);
-    if (left)
-        fprintf(stderr, "heaptrack-c: reading symbols: %s of %s calls named",
-                ht_format_count(total - left).text, ht_format_count(total).text);
-}
-
 static void show_fetch(const char *module, uint64_t done, uint64_t total)
 {
     if (program_has_ended)
@@ -134,7 +124,7 @@ bool ht_run_recording(const HtRecordFlags *flags, char *const *arguments, uint64
         .on_end = stop_watching,
         .linger = usual_linger,
         .on_linger = tell_of_linger,
-        .on_progress = !flags->quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
+        .on_progress = !flags->quiet && isatty(STDERR_FILENO) ? ht_progress_show_naming : NULL,
         .has_leaked = has_leaked,
         .data = &watch,
     };

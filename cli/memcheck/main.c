@@ -15,8 +15,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#define USUAL_LINGER (5 * HT_SECOND)
-
 /* What meson and automake make of a test's status. A hard error fails even a test that is expected
  * to fail, where 24 or 125 would pass it. */
 enum {
@@ -68,12 +66,8 @@ static Ending check_program(HtLogFile *log, GError **error)
 {
     const HtMemcheckOptions *options = log->options;
     const char *const *rule_files = (const char *const *)options->rule_files->pdata;
-    g_autoptr(HtSuppressions) rules = ht_suppressions_new();
-    for (unsigned i = 0; rule_files[i]; i++) {
-        if (!ht_suppressions_add_file(rules, rule_files[i], error))
-            return (Ending){0};
-    }
-    g_autoptr(HtScratch) scratch = ht_scratch_new(error);
+    g_autoptr(HtSuppressions) rules = ht_suppressions_load(rule_files, error);
+    g_autoptr(HtScratch) scratch = rules ? ht_scratch_new(error) : NULL;
     if (!scratch)
         return (Ending){0};
     g_autoptr(GString) output = g_string_new(scratch->path);
@@ -86,7 +80,7 @@ static Ending check_program(HtLogFile *log, GError **error)
                            .rule_files = rule_files};
     g_auto(HtRecordResult) result = {0};
     int status;
-    bool recorded = ht_run_recording(&flags, options->program, USUAL_LINGER, &result, &status);
+    bool recorded = ht_run_recording(&flags, options->program, HT_CHECK_LINGER, &result, &status);
     if (recorded && result.path)
         return judge(log, rules, &result, error);
     ht_memcheck_write_failure(log, recorded ? "the program was killed before it could be recorded"

@@ -1,6 +1,7 @@
 #include "cli/memcheck/option_words.h"
 
 #include "cli/terminal/terminal.h"
+#include "profile/base/files.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,9 +57,7 @@ static void add_defaults(GPtrArray *words)
 static bool is_this_program(const char *name)
 {
     g_autofree char *path = g_find_program_in_path(name);
-    struct stat named, own;
-    return path && stat(path, &named) == 0 && stat("/proc/self/exe", &own) == 0 &&
-           named.st_dev == own.st_dev && named.st_ino == own.st_ino;
+    return path && ht_is_same_file(path, "/proc/self/exe");
 }
 
 /* Returns the program's words. A project may wrap its tests in the checker that CTest then puts

@@ -25,15 +25,8 @@ static GBytes *export(const HtRecording *recording, const HtSelection *selection
     g_autoptr(HtCosts) costs = ht_costs_query(recording, selection, wanted, NULL, error);
     if (!costs || !ht_costs_require(costs, cost, error))
         return NULL;
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&bytes, &size);
-    if (!stream)
-        g_error("there is no memory for a profile");
-    bool written = ht_export_pprof(&(HtExport){recording, selection, cost, costs, stream}, error);
-    fclose(stream);
-    g_autoptr(GBytes) profile = g_bytes_new_with_free_func(bytes, size, free, bytes);
-    return written ? g_steal_pointer(&profile) : NULL;
+    return ht_export_to_bytes(ht_export_pprof, (HtExport){recording, selection, cost, costs},
+                              error);
 }
 
 static GBytes *make_profile(const char *path, HtCost cost, GError **error)

@@ -63,7 +63,12 @@ void ht_progress_show_fetch(const char *module, uint64_t done, uint64_t total)
     fputs(" (Ctrl-C gives up)", stderr);
 }
 
-bool ht_progress_shows_fetch(void)
+void ht_progress_show_naming(size_t left, size_t total, G_GNUC_UNUSED void *data)
 {
-    return fetch_shown;
+    if (fetch_shown)
+        return;
+    fputs(ERASE_LINE, stderr);
+    if (left)
+        fprintf(stderr, "heaptrack-c: reading symbols: %s of %s calls named",
+                ht_format_count(total - left).text, ht_format_count(total).text);
 }

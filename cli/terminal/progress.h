@@ -1,8 +1,8 @@
-/* A line on standard error that says how far an import or a download has got, if it takes a while.
- */
+/* A line on standard error that says how far slow work has got. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* All zero at the start. */
@@ -20,5 +20,5 @@ void ht_progress_end(HtProgress *progress);
 /* For ht_debuginfod_allow(). Outside a terminal, it prints one note for each module. */
 void ht_progress_show_fetch(const char *module, uint64_t done, uint64_t total);
 
-/* Whether that has the line. Any thread may ask. */
-bool ht_progress_shows_fetch(void);
+/* For HtRecordOptions, on a terminal. It leaves the line to a download while there is one. */
+void ht_progress_show_naming(size_t left, size_t total, void *data);

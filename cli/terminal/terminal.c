@@ -54,6 +54,23 @@ int ht_print_failure(const GError *error)
     return g_error_matches(error, HT_ERROR, HT_ERROR_USAGE) ? HT_EXIT_USAGE : HT_EXIT_FAILED;
 }
 
+void ht_print_heading(const char *title, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *remark = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (ht_markdown_is_open()) {
+        ht_markdown_heading(title, remark);
+        return;
+    }
+    g_autofree char *safe_title = ht_text_printable(title),
+                    *safe_remark = ht_text_printable(remark);
+    const HtColours *colours = ht_terminal_colours(stdout);
+    printf("\n%s%s%s  %s%s%s\n", colours->bold, safe_title, colours->reset, colours->dim,
+           safe_remark, colours->reset);
+}
+
 static const char *variable(const char *name)
 {
     return g_getenv(name) ?: "";

@@ -1,4 +1,4 @@
-/* Messages on standard error, and colour. */
+/* Messages on standard error, headings and colour. */
 #pragma once
 
 #include "profile/base/text.h"
@@ -14,6 +14,10 @@ void ht_print_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Prints the error. Returns HT_EXIT_USAGE or HT_EXIT_FAILED, as its code says. */
 int ht_print_failure(const GError *error);
+
+/* On standard output, a blank line and then a title with a remark beside it; or a section of the
+ * open Markdown document. */
+void ht_print_heading(const char *title, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Escape sequences, or empty strings where the stream takes no colour. */
 typedef struct {

@@ -207,13 +207,12 @@ bool ht_session_add_suppressions(HtSession *self, const char *path)
 {
     HtChoices chosen = current(self);
     g_auto(GStrv) files = add_path(chosen.suppression_files, path);
-    g_autoptr(HtSuppressions) suppressions = ht_suppressions_new();
     g_autoptr(GError) error = NULL;
-    for (char **file = files; *file; file++) {
-        if (!ht_suppressions_add_file(suppressions, *file, &error)) {
-            ht_session_warn(self, "Cannot Load the Suppressions", error->message);
-            return false;
-        }
+    g_autoptr(HtSuppressions) suppressions =
+        ht_suppressions_load((const char *const *)files, &error);
+    if (!suppressions) {
+        ht_session_warn(self, "Cannot Load the Suppressions", error->message);
+        return false;
     }
     chosen.suppression_files = files;
     chosen.suppressions = suppressions;

@@ -40,11 +40,8 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     Answer *answer = data;
     const HtView *view = answer->base.view;
     const HtSelection *selection = &view->chosen.selection;
-    if (ht_recording_has_rss(view->recording)) {
-        g_autoptr(HtScope) scope = ht_scope_new(view->recording, selection, cancellable, error);
-        if (!scope || !ht_rss_choose_by_gap(scope, &answer->scan, error))
-            return false;
-    }
+    if (!ht_rss_choose_by_gap(view->recording, selection, &answer->scan, cancellable, error))
+        return false;
     if (!ht_advice_is_possible(view->recording))
         return true;
     g_autoptr(HtCosts) costs =
@@ -124,10 +121,8 @@ static void show_rss(HtAdvicePage *self, const Answer *answer)
     gtk_widget_set_visible(self->rss_part, answer->scan != 0);
     if (!answer->scan)
         return;
-    g_autofree char *which = ht_rss_describe_scan(view->recording, scan);
-    g_autofree char *heading = g_strdup_printf(
-        "RSS: %s%s in %s", ht_format_size(ht_rss_total(scan->rss)).text,
-        ht_selection_has_filter(&view->chosen.selection) ? " of the whole process" : "", which);
+    g_autofree char *which = ht_rss_describe(view->recording, &view->chosen.selection, scan);
+    g_autofree char *heading = g_strconcat("RSS: ", which, NULL);
     g_autofree char *printable = ht_text_printable(heading);
     gtk_label_set_text(self->rss_heading, printable);
     for (HtRssPart part = 0; part < HT_RSS_PART_COUNT; part++)

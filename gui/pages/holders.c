@@ -74,34 +74,34 @@ static uint64_t add_holders(HtListAnswer *answer, const GArray *holders, bool co
     return held;
 }
 
-/* `old` may be all zero; a range is then compared with its own start. */
-static bool list_holders(HtListAnswer *answer, const HtSelection *selection, HtHolderSide old,
-                         GError **error)
+static void list_holders(HtListAnswer *answer, const HtHolderTree *tree)
 {
     const HtView *view = answer->base.view;
-    const HtRecording *recording = view->recording;
-    HtInspectionChoice choice;
-    if (!ht_choose_inspection(recording, selection, &choice, error))
-        return false;
-    g_autofree bool *origins = ht_select_origins(recording, selection);
-    if (old.recording)
-        choice.old_scan = 0;
-    else if (choice.old_scan)
-        old = (HtHolderSide){recording, choice.old_scan, origins};
-    g_autoptr(GArray) holders = ht_holders_query(&(HtHolderSide){recording, choice.scan, origins},
-                                                 old.recording ? &old : NULL, error);
-    if (!holders)
-        return false;
-    uint64_t held = add_holders(answer, holders, old.recording != NULL);
-    uint64_t lost = ht_lost_at_scan(recording, choice.scan, origins);
-    g_autofree char *rest = g_strdup_printf("; another %s is lost", ht_format_size(lost).text);
-    g_autofree char *when = ht_describe_inspection(recording, &choice);
+    uint64_t held = add_holders(answer, tree->holders, tree->compares);
+    g_autofree char *rest =
+        g_strdup_printf("; another %s is lost", ht_format_size(tree->lost).text);
+    g_autofree char *what = ht_holder_tree_describe(view->recording, tree);
     g_autofree char *filters = ht_label_filters(view, true);
-    g_autofree char *scope = g_strconcat(
-        old.recording ? "What changed " : "What kept the blocks alive ", when, filters, NULL);
-    answer->heading = ht_tree_rows_keep(
-        answer->rows, g_strconcat(ht_format_size(held).text, " held", lost ? rest : "", NULL));
+    g_autofree char *scope = g_strconcat(what, filters, NULL);
+    *scope = g_ascii_toupper(*scope);
+    answer->heading =
+        ht_tree_rows_keep(answer->rows, g_strconcat(ht_format_size(held).text, " held",
+                                                    tree->lost ? rest : "", NULL));
     answer->scope = ht_tree_rows_keep(answer->rows, ht_text_printable(scope));
+}
+
+/* `baseline` may be NULL. One that cannot be compared leaves the plain tree. */
+static bool find_holders(HtListAnswer *answer, const HtSelection *selection,
+                         const HtDocument *baseline, GError **error)
+{
+    const HtView *view = answer->base.view;
+    g_auto(HtHolderTree) tree = {0};
+    bool compared =
+        baseline && ht_holder_tree_query(&tree, view->recording, selection, baseline->recording,
+                                         ht_results_selection(view->selected.baseline), NULL);
+    if (!compared && !ht_holder_tree_query(&tree, view->recording, selection, NULL, NULL, error))
+        return false;
+    list_holders(answer, &tree);
     return true;
 }
 
@@ -123,15 +123,7 @@ static bool find_all(void *data, GCancellable *cancellable, GError **error)
     answer->notice_title = "No Holders";
     if (!ht_recording_has_holders(view->recording))
         return explain_absence(answer);
-    const HtRecording *baseline = view->chosen.baseline ? view->chosen.baseline->recording : NULL;
-    const HtSelection *like = baseline ? ht_results_selection(view->selected.baseline) : NULL;
-    HtInspectionChoice choice;
-    /* A baseline that cannot be compared leaves the plain tree, which has no column of changes. */
-    if (!baseline || !ht_choose_inspection(baseline, like, &choice, NULL))
-        return list_holders(answer, &view->chosen.selection, (HtHolderSide){0}, error);
-    g_autofree bool *origins = ht_select_origins(baseline, like);
-    return list_holders(answer, &view->chosen.selection,
-                        (HtHolderSide){baseline, choice.scan, origins}, error);
+    return find_holders(answer, &view->chosen.selection, view->chosen.baseline, error);
 }
 
 static bool find_for_focus(void *data, GCancellable *cancellable, GError **error)
@@ -147,7 +139,7 @@ static bool find_for_focus(void *data, GCancellable *cancellable, GError **error
     if (ht_view_is_range(view)) /* what holds them at its end, not what changed */
         selection.at = selection.to;
     selection.from = selection.to = (HtMoment){0};
-    return list_holders(answer, &selection, (HtHolderSide){0}, error);
+    return find_holders(answer, &selection, NULL, error);
 }
 
 static void ht_holders_page_class_init(HtHoldersPageClass *class)

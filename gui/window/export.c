@@ -3,10 +3,9 @@
 
 #include "gui/widgets/chooser.h"
 #include "profile/base/error.h"
+#include "profile/base/files.h"
 #include "profile/base/text.h"
 #include "profile/export/export.h"
-
-#include <sys/stat.h>
 
 typedef struct {
     HtView *view;
@@ -14,19 +13,13 @@ typedef struct {
     char *path;
 } Job;
 
-static bool is_file_of(const char *path, const HtDocument *document)
-{
-    struct stat a, b;
-    return document && stat(path, &a) == 0 && stat(document->recording->path, &b) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static bool write_file(void *data, GCancellable *cancellable, GError **error)
 {
     const Job *job = data;
     const HtRecording *recording = job->view->recording;
     const HtChoices *chosen = &job->view->chosen;
-    if (is_file_of(job->path, chosen->document) || is_file_of(job->path, chosen->baseline))
+    if (ht_is_same_file(job->path, recording->path) ||
+        (chosen->baseline && ht_is_same_file(job->path, chosen->baseline->recording->path)))
         return ht_fail(error, HT_ERROR_USAGE, "%s is the recording; choose another name",
                        job->path);
     /* A caption names the filters that are text. */
@@ -35,25 +28,14 @@ static bool write_file(void *data, GCancellable *cancellable, GError **error)
         selection.process_id ? recording->processes[selection.process_id].run_name : NULL;
     selection.thread = selection.thread_id ? recording->threads[selection.thread_id].name : NULL;
     HtCost cost = job->format->only_peak ? HT_COST_PEAK : chosen->cost;
-    HtCostSet further =
-        job->format->is_report ? HT_COSTS_ALL : ht_costs_flagged(job->format->further_costs);
     g_autoptr(HtCosts) costs =
-        ht_costs_query(recording, &selection, HT_COST_BIT(cost) | further, cancellable, error);
-    if (!costs || !ht_costs_require(costs, cost, error))
-        return false;
-    g_autofree char *bytes = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&bytes, &size);
-    if (!stream)
-        return ht_fail(error, HT_ERROR_FAILED, "there is not enough memory");
-    bool written = job->format->write(
-        &(HtExport){recording, &selection, cost, costs, stream, chosen->suppressions}, error);
-    bool failed = ferror(stream);
-    if ((fclose(stream) != 0 || failed) && written)
-        return ht_fail(error, HT_ERROR_FAILED, "there is not enough memory");
+        ht_export_costs(job->format, recording, &selection, cost, cancellable, error);
+    HtExport export = {recording, &selection, cost, costs, .suppressions = chosen->suppressions};
+    g_autoptr(GBytes) bytes = costs ? ht_export_to_bytes(job->format->write, export, error) : NULL;
     g_autoptr(GFile) file = g_file_new_for_path(job->path);
-    return written && g_file_replace_contents(file, bytes, size, NULL, false, G_FILE_CREATE_NONE,
-                                              NULL, cancellable, error);
+    return bytes && g_file_replace_contents(file, g_bytes_get_data(bytes, NULL) ?: "",
+                                            g_bytes_get_size(bytes), NULL, false,
+                                            G_FILE_CREATE_NONE, NULL, cancellable, error);
 }
 
 static void free_job(void *data)

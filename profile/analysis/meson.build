@@ -10,6 +10,7 @@ profile_sources += files(
   'growth.c',
   'growth_periods.c',
   'histogram.c',
+  'holder_tree.c',
   'holders.c',
   'inspections.c',
   'installed.c',

@@ -162,9 +162,14 @@ static bool choose_lasting(const HtScope *scope, uint64_t (*measure)(const HtSca
     return true;
 }
 
-bool ht_rss_choose_by_gap(const HtScope *scope, uint32_t *scan, GError **error)
+bool ht_rss_choose_by_gap(const HtRecording *recording, const HtSelection *selection,
+                          uint32_t *scan, GCancellable *cancellable, GError **error)
 {
-    return choose_lasting(scope, ht_rss_gap, scan, error);
+    *scan = 0;
+    if (!ht_recording_has_rss(recording))
+        return true;
+    g_autoptr(HtScope) scope = ht_scope_new(recording, selection, cancellable, error);
+    return scope && choose_lasting(scope, ht_rss_gap, scan, error);
 }
 
 static uint64_t pinned_at(const HtScan *scan)

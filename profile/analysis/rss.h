@@ -19,7 +19,8 @@ uint32_t ht_rss_choose_scan(const HtScope *scope, HtUse use, GError **error);
 
 /* These set `scan` to the one with the widest gap, or with most pinned; or to 0. Many programs free
  * their heap as they end, so a scan that nobody asked for counts only if its gap lasted. */
-bool ht_rss_choose_by_gap(const HtScope *scope, uint32_t *scan, GError **error);
+bool ht_rss_choose_by_gap(const HtRecording *recording, const HtSelection *selection,
+                          uint32_t *scan, GCancellable *cancellable, GError **error);
 bool ht_rss_choose_by_pinned(const HtScope *scope, uint32_t *scan, GError **error);
 
 /* What is resident besides the live blocks, files and the recording's own memory. */

@@ -1,5 +1,5 @@
-/* The export formats, one file each; formats.c lists them. To export, choose a row, query the
- * chosen cost together with the row's further costs, and call its `write`. */
+/* The export formats, one file each; formats.c lists them. To export, choose a row, get its
+ * ht_export_costs(), and call its `write`. */
 #pragma once
 
 #include "profile/costs/costs.h"
@@ -30,6 +30,15 @@ typedef struct {
 
 extern const HtExportFormat ht_export_formats[];
 extern const size_t ht_export_format_count;
+
+/* The chosen cost, and the others that the format takes. Fails if the chosen one is absent. */
+HtCosts *ht_export_costs(const HtExportFormat *format, const HtRecording *recording,
+                         const HtSelection *selection, HtCost cost, GCancellable *cancellable,
+                         GError **error);
+
+/* Calls a format's `write` with a stream in memory, in place of `export.stream`. */
+GBytes *ht_export_to_bytes(bool (*write)(const HtExport *export, GError **error), HtExport export,
+                           GError **error);
 
 /* Printable lines for a caption: the command, cut to fit; the chosen cost with its total; and
  * whatever narrows it, or is missing from it. */

@@ -1,6 +1,7 @@
 #include "profile/import/symbolize.h"
 
 #include "profile/base/error.h"
+#include "profile/base/files.h"
 #include "profile/import/function_costs.h"
 #include "profile/read/private.h"
 #include "profile/write/database_file.h"
@@ -223,13 +224,6 @@ HtRecording *ht_symbolize_open(const char *path, GError **error)
     return NULL;
 }
 
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat one, two;
-    return stat(path, &one) == 0 && stat(other, &two) == 0 && one.st_dev == two.st_dev &&
-           one.st_ino == two.st_ino;
-}
-
 /* Another run may have taken the path since the recording was opened. */
 static bool is_still_there(const HtRecording *recording, GError **error)
 {
@@ -253,7 +247,7 @@ bool ht_symbolize(const HtRecording *recording, const HtImportSymbols *symbols, 
     };
     if (!make_copy(&copy, error))
         return false;
-    bool in_place = is_same_file(recording->path, output);
+    bool in_place = ht_is_same_file(recording->path, output);
     g_autoptr(HtDestination) destination = ht_destination_claim(output, &ht_database_kind, error);
     if (!destination || (in_place && !is_still_there(recording, error)))
         return false;

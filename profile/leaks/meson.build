@@ -1,6 +1,7 @@
 profile_sources += files(
   'bad_calls.c',
   'container_links.c',
+  'cycle_kinds.c',
   'cycles.c',
   'fingerprints.c',
   'foreign_names.c',

@@ -8,11 +8,9 @@ bool ht_scan_check(const HtRecording *recording, uint32_t scan, const char *own_
 {
     if (!scan || scan > recording->scan_count)
         return ht_fail(error, HT_ERROR_FAILED, "%s has no scan %u", recording->path, scan);
-    g_autoptr(HtSuppressions) given = ht_suppressions_new();
-    for (; rule_files && *rule_files; rule_files++) {
-        if (!ht_suppressions_add_file(given, *rule_files, error))
-            return false;
-    }
+    g_autoptr(HtSuppressions) given = ht_suppressions_load(rule_files, error);
+    if (!given)
+        return false;
     if (own_rules)
         ht_suppressions_add_text(given, own_rules, "", HT_RULE_EMBEDDED, NULL);
     g_autoptr(HtBlockGraph) graph = ht_block_graph_read(recording, scan, NULL, error);

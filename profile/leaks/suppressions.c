@@ -348,3 +348,13 @@ void ht_suppressions_unref(HtSuppressions *suppressions)
 {
     g_atomic_rc_box_release_full(suppressions, clear_suppressions);
 }
+
+HtSuppressions *ht_suppressions_load(const char *const *paths, GError **error)
+{
+    g_autoptr(HtSuppressions) suppressions = ht_suppressions_new();
+    for (; paths && *paths; paths++) {
+        if (!ht_suppressions_add_file(suppressions, *paths, error))
+            return NULL;
+    }
+    return g_steal_pointer(&suppressions);
+}

@@ -49,6 +49,8 @@ typedef struct {
 } HtSuppressions;
 
 HtSuppressions *ht_suppressions_new(void);
+/* The rules of those files, or NULL if one is malformed. `paths` is NULL-ended, or NULL. */
+HtSuppressions *ht_suppressions_load(const char *const *paths, GError **error);
 HtSuppressions *ht_suppressions_ref(HtSuppressions *suppressions);
 void ht_suppressions_unref(HtSuppressions *suppressions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtSuppressions, ht_suppressions_unref)

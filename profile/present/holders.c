@@ -81,7 +81,7 @@ char *ht_describe_roots(const HtRecording *recording, const GArray *roots)
     return g_string_free(text, false);
 }
 
-char *ht_describe_inspection(const HtRecording *recording, const HtInspectionChoice *choice)
+static char *describe_inspection(const HtRecording *recording, const HtInspectionChoice *choice)
 {
     const HtScan *scan = &recording->scans[choice->scan];
     GString *text = g_string_new(NULL);
@@ -100,4 +100,10 @@ char *ht_describe_inspection(const HtRecording *recording, const HtInspectionCho
                                recording->processes[scan->process].run_name,
                                recording->processes[scan->process].pid);
     return g_string_free(text, false);
+}
+
+char *ht_holder_tree_describe(const HtRecording *recording, const HtHolderTree *tree)
+{
+    g_autofree char *when = describe_inspection(recording, &tree->choice);
+    return g_strconcat(tree->compares ? "what grew " : "what kept the blocks alive ", when, NULL);
 }

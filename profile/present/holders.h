@@ -1,8 +1,7 @@
 /* Holders in words. The text is not yet printable. */
 #pragma once
 
-#include "profile/analysis/holders.h"
-#include "profile/analysis/inspections.h"
+#include "profile/analysis/holder_tree.h"
 
 /* "registry", "main thread in serve", "900 × Connection from make_connection". */
 char *ht_holder_title(const HtHolder *holder);
@@ -13,5 +12,6 @@ char *ht_holder_remark(const HtHolder *holder);
 /* "held by `sessions` (server.c:12)", for an array of HtRootShare that is not empty. */
 char *ht_describe_roots(const HtRecording *recording, const GArray *roots);
 
-/* "at the inspection at 1.50 s, one of 7"; with the process, if the recording has several. */
-char *ht_describe_inspection(const HtRecording *recording, const HtInspectionChoice *choice);
+/* "what kept the blocks alive at the inspection at 1.50 s, one of 7", or "what grew…"; with the
+ * process, if the recording has several. */
+char *ht_holder_tree_describe(const HtRecording *recording, const HtHolderTree *tree);

@@ -2,6 +2,7 @@
 
 #include "profile/base/units.h"
 #include "profile/present/times.h"
+#include "profile/read/rss.h"
 
 static const struct {
     const char *title, *remark;
@@ -39,11 +40,14 @@ const char *ht_rss_part_remark(const HtScan *scan, HtRssPart part)
     return parts[part].remark;
 }
 
-char *ht_rss_describe_scan(const HtRecording *recording, const HtScan *scan)
+char *ht_rss_describe(const HtRecording *recording, const HtSelection *selection,
+                      const HtScan *scan)
 {
     const HtProcess *process = &recording->processes[scan->process];
-    GString *text =
-        g_string_new(scan->occasion == HT_OCCASION_SNAPSHOT ? "the snapshot" : "the scan");
+    GString *text = g_string_new(ht_format_size(ht_rss_total(scan->rss)).text);
+    g_string_append_printf(text, "%s in the %s",
+                           ht_selection_has_filter(selection) ? " of the whole process" : "",
+                           scan->occasion == HT_OCCASION_SNAPSHOT ? "snapshot" : "scan");
     if (recording->process_count > 1)
         g_string_append_printf(text, " of %s (%d)", process->run_name, process->pid);
     g_string_append_printf(text, " at %s%s", ht_format_moment(&recording->run, scan->time).text,

@@ -1,5 +1,6 @@
 #include "recorder/suites/declared.h"
 
+#include "profile/base/files.h"
 #include "profile/base/text.h"
 #include "recorder/system/procfs.h"
 
@@ -95,18 +96,11 @@ bool ht_declared_tests_are_stale(const HtDeclaredTests *list)
     return !g_string_equal(versions, list->versions);
 }
 
-static bool is_same_file(const char *first, const char *second)
-{
-    struct stat left, right;
-    return stat(first, &left) == 0 && stat(second, &right) == 0 && left.st_dev == right.st_dev &&
-           left.st_ino == right.st_ino;
-}
-
 static bool is_same_program(const char *declared, const char *run)
 {
     return g_str_equal(ht_text_base_name(declared), ht_text_base_name(run)) &&
            (!g_path_is_absolute(declared) || g_str_equal(declared, run) ||
-            is_same_file(declared, run));
+            ht_is_same_file(declared, run));
 }
 
 static bool ends_with(char *const *command, char *const *declared)
@@ -189,7 +183,7 @@ const HtDeclaredTest *ht_declared_tests_match(const HtDeclaredTests *list, char 
     g_autoptr(GPtrArray) tests = find_by_command(list, command);
     g_autofree char *folder = tests->len ? ht_proc_link(pid, "cwd") : NULL;
     for (unsigned i = tests->len; folder && i--;) {
-        if (!is_same_file(((HtDeclaredTest *)tests->pdata[i])->folder, folder))
+        if (!ht_is_same_file(((HtDeclaredTest *)tests->pdata[i])->folder, folder))
             g_ptr_array_remove_index_fast(tests, i);
     }
     if (tests->len > 1)

@@ -13,8 +13,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#define USUAL_LINGER (5 * HT_SECOND)
-
 typedef struct {
     const char *name, *summary;
     void (*write)(const HtCheckReport *report);
@@ -58,14 +56,13 @@ static bool read_rules(Check *check, GError **error)
     rules->allow_unscanned = options->allow_unscanned;
     rules->leaks = (HtLeakOptions){.processes = (const char *const *)options->processes,
                                    .ignored = (const char *const *)options->ignored,
-                                   .suppressions = ht_suppressions_new(),
                                    .no_default_rules = options->no_default_rules};
     if (!ht_check_options_read_limits(options, rules, error))
         return false;
-    for (char **path = options->suppressions; path && *path; path++) {
-        if (!ht_suppressions_add_file(rules->leaks.suppressions, *path, error))
-            return false;
-    }
+    rules->leaks.suppressions =
+        ht_suppressions_load((const char *const *)options->suppressions, error);
+    if (!rules->leaks.suppressions)
+        return false;
     if (!options->baseline)
         return true;
     HtOpenOptions how = {.wrappers = (const char *const *)options->input.wrappers};
@@ -207,7 +204,7 @@ static int check_program(Check *check, GError **error)
     g_auto(HtRecordResult) result = {0};
     bool clean = false;
     int status;
-    if (ht_run_recording(flags, check->options.program, USUAL_LINGER, &result, &status))
+    if (ht_run_recording(flags, check->options.program, HT_CHECK_LINGER, &result, &status))
         status = judge(check, result.path, status, &clean, error);
     if (folder && result.path && clean)
         unlink(result.path);

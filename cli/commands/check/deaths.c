@@ -4,6 +4,7 @@
 #include "profile/analysis/names.h"
 #include "profile/base/units.h"
 #include "profile/present/frames.h"
+#include "profile/present/run.h"
 #include "profile/present/source_places.h"
 
 enum {
@@ -13,9 +14,9 @@ enum {
 
 static void append_death(GString *text, const HtProcess *process)
 {
-    g_autofree char *name = ht_text_fit(process->run_name, NAME_WIDTH);
-    g_autofree char *end = ht_process_describe_end(process);
-    g_string_append_printf(text, "%s (pid %d) was %s", name, process->pid, end);
+    g_autofree char *death = ht_process_describe_death(process);
+    g_autofree char *safe = ht_text_fit(death, 2 * (size_t)NAME_WIDTH);
+    g_string_append(text, safe);
 }
 
 static void append_in_full(GString *text, const HtCheckReport *report, const HtProcess *process,

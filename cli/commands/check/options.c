@@ -4,10 +4,10 @@
 #include "cli/commands/check/rule_file.h"
 #include "cli/common/options.h"
 #include "profile/base/error.h"
+#include "profile/base/files.h"
 #include "profile/base/units.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define TEXT G_OPTION_ARG_FILENAME
@@ -169,14 +169,14 @@ bool ht_check_options_read_limits(const HtCheckOptions *options, HtVerdictOption
     return true;
 }
 
-static bool same_file(const char *a, const char *b)
+/* Whether writing `output` would replace `other`. Either may be NULL, or not exist yet. */
+static bool overwrites(const char *output, const char *other)
 {
-    struct stat left, right;
-    if (!a || !b || g_str_equal(a, "-"))
+    if (!output || !other || g_str_equal(output, "-"))
         return false;
-    if (stat(a, &left) != 0 || stat(b, &right) != 0)
-        return g_str_equal(a, b);
-    return S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+    if (!g_file_test(output, G_FILE_TEST_EXISTS))
+        return g_str_equal(output, other);
+    return g_file_test(output, G_FILE_TEST_IS_REGULAR) && ht_is_same_file(output, other);
 }
 
 /* A long test run should not be the way to learn of a typing error. */
@@ -195,17 +195,17 @@ static bool check_writable(const char *path, GError **error)
 bool ht_check_options_check_outputs(const HtCheckOptions *options, GError **error)
 {
     const char *report = options->report_file, *output = options->record.output;
-    bool clash = same_file(report, options->rule_file) || same_file(report, options->baseline) ||
-                 same_file(report, output) ||
-                 (options->program && same_file(report, *options->program));
+    bool clash = overwrites(report, options->rule_file) || overwrites(report, options->baseline) ||
+                 overwrites(report, output) ||
+                 (options->program && overwrites(report, *options->program));
     for (char **path = options->suppressions; path && *path; path++)
-        clash |= same_file(report, *path);
+        clash |= overwrites(report, *path);
     if (clash)
         return ht_fail(
             error, HT_ERROR_USAGE,
             "--report-file %s would overwrite a file that this check uses; choose another name",
             report);
-    if (same_file(output, options->baseline))
+    if (overwrites(output, options->baseline))
         return ht_fail(error, HT_ERROR_USAGE,
                        "-o %s would overwrite the baseline; choose another name", output);
     return check_writable(report, error) && check_writable(options->rule_file, error) &&

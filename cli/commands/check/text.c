@@ -46,19 +46,19 @@ static void print_unused_rule(const HtCheckReport *report, const HtSuppressionRu
 }
 
 /* Most rules of a library's file are for other programs, so all share one line. It names the first
- * that looks like a slip. */
+ * that looks like a mistake. */
 void ht_check_print_unused_rules(const HtCheckReport *report)
 {
     const HtLeakList *leaks = report->verdict->leaks;
     uint32_t given = 0, unused = 0;
-    const HtSuppressionRule *last = NULL, *slip = NULL;
+    const HtSuppressionRule *last = NULL, *suspect = NULL;
     for (const HtRuleUse *use = leaks->rules; use < leaks->rules + leaks->rule_count; use++) {
         given += use->rule->source == HT_RULE_GIVEN;
         if (use->used || use->rule->source != HT_RULE_GIVEN)
             continue;
         unused++;
         last = use->rule;
-        slip = slip ?: ht_rule_hint(last) ? last : NULL;
+        suspect = suspect ?: ht_rule_hint(last) ? last : NULL;
         if (report->show_unused_rules)
             print_unused_rule(report, last, "");
     }
@@ -67,11 +67,11 @@ void ht_check_print_unused_rules(const HtCheckReport *report)
     g_autofree char *count =
         g_strdup_printf("%s of %s rules are unused; --show-unused-rules lists them.",
                         ht_format_count(unused).text, ht_format_count(given).text);
-    g_autofree char *after_slip = g_strconcat(". ", count, NULL);
+    g_autofree char *after_suspect = g_strconcat(". ", count, NULL);
     if (unused == 1)
         print_unused_rule(report, last, "");
-    else if (slip)
-        print_unused_rule(report, slip, after_slip);
+    else if (suspect)
+        print_unused_rule(report, suspect, after_suspect);
     else
         print_line(report, ht_terminal_colours(report->stream)->dim, "%s", count);
 }

@@ -62,13 +62,11 @@ static void print_advice(const HtReport *report, const HtAdvice *advice)
     ht_report_print_named(report, INDENT, colours->cyan,
                           ht_function_short_name(recording, recording->frames[site.frame].function),
                           place);
-    g_autoptr(GArray) callers = ht_stack_lines(recording, site);
-    if (report->depth) {
+    g_autoptr(GArray) callers = ht_report_stack_lines(report, site);
+    if (report->depth)
         ht_report_print_callers(report, INDENT, callers);
-    } else {
-        ht_stack_lines_drop_wrappers(recording, callers);
+    else
         ht_report_print_callers_in_a_row(report, INDENT, callers);
-    }
     ht_report_indented_paragraph(report, INDENT, "", advice->text);
 }
 
@@ -76,9 +74,7 @@ static void add_entry(const HtReport *report, const HtAdvice *advice)
 {
     const HtRecording *recording = report->recording;
     HtCursor site = ht_origin_site_cursor(recording, advice->origin);
-    g_autoptr(GArray) lines = ht_stack_lines(recording, site);
-    if (!report->depth)
-        ht_stack_lines_drop_wrappers(recording, lines);
+    g_autoptr(GArray) lines = ht_report_stack_lines(report, site);
     g_autofree char *place = ht_frame_place(recording, site.frame);
     g_autofree char *callers = ht_report_list_callers(report, lines);
     g_autofree char *title =
@@ -96,10 +92,10 @@ static void print_all(const HtReport *report, const HtAdvice *advice, uint32_t s
     for (uint32_t i = 0; i < shown; i++)
         estimated |= advice[i].estimated;
     g_autofree char *changes = ht_describe_count(shown, count, "change", "changes");
-    ht_report_heading(report, "Advice", "%s; %s",
-                      estimated ? "estimated from a sample; --advice reads all events"
-                                : "what to change in your own code",
-                      count ? changes : "none found");
+    ht_print_heading("Advice", "%s; %s",
+                     estimated ? "estimated from a sample; --advice reads all events"
+                               : "what to change in your own code",
+                     count ? changes : "none found");
     for (uint32_t i = 0; i < shown; i++)
         (report->markdown ? add_entry : print_advice)(report, &advice[i]);
 }

@@ -49,7 +49,7 @@ static void print_section(const HtReport *report, const char *title, const HtBad
     for (uint32_t i = 0; i < count; i++)
         counts[rows[i].call.kind] += rows[i].call.count;
     g_autofree char *all = ht_bad_calls_count(counts);
-    ht_report_heading(report, title, "%s", all);
+    ht_print_heading(title, "%s", all);
     uint32_t shown = MIN(count, report->top ?: OVERVIEW_CALLS);
     for (uint32_t i = 0; i < shown; i++)
         print_row(report, &rows[i]);

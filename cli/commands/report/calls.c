@@ -66,7 +66,7 @@ static void show(const HtReport *report, const List *list, GArray *shares)
         json_builder_end_array(report->json);
     } else {
         g_autofree char *count = ht_describe_count(shown, shares->len, "entry", "entries");
-        ht_report_heading(report, list->title, "%s; %s", list->remark, shown ? count : "none");
+        ht_print_heading(list->title, "%s; %s", list->remark, shown ? count : "none");
         g_autoptr(HtTable) table = ht_table_new("  ", "rdrrLdL");
         if (shown)
             ht_table_add_titles(
@@ -111,10 +111,10 @@ static void show_subject(const HtReport *report, const HtStackCosts *costs, cons
     for (uint32_t id = 1; id <= report->recording->function_count; id++)
         count += functions[id];
     g_autofree char *matches = g_strdup_printf(" (%u functions)", count);
-    ht_report_heading(report, report->callers, "%s: %s inclusive, %s self%s",
-                      ht_cost_kinds[report->cost].title,
-                      ht_format_cost(report->cost, all.inclusive).text,
-                      ht_format_cost(report->cost, all.self).text, count > 1 ? matches : "");
+    ht_print_heading(report->callers, "%s: %s inclusive, %s self%s",
+                     ht_cost_kinds[report->cost].title,
+                     ht_format_cost(report->cost, all.inclusive).text,
+                     ht_format_cost(report->cost, all.self).text, count > 1 ? matches : "");
 }
 
 bool ht_report_callers(const HtReport *report, G_GNUC_UNUSED GError **error)

@@ -1,8 +1,8 @@
-/* The cycles among the lost blocks. Those of the same sites are one entry, whatever their stacks.
- */
+/* The cycles among the lost blocks. */
 #include "cli/commands/report/report.h"
 
 #include "profile/base/units.h"
+#include "profile/leaks/cycle_kinds.h"
 #include "profile/present/cycles.h"
 
 enum {
@@ -10,42 +10,7 @@ enum {
     OVERVIEW_CYCLES = 3,
 };
 
-typedef struct {
-    const HtLeakRow *row; /* one of them */
-    uint64_t count;
-    HtAmount amount; /* with what they hold */
-} Cycle;
-
-static int compare_cycles(const void *a, const void *b)
-{
-    uint64_t left = ((const Cycle *)a)->amount.bytes, right = ((const Cycle *)b)->amount.bytes;
-    return (left < right) - (left > right);
-}
-
-static GArray *rank_cycles(const HtLeakList *list)
-{
-    GArray *cycles = g_array_new(false, false, sizeof(Cycle));
-    g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (uint32_t index = 0; index < list->row_count; index++) {
-        const HtLeakRow *row = &list->rows[index];
-        if (!row->cycle)
-            continue;
-        GString *key = g_string_new(NULL);
-        for (uint32_t i = 0; i < row->cycle_length; i++)
-            g_string_append_printf(key, "%u ", row->cycle[i].site->number);
-        unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key->str))
-                              ?: g_array_append_vals(cycles, &(Cycle){row}, 1)->len;
-        g_hash_table_insert(numbers, g_string_free(key, FALSE), GUINT_TO_POINTER(number));
-        Cycle *cycle = &g_array_index(cycles, Cycle, number - 1);
-        cycle->count += row->own.blocks;
-        ht_amount_add(&cycle->amount, row->own);
-        ht_amount_add(&cycle->amount, row->owned);
-    }
-    g_array_sort(cycles, compare_cycles);
-    return cycles;
-}
-
-static void add_cycle(const HtReport *report, const Cycle *cycle)
+static void add_cycle(const HtReport *report, const HtCycleKind *cycle)
 {
     JsonBuilder *json = report->json;
     json_builder_begin_object(json);
@@ -66,7 +31,7 @@ static void add_cycle(const HtReport *report, const Cycle *cycle)
     json_builder_end_object(json);
 }
 
-static void print_cycle(const HtReport *report, const Cycle *cycle)
+static void print_cycle(const HtReport *report, const HtCycleKind *cycle)
 {
     g_autofree char *members = ht_cycle_describe(report->recording, cycle->row);
     g_autofree char *text =
@@ -78,27 +43,26 @@ static void print_cycle(const HtReport *report, const Cycle *cycle)
 bool ht_report_cycles(const HtReport *report, GError **error)
 {
     /* A cycle has no one size to filter by. */
-    if (!report->costs->values[HT_COST_LOST] || report->selection->min_size ||
-        report->selection->size_below)
+    if (!report->costs->values[HT_COST_LOST] || ht_selection_has_sizes(report->selection))
         return true;
     g_autoptr(HtLeakList) list = NULL;
     HtLeakOptions options = {report->selection, .no_default_rules = true, .only_cycles = true};
     if (report->costs->totals[HT_COST_LOST] &&
         !(list = ht_leak_list_query(report->recording, &options, NULL, error)))
         return false;
-    g_autoptr(GArray) cycles = rank_cycles(list ?: &(HtLeakList){0});
+    g_autoptr(GArray) cycles = ht_cycle_kinds_rank(list ?: &(HtLeakList){0});
     uint32_t most = report->overview && !report->json ? OVERVIEW_CYCLES : LISTED_CYCLES;
     uint32_t shown = MIN(cycles->len, report->top ?: most);
     if (report->json) {
         ht_json_begin_array(report->json, "cycles");
         for (uint32_t i = 0; i < shown; i++)
-            add_cycle(report, &g_array_index(cycles, Cycle, i));
+            add_cycle(report, &g_array_index(cycles, HtCycleKind, i));
         json_builder_end_array(report->json);
     } else if (shown) {
         g_autofree char *count = ht_describe_count(shown, cycles->len, "kind", "kinds");
-        ht_report_heading(report, "Cycles", "lost blocks that hold each other; %s", count);
+        ht_print_heading("Cycles", "lost blocks that hold each other; %s", count);
         for (uint32_t i = 0; i < shown; i++)
-            print_cycle(report, &g_array_index(cycles, Cycle, i));
+            print_cycle(report, &g_array_index(cycles, HtCycleKind, i));
     }
     return true;
 }

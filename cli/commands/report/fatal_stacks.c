@@ -12,7 +12,7 @@ static void print_stack(const HtReport *report, const HtProcess *process)
 {
     const HtRecording *recording = report->recording;
     g_autofree char *death = ht_process_describe_death(process);
-    ht_report_heading(report, "Fatal stack", "%s", death);
+    ht_print_heading("Fatal stack", "%s", death);
     g_autoptr(GArray) lines =
         ht_stack_lines(recording, ht_cursor_at(recording, process->fatal_stack));
     HtStackLine innermost = g_array_index(lines, HtStackLine, 0);

@@ -68,7 +68,7 @@ static void print_histogram(const HtReport *report, const HtHistograms *histogra
     uint64_t largest = 0;
     for (size_t bin = 0; bin < kind->count; bin++)
         largest = MAX(largest, bins[bin].blocks);
-    ht_report_heading(report, kind->title, "%s%s", kind->remark, largest ? "" : "; none");
+    ht_print_heading(kind->title, "%s%s", kind->remark, largest ? "" : "; none");
     g_autoptr(HtTable) table = ht_table_new("  ", "rrrlL");
     if (largest)
         ht_table_add_titles(table,

@@ -8,36 +8,29 @@
 bool ht_report_holders(const HtReport *report, GError **error)
 {
     const HtRecording *recording = report->recording;
-    HtInspectionChoice choice;
-    if (!ht_choose_inspection(recording, report->selection, &choice, error))
+    g_auto(HtHolderTree) tree = {0};
+    if (!ht_holder_tree_query(&tree, recording, report->selection, NULL, NULL, error))
         return false;
-    g_autofree bool *origins = ht_select_origins(recording, report->selection);
-    HtHolderSide now = {recording, choice.scan, origins},
-                 old = {recording, choice.old_scan, origins};
-    g_autoptr(GArray) holders = ht_holders_query(&now, choice.old_scan ? &old : NULL, error);
-    if (!holders)
-        return false;
-    HtHolderView view = {choice.old_scan, report->threshold, report->top ?: HT_NO_LIMIT,
+
+    HtHolderView view = {tree.compares, report->threshold, report->top ?: HT_NO_LIMIT,
                          report->depth ?: HT_NO_LIMIT};
-    uint64_t lost = ht_lost_at_scan(recording, choice.scan, origins);
     if (report->json) {
-        ht_json_set_number(report->json, "scan_lost", (int64_t)lost);
-        ht_json_set_number(report->json, "scan_us", (int64_t)recording->scans[choice.scan].time);
-        if (choice.old_scan)
-            ht_json_set_number(report->json, "old_scan_us",
-                               (int64_t)recording->scans[choice.old_scan].time);
-        ht_json_set_number(report->json, "scan_process", recording->scans[choice.scan].process);
-        ht_holders_add_json(report->json, holders, &view);
+        const HtScan *scan = &recording->scans[tree.choice.scan];
+        ht_json_set_number(report->json, "scan_lost", (int64_t)tree.lost);
+        ht_json_set_number(report->json, "scan_us", (int64_t)scan->time);
+        if (tree.compares)
+            ht_json_set_number(report->json, "old_scan_us", (int64_t)tree.old_time);
+        ht_json_set_number(report->json, "scan_process", scan->process);
+        ht_holders_add_json(report->json, tree.holders, &view);
         return true;
     }
-    g_autofree char *when = ht_describe_inspection(recording, &choice);
-    ht_report_heading(report, "Holders", "%s %s",
-                      choice.old_scan ? "what grew" : "what kept the blocks alive", when);
-    ht_holders_print(holders, &view);
-    if (lost) {
+    g_autofree char *remark = ht_holder_tree_describe(recording, &tree);
+    ht_print_heading("Holders", "%s", remark);
+    ht_holders_print(tree.holders, &view);
+    if (tree.lost) {
         g_autofree char *text =
             g_strdup_printf("Another %s had no holder then: it was lost. See --by lost.",
-                            ht_format_size(lost).text);
+                            ht_format_size(tree.lost).text);
         ht_report_paragraph(report, report->colours->red, text);
     }
     return true;

@@ -55,7 +55,7 @@ static void print_curves(const HtReport *report, const HtHeapTimeline *timeline,
     for (int curve = 0; curve < CURVES; curve++)
         highest[curve] = highest_of(levels[curve], count);
     const HtColours *colours = report->colours;
-    ht_report_heading(report, "Memory", "over time and on one scale, with the highest of each");
+    ht_print_heading("Memory", "over time and on one scale, with the highest of each");
     for (int curve = 0; curve < (with_rss ? CURVES : ANONYMOUS); curve++) {
         if (curve == MAPPED && !ht_recording_knows(report->recording, HT_COST_MAPPED))
             continue;

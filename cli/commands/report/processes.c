@@ -210,8 +210,8 @@ static void print_processes(const HtReport *report, GPtrArray *list, const Colum
             ? g_strconcat("by ", ht_costs_title(report->costs, report->cost), "; ", NULL)
             : NULL;
     const char *more = report->overview ? "; --processes lists all" : "; --top 0 lists all";
-    ht_report_heading(report, "Processes", "%s%s%s%s", order ?: "", shown, unrecorded ?: "",
-                      list->len < count ? more : "");
+    ht_print_heading("Processes", "%s%s%s%s", order ?: "", shown, unrecorded ?: "",
+                     list->len < count ? more : "");
     HtTable *table = new_table(report, columns);
     for (unsigned i = 0; i < list->len; i++)
         add_row(report, table, list->pdata[i], columns);

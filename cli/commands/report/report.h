@@ -75,10 +75,6 @@ uint64_t ht_report_total(const HtReport *report, HtCost cost);
 /* "Peak", or "Live" at an instant. */
 char *ht_report_cost_title(const HtReport *report, HtCost cost);
 
-/* A blank line, then a title with a remark beside it. */
-void ht_report_heading(const HtReport *report, const char *title, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
-
 /* Prints sentences, indented and wrapped. */
 void ht_report_paragraph(const HtReport *report, const char *colour, const char *text);
 void ht_report_indented_paragraph(const HtReport *report, size_t indent, const char *colour,
@@ -87,6 +83,10 @@ void ht_report_indented_paragraph(const HtReport *report, size_t indent, const c
 /* Prints a name, cut so that it and its remark fit in what is left of the line. */
 void ht_report_print_named(const HtReport *report, size_t used, const char *colour,
                            const char *name, const char *remark);
+
+/* Returns an array of HtStackLine. Unless --depth is given, frameworks are folded and wrappers left
+ * out. */
+GArray *ht_report_stack_lines(const HtReport *report, HtCursor site);
 
 /* These print all but the first of `lines`, an array of HtStackLine. */
 void ht_report_print_callers(const HtReport *report, size_t indent, const GArray *lines);

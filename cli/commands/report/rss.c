@@ -25,10 +25,8 @@ static void add_json(const HtReport *report, const HtScan *scan)
 static void print_table(const HtReport *report, const HtScan *scan)
 {
     uint64_t total = ht_rss_total(scan->rss);
-    g_autofree char *which = ht_rss_describe_scan(report->recording, scan);
-    ht_report_heading(report, "RSS", "%s%s in %s", ht_format_size(total).text,
-                      ht_selection_has_filter(report->selection) ? " of the whole process" : "",
-                      which);
+    g_autofree char *remark = ht_rss_describe(report->recording, report->selection, scan);
+    ht_print_heading("RSS", "%s", remark);
     g_autoptr(HtTable) table = ht_table_new("  ", "rdrldL");
     for (HtRssPart part = 0; part < HT_RSS_PART_COUNT; part++) {
         ht_table_add(table, ht_format_size(scan->rss[part]).text);
@@ -39,20 +37,10 @@ static void print_table(const HtReport *report, const HtScan *scan)
     }
 }
 
-static bool choose_scan(const HtReport *report, uint32_t *scan, GError **error)
-{
-    const HtRecording *recording = report->recording;
-    *scan = report->costs->scans[report->cost];
-    if (*scan || !ht_recording_has_rss(recording))
-        return true;
-    g_autoptr(HtScope) scope = ht_scope_new(recording, report->selection, NULL, error);
-    return scope && ht_rss_choose_by_gap(scope, scan, error);
-}
-
 bool ht_report_rss(const HtReport *report, GError **error)
 {
-    uint32_t id;
-    if (!choose_scan(report, &id, error))
+    uint32_t id = report->costs->scans[report->cost];
+    if (!id && !ht_rss_choose_by_gap(report->recording, report->selection, &id, NULL, error))
         return false;
     const HtScan *scan = &report->recording->scans[id];
     if (id && report->json)

@@ -24,23 +24,6 @@ char *ht_report_cost_title(const HtReport *report, HtCost cost)
     return title;
 }
 
-void ht_report_heading(const HtReport *report, const char *title, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *remark = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (report->markdown) {
-        ht_markdown_heading(title, remark);
-        return;
-    }
-    g_autofree char *safe_title = ht_text_printable(title),
-                    *safe_remark = ht_text_printable(remark);
-    const HtColours *colours = report->colours;
-    printf("\n%s%s%s  %s%s%s\n", colours->bold, safe_title, colours->reset, colours->dim,
-           safe_remark, colours->reset);
-}
-
 void ht_report_paragraph(const HtReport *report, const char *colour, const char *text)
 {
     ht_report_indented_paragraph(report, 2, colour, text);

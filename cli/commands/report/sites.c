@@ -10,10 +10,7 @@
 #include "profile/present/costs.h"
 #include "profile/present/estimates.h"
 #include "profile/present/frames.h"
-#include "profile/present/generated_names.h"
-#include "profile/present/missing_names.h"
 #include "profile/present/overview.h"
-#include "profile/present/unread_scripts.h"
 
 enum {
     LISTED_SITES = 10,
@@ -134,10 +131,7 @@ static void print_stack(const HtReport *report, HtCost cost, const HtSiteCost *s
 {
     const HtRecording *recording = report->recording;
     HtCursor start = ht_origin_site_cursor(recording, site->origin);
-    g_autoptr(GArray) lines =
-        (report->depth ? ht_stack_lines_unfolded : ht_stack_lines)(recording, start);
-    if (!report->depth)
-        ht_stack_lines_drop_wrappers(recording, lines);
+    g_autoptr(GArray) lines = ht_report_stack_lines(report, start);
     if (report->overview && !report->depth) {
         ht_report_print_callers_in_a_row(report, indent, lines);
         return;
@@ -177,10 +171,8 @@ static void tabulate_site(const HtReport *report, HtCost cost, const HtSiteCost 
                           const HtSiteLine *lines, bool with_module, HtTable *table)
 {
     const HtRecording *recording = report->recording;
-    g_autoptr(GArray) stack = (report->depth ? ht_stack_lines_unfolded : ht_stack_lines)(
-        recording, ht_origin_site_cursor(recording, site->origin));
-    if (!report->depth)
-        ht_stack_lines_drop_wrappers(recording, stack);
+    g_autoptr(GArray) stack =
+        ht_report_stack_lines(report, ht_origin_site_cursor(recording, site->origin));
     g_autofree char *remark = describe_site(report, cost, site, with_module);
     g_autofree char *callers = ht_report_list_callers(report, stack);
     g_autofree char *held_by = ht_report_held_by(report, cost, site);
@@ -202,7 +194,7 @@ static void print_ranking(const HtReport *report, HtCost cost, const uint64_t *v
                          ? ht_overview_site_count(ranking, cost)
                          : MIN(ranking->len, report->top ?: LISTED_SITES);
     g_autofree char *count = ht_describe_count(shown, ranking->len, "site", "sites");
-    ht_report_heading(report, title, "%s; %s", meaning, ranking->len ? count : "none");
+    ht_print_heading(title, "%s; %s", meaning, ranking->len ? count : "none");
     HtTable *table = report->markdown && shown ? ht_table_new("", "rrLlLl") : NULL;
     if (table)
         ht_table_add_titles(table, (const char *[]){ht_costs_title(report->costs, cost), "share",
@@ -307,34 +299,6 @@ bool ht_report_sites(const HtReport *report, GError **error)
             print_section(report, costs[i], (int)width);
         if (costs[i] == HT_COST_LOST && !ht_report_cycles(report, error))
             return false;
-    }
-    return true;
-}
-
-bool ht_report_missing_names(const HtReport *report, G_GNUC_UNUSED GError **error)
-{
-    const uint64_t *values = ht_report_values(report, report->cost);
-    g_autofree char *advice = values ? ht_missing_names_advice(report->recording, values) : NULL;
-    if (advice) {
-        ht_report_heading(report, "Names", "missing from most of the top sites");
-        ht_report_paragraph(report, "", advice);
-    }
-    const char *flags = values ? ht_generated_names_advice(report->recording, values) : NULL;
-    if (flags) {
-        ht_report_heading(report, "Generated code", "many stacks have frames without names");
-        ht_report_paragraph(report, "", flags);
-    }
-    return true;
-}
-
-bool ht_report_unread_scripts(const HtReport *report, G_GNUC_UNUSED GError **error)
-{
-    g_autofree char *why = ht_unread_scripts_describe(report->recording);
-    if (report->json) {
-        ht_json_set_text(report->json, "no_script_frames", why);
-    } else if (why) {
-        ht_report_heading(report, "Scripts", "have no frames");
-        ht_report_paragraph(report, "", why);
     }
     return true;
 }

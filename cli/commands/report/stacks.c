@@ -9,6 +9,15 @@ enum {
     LEAST_NAME_WIDTH = 24,
 };
 
+GArray *ht_report_stack_lines(const HtReport *report, HtCursor site)
+{
+    if (report->depth)
+        return ht_stack_lines_unfolded(report->recording, site);
+    GArray *lines = ht_stack_lines(report->recording, site);
+    ht_stack_lines_drop_wrappers(report->recording, lines);
+    return lines;
+}
+
 void ht_report_print_named(const HtReport *report, size_t used, const char *colour,
                            const char *name, const char *remark)
 {

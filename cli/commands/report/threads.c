@@ -55,10 +55,10 @@ bool ht_report_threads(const HtReport *report, G_GNUC_UNUSED GError **error)
         ht_json_begin_array(report->json, "threads");
     } else {
         g_autofree char *count = ht_describe_count(shown, ids->len, "thread", "threads");
-        ht_report_heading(report, "Threads", "%s; %s",
-                          report->cost == HT_COST_CPU ? "by the time that each ran"
-                                                      : "by the blocks that each allocated",
-                          count);
+        ht_print_heading("Threads", "%s; %s",
+                         report->cost == HT_COST_CPU ? "by the time that each ran"
+                                                     : "by the blocks that each allocated",
+                         count);
         ht_table_add_titles(table, (const char *[]){ht_cost_kinds[report->cost].title, "", "tid",
                                                     "name", "process"});
     }

@@ -117,11 +117,11 @@ bool ht_report_tree(const HtReport *report, GError **error)
     g_autofree char *title = ht_report_cost_title(report, report->cost);
     g_autofree char *limit =
         g_strdup_printf("; down to %s", ht_format_share(report->threshold, 1).text);
-    ht_report_heading(report, title, "%s%s",
-                      report->bottom_up
-                          ? "bottom-up: each line is called by those under it"
-                          : "top-down: inclusive, then self; each line calls those under it",
-                      report->threshold > 0 ? limit : "");
+    ht_print_heading(title, "%s%s",
+                     report->bottom_up
+                         ? "bottom-up: each line is called by those under it"
+                         : "top-down: inclusive, then self; each line calls those under it",
+                     report->threshold > 0 ? limit : "");
     g_autoptr(GString) guides = g_string_new(NULL);
     size_t width = strlen(ht_format_cost(report->cost, tree->nodes[0].value).text);
     print_below(&(Printer){report, tree, (int)MAX(width, strlen("1.00 kB")), guides},

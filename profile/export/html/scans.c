@@ -68,10 +68,10 @@ bool ht_html_holders(HtHtmlPage *page, GError **error)
     const HtRecording *recording = page->recording;
     if (!ht_recording_has_holders(recording))
         return true;
-    HtInspectionChoice choice;
+    g_auto(HtHolderTree) tree = {0};
     g_autoptr(GError) why_none = NULL;
-    if (!ht_choose_inspection(recording, page->selection, &choice, &why_none)) {
-        if (why_none->code == HT_ERROR_DAMAGED) {
+    if (!ht_holder_tree_query(&tree, recording, page->selection, NULL, NULL, &why_none)) {
+        if (tree.choice.scan || why_none->code == HT_ERROR_DAMAGED) {
             g_propagate_error(error, g_steal_pointer(&why_none));
             return false;
         }
@@ -79,51 +79,28 @@ bool ht_html_holders(HtHtmlPage *page, GError **error)
         ht_html_add(page, "</section>\n");
         return true;
     }
-    g_autofree bool *origins = ht_select_origins(recording, page->selection);
-    HtHolderSide now = {recording, choice.scan, origins},
-                 old = {recording, choice.old_scan, origins};
-    g_autoptr(GArray) holders = ht_holders_query(&now, choice.old_scan ? &old : NULL, error);
-    if (!holders)
-        return false;
-    g_autofree char *when = ht_describe_inspection(recording, &choice);
-    g_autofree char *remark =
-        g_strconcat(choice.old_scan ? "what grew " : "what kept the blocks alive ", when, NULL);
+    g_autofree char *remark = ht_holder_tree_describe(recording, &tree);
     ht_html_begin_section(page, "holders", "Holders", remark);
-    add_holders(page, holders, choice.old_scan);
-    uint64_t lost = ht_lost_at_scan(recording, choice.scan, origins);
-    if (lost)
+    add_holders(page, tree.holders, tree.compares);
+    if (tree.lost)
         ht_html_add(page, "<p class=\"remark\">Another %s had no holder then: it was lost.</p>",
-                    ht_format_size(lost).text);
+                    ht_format_size(tree.lost).text);
     ht_html_add(page, "</section>\n");
-    return true;
-}
-
-/* As `report` chooses it; or else the scan that the resident bytes are from. */
-static bool choose_scan(const HtHtmlPage *page, uint32_t *scan, GError **error)
-{
-    *scan = page->costs->scans[page->cost];
-    if (*scan || !ht_recording_has_rss(page->recording))
-        return true;
-    g_autoptr(HtScope) scope = ht_scope_new(page->recording, page->selection, NULL, error);
-    if (!scope || !ht_rss_choose_by_gap(scope, scan, error))
-        return false;
-    *scan = *scan ?: page->costs->scans[HT_COST_RESIDENT];
     return true;
 }
 
 bool ht_html_rss(HtHtmlPage *page, GError **error)
 {
-    uint32_t id;
-    if (!choose_scan(page, &id, error))
+    /* As `report` chooses it; or else the scan that the resident bytes are from. */
+    uint32_t id = page->costs->scans[page->cost];
+    if (!id && !ht_rss_choose_by_gap(page->recording, page->selection, &id, NULL, error))
         return false;
+    id = id ?: page->costs->scans[HT_COST_RESIDENT];
     if (!id)
         return true;
     const HtScan *scan = &page->recording->scans[id];
     uint64_t total = ht_rss_total(scan->rss);
-    g_autofree char *which = ht_rss_describe_scan(page->recording, scan);
-    g_autofree char *remark = g_strdup_printf(
-        "%s%s in %s", ht_format_size(total).text,
-        ht_selection_has_filter(page->selection) ? " of the whole process" : "", which);
+    g_autofree char *remark = ht_rss_describe(page->recording, page->selection, scan);
     ht_html_begin_section(page, "rss", "RSS", remark);
     ht_html_add(page, "<div class=\"card table\"><table>\n");
     for (HtRssPart part = 0; part < HT_RSS_PART_COUNT; part++) {
