@@ -22,10 +22,21 @@ typedef struct {
     uint64_t word; /* 0 for a frame that is left out */
 } KnownFrame;
 
+#define NEVER UINT32_MAX
+
+/* What still holds of the last stack, if the next has at least so many outer native frames of it. */
+typedef struct {
+    uint32_t running_from; /* a script is running */
+    uint32_t native_from;  /* the rest is native, if the script frames have the same hash */
+    uint32_t script_words;
+    uint64_t hash;
+} LastStack;
+
 /* Only the pages that are used take memory. */
 struct HtThreadScripts {
     const HtInterpreterClass *class;
     uint64_t serial;
+    LastStack last;
     /* By the stack cache's number, which is given again once the cache has started afresh. */
     struct {
         uint64_t serial : 62, relation : 2;
@@ -47,6 +58,7 @@ bool ht_scripts_begin(HtThread *thread)
     if (!class || !thread->scripts)
         return false;
     thread->scripts->class = class;
+    thread->scripts->last = (LastStack){NEVER, NEVER};
     thread->scripts->stack.own = thread->stack.own;
     thread->scripts->stack.outer_count = 0;
     return true;
@@ -152,6 +164,7 @@ static const uintptr_t *mix(HtThread *thread)
     if (stack->count)
         ht_stack_list_bottoms(native, scripts->bottoms);
     uint32_t end = native->depth;
+    LastStack mixed = {NEVER, stack->count ? NEVER : 0, .hash = stack->hash};
     for (uint32_t first = 0, last = 0; first < stack->count; first = ++last) {
         while (last + 1 < stack->count && !stack->frames[last].anchor)
             last++;
@@ -159,6 +172,10 @@ static const uintptr_t *mix(HtThread *thread)
         /* Without one, they have called a coroutine, or their part of the stack has been cut. */
         add_native_frames(&mixer, native, holder < end ? holder : was_cut);
         end = holder < end ? holder + 1 : 0;
+        if (end && !was_cut) {
+            mixed.running_from = end;
+            mixed.native_from = first ? mixed.native_from : end;
+        }
         for (uint32_t i = first; i <= last; i++) {
             uint64_t word = word_of(thread, &stack->frames[i]);
             if (HT_UNLIKELY(mixer.next == mixer.limit))
@@ -171,6 +188,10 @@ static const uintptr_t *mix(HtThread *thread)
         add_native_frames(&mixer, native, was_cut);
     if (mixer.is_cut)
         *--mixer.next = HT_CUT_FRAME;
+    mixed.native_from = mixer.is_cut ? NEVER : mixed.native_from;
+    mixed.script_words =
+        (uint32_t)(&scripts->mixed[HT_WIRE_MAX_DEPTH] - mixer.next) - native->depth;
+    scripts->last = mixed;
     return mixer.next;
 }
 
@@ -184,6 +205,22 @@ static HtMixedStack compare_with_last(HtThread *thread, const uintptr_t *frames)
     memcpy(&scripts->sent[keep], &frames[keep], (depth - keep) * sizeof *frames);
     thread->mixed_depth = depth;
     return (HtMixedStack){scripts->sent, depth, keep};
+}
+
+/* Most new stacks are of native code that one line of a script has called, such as a parser. Those
+ * cost only the frames that have changed. `same` is how many have not. */
+static HtMixedStack update_last(HtThread *thread, uint32_t same)
+{
+    HtThreadScripts *scripts = thread->scripts;
+    const HtStack *native = &thread->stack;
+    uint32_t shift = scripts->last.script_words;
+    if (same < scripts->last.native_from || scripts->stack.hash != scripts->last.hash ||
+        native->depth + shift >= HT_WIRE_MAX_DEPTH)
+        return compare_with_last(thread, mix(thread));
+    for (uint32_t level = same; level < native->depth; level++)
+        scripts->sent[level + shift] = native->frames[level];
+    thread->mixed_depth = native->depth + shift;
+    return (HtMixedStack){scripts->sent, thread->mixed_depth, same + shift};
 }
 
 static inline void walk(HtThreadScripts *scripts, Relation relation)
@@ -215,19 +252,20 @@ static __attribute__((noinline)) HtMixedStack take_whole(HtThread *thread, void 
                                                          uint32_t native, uint32_t found)
 {
     HtThreadScripts *scripts = thread->scripts;
-    ht_unwind(&thread->stack, hook_frame);
+    uint32_t same = ht_unwind(&thread->stack, hook_frame);
     if (!native) {
         /* Entry 0 serves a stack that the cache does not keep. */
         native = ht_stack_cache_add(&thread->cache, &thread->stack, hook_frame);
         scripts->natives[native].serial = ++scripts->serial;
-        scripts->natives[native].relation = find_relation(&thread->stack);
+        scripts->natives[native].relation =
+            same >= scripts->last.running_from ? RUNNING : find_relation(&thread->stack);
         walk(scripts, scripts->natives[native].relation);
     }
     if (scripts->natives[native].relation != OUTSIDE)
         scripts->class->complete(&scripts->stack);
     if (scripts->stack.count && thread->stack.frames[0] != HT_CUT_FRAME)
         scripts->natives[native].relation = RUNNING;
-    HtMixedStack stack = compare_with_last(thread, mix(thread));
+    HtMixedStack stack = update_last(thread, same);
     stack.number = found;
     stack.has_number = found;
     if (native && !found) {
