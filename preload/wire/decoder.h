@@ -2,11 +2,18 @@
  *
  * Order: ht_decoder_refresh(); then ht_decoder_peek() and ht_decoder_take() in turn. Every field
  * is read once, and no reading goes further than HT_RECORD_MAX from a record's start, which the
- * ring's spare room covers. Once `broken` is set, nothing more is returned. */
+ * ring's spare room covers. Once `broken` is set, nothing more is returned.
+ *
+ * Nearly all records are pairs of words: frees, moves and repeats. An HtPairReader takes a series
+ * of those, with its state in registers. */
 #pragma once
 
 #include "preload/wire/records.h"
 #include "preload/wire/shared.h"
+
+enum {
+    HT_DECODER_PREFETCH = 768 /* bytes ahead, as the words come from another core's cache */
+};
 
 typedef struct {
     HtRecordKind kind;
@@ -51,7 +58,7 @@ static inline bool ht_decoder_peek(HtDecoder *decoder)
     if (decoder->tail == decoder->head)
         return false;
     const volatile uint64_t *in = ht_decoder_words(decoder);
-    __builtin_prefetch((const char *)in + 768); /* the words come from another core's cache */
+    __builtin_prefetch((const char *)in + HT_DECODER_PREFETCH);
     uint64_t word = decoder->word = in[0];
     decoder->next_sequence = __builtin_expect(ht_word_kind(word) == HT_RECORD_TIME, 0)
                                  ? in[1]
@@ -88,4 +95,61 @@ static inline bool ht_decoder_take(HtDecoder *decoder, HtRecord *record)
     decoder->tail += length;
     decoder->sequence = decoder->next_sequence;
     return true;
+}
+
+static inline bool ht_kind_is_pair(HtRecordKind kind)
+{
+    return kind >= HT_RECORD_FREE && kind <= HT_RECORD_REPEAT;
+}
+
+typedef struct {
+    HtRecordKind kind;
+    uint32_t stack_number; /* 0 unless it is a repeat */
+    uint64_t address, size, sequence;
+} HtPair;
+
+typedef struct {
+    const volatile uint64_t *next, *end;
+    uint64_t sequence, upper_bits;
+} HtPairReader;
+
+/* It ends after `most` records, or where the ring wraps. */
+static inline HtPairReader ht_decoder_begin_pairs(const HtDecoder *decoder, size_t most)
+{
+    const size_t pair = 2 * sizeof(uint64_t);
+    size_t unread = (decoder->head - decoder->tail) / pair;
+    size_t to_wrap = (decoder->size - (decoder->tail & (decoder->size - 1)) + pair - 1) / pair;
+    size_t count = unread < to_wrap ? unread : to_wrap;
+    const volatile uint64_t *next = ht_decoder_words(decoder);
+    return (HtPairReader){next, next + 2 * (count < most ? count : most), decoder->sequence,
+                          decoder->upper_bits};
+}
+
+/* Returns whether a sound pair comes next. It has no branch on the kind, which is hard to foresee.
+ */
+static inline bool ht_pair_peek(const HtPairReader *reader, HtPair *pair)
+{
+    if (reader->next == reader->end)
+        return false;
+    __builtin_prefetch((const char *)reader->next + HT_DECODER_PREFETCH);
+    uint64_t first = reader->next[0], second = reader->next[1];
+    pair->kind = ht_word_kind(first);
+    unsigned is_repeat = -(unsigned)(pair->kind == HT_RECORD_REPEAT);
+    pair->stack_number = second & HT_MAX_STACK_NUMBER & is_repeat;
+    pair->size = second >> (HT_STACK_NUMBER_BITS & is_repeat);
+    pair->address = ht_word_subject(first) | reader->upper_bits;
+    pair->sequence = reader->sequence + ht_word_step(first);
+    return ht_kind_is_pair(pair->kind) && pair->sequence > reader->sequence;
+}
+
+static inline void ht_pair_take(HtPairReader *reader, const HtPair *pair)
+{
+    reader->next += 2;
+    reader->sequence = pair->sequence;
+}
+
+static inline void ht_decoder_end_pairs(HtDecoder *decoder, const HtPairReader *reader)
+{
+    decoder->tail += (uint32_t)(reader->next - ht_decoder_words(decoder)) * sizeof(uint64_t);
+    decoder->sequence = reader->sequence;
 }

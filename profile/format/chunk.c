@@ -1,12 +1,6 @@
 #include "profile/format/chunk.h"
 
-#include "profile/base/assert.h"
 #include "profile/base/error.h"
-#include "profile/format/format.h"
-
-enum {
-    STEP_BIAS = 16 /* how much smaller than an age a step must be to be likely to recur */
-};
 
 void ht_chunk_encoder_begin(HtChunkEncoder *encoder)
 {
@@ -41,63 +35,15 @@ void ht_chunk_encode_end(HtChunkEncoder *encoder, uint32_t process, uint64_t byt
     encoder->header.events++;
 }
 
-static void encode_far(HtChunkEncoder *encoder, const HtEvent *block)
+void ht_chunk_encode_far(HtChunkEncoder *encoder, const HtEvent *event)
 {
     ht_column_add(&encoder->columns[HT_CHUNK_FAR_ALLOCATIONS],
-                  ht_zigzag((int64_t)(block->number - encoder->last_far)));
-    ht_column_add(&encoder->columns[HT_CHUNK_FAR_ORIGINS], block->origin);
-    ht_column_add(&encoder->columns[HT_CHUNK_FAR_SIZES], block->size);
-    encoder->last_far = block->number;
+                  ht_zigzag((int64_t)(event->number - encoder->last_far)));
+    ht_column_add(&encoder->columns[HT_CHUNK_FAR_ORIGINS], event->origin);
+    ht_column_add(&encoder->columns[HT_CHUNK_FAR_SIZES], event->size);
+    encoder->last_far = event->number;
     encoder->header.far_frees++;
-    encoder->header.oldest_freed = MIN(encoder->header.oldest_freed, block->number);
-}
-
-void ht_chunk_encode(HtChunkEncoder *encoder, const HtEvent *events, size_t count)
-{
-    ht_assert(encoder->header.events + count <= HT_CHUNK_MAX_EVENTS);
-    HtColumn *columns = encoder->columns;
-    uint8_t *kinds = ht_column_reserve(&columns[HT_CHUNK_KINDS], count);
-    uint8_t *origins = ht_column_reserve(&columns[HT_CHUNK_ORIGINS], count);
-    uint8_t *sizes = ht_column_reserve(&columns[HT_CHUNK_SIZES], count);
-    uint8_t *ages = ht_column_reserve(&columns[HT_CHUNK_AGES], count);
-    uint64_t allocations = encoder->allocations, last_near = encoder->last_near;
-    uint32_t highest = encoder->highest_origin;
-    for (const HtEvent *event = events; event < events + count; event++) {
-        if (event->kind == HT_EVENT_ALLOCATE) {
-            origins = ht_column_put(origins, event->origin == highest + 1 ? 0 : event->origin);
-            sizes = ht_column_put(sizes, event->size);
-            highest = MAX(highest, event->origin);
-            allocations++;
-            *kinds++ = HT_CODE_ALLOCATE;
-            continue;
-        }
-        ht_assert(event->kind == HT_EVENT_FREE && event->number < allocations);
-        unsigned code = HT_CODE_FAR_FREE;
-        if (event->number >= encoder->header.first_allocation) {
-            /* Collectors and destructors free in runs, where the step repeats and the age does not.
-             */
-            uint64_t age = allocations - 1 - event->number;
-            uint64_t step = ht_zigzag((int64_t)(event->number - last_near));
-            bool next = step * STEP_BIAS < age;
-            code = next ? HT_CODE_NEXT_FREE : HT_CODE_NEAR_FREE;
-            ages = ht_column_put(ages, next ? step : age);
-            last_near = event->number;
-        } else {
-            encode_far(encoder, event);
-        }
-        if (event->actor)
-            ht_column_add(&columns[HT_CHUNK_EXTRAS], event->actor);
-        *kinds++ = (uint8_t)(code | event->temporary * HT_CODE_TEMPORARY |
-                             (event->actor > 0) * HT_CODE_FOREIGN);
-    }
-    ht_column_end(&columns[HT_CHUNK_KINDS], kinds);
-    ht_column_end(&columns[HT_CHUNK_ORIGINS], origins);
-    ht_column_end(&columns[HT_CHUNK_SIZES], sizes);
-    ht_column_end(&columns[HT_CHUNK_AGES], ages);
-    encoder->header.events += count;
-    encoder->allocations = allocations;
-    encoder->last_near = last_near;
-    encoder->highest_origin = highest;
+    encoder->header.oldest_freed = MIN(encoder->header.oldest_freed, event->number);
 }
 
 struct HtChunkDecoder {

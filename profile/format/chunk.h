@@ -14,7 +14,9 @@
  * A free's kind may carry two flags: temporary, and foreign (extras: the thread that freed). */
 #pragma once
 
+#include "profile/base/assert.h"
 #include "profile/format/column.h"
+#include "profile/format/format.h"
 #include "profile/format/sampling.h"
 
 /* In the order of the table's blobs. */
@@ -94,8 +96,81 @@ void ht_chunk_encoder_begin(HtChunkEncoder *encoder);
 /* Sets the time of the events that follow. It must be followed by one. */
 void ht_chunk_encode_time(HtChunkEncoder *encoder, uint64_t time);
 void ht_chunk_encode_end(HtChunkEncoder *encoder, uint32_t process, uint64_t bytes);
-/* Allocations and frees. Their times are ignored, as are the numbers of allocations. */
-void ht_chunk_encode(HtChunkEncoder *encoder, const HtEvent *events, size_t count);
+
+/* Adds a series of allocations and frees, with its state in registers. Nothing else may be done
+ * with the encoder between its beginning and its end. */
+typedef struct {
+    HtChunkEncoder *encoder;
+    uint8_t *kinds, *origins, *sizes, *ages;
+    uint64_t allocations; /* in the run so far */
+} HtChunkCursor;
+
+static inline HtChunkCursor ht_chunk_begin_events(HtChunkEncoder *encoder, size_t count)
+{
+    ht_assert(encoder->header.events + count <= HT_CHUNK_MAX_EVENTS);
+    HtColumn *columns = encoder->columns;
+    encoder->header.events += count;
+    return (HtChunkCursor){encoder,
+                           ht_column_reserve(&columns[HT_CHUNK_KINDS], count),
+                           ht_column_reserve(&columns[HT_CHUNK_ORIGINS], count),
+                           ht_column_reserve(&columns[HT_CHUNK_SIZES], count),
+                           ht_column_reserve(&columns[HT_CHUNK_AGES], count),
+                           encoder->allocations};
+}
+
+static inline void ht_chunk_end_events(HtChunkCursor cursor)
+{
+    HtColumn *columns = cursor.encoder->columns;
+    ht_column_end(&columns[HT_CHUNK_KINDS], cursor.kinds);
+    ht_column_end(&columns[HT_CHUNK_ORIGINS], cursor.origins);
+    ht_column_end(&columns[HT_CHUNK_SIZES], cursor.sizes);
+    ht_column_end(&columns[HT_CHUNK_AGES], cursor.ages);
+    cursor.encoder->allocations = cursor.allocations;
+}
+
+static inline void ht_chunk_put_allocation(HtChunkCursor *cursor, uint32_t origin, uint64_t size)
+{
+    uint32_t highest = cursor->encoder->highest_origin;
+    if (G_UNLIKELY(origin > highest)) {
+        cursor->encoder->highest_origin = origin;
+        origin = origin == highest + 1 ? 0 : origin;
+    }
+    cursor->origins = ht_column_put(cursor->origins, origin);
+    cursor->sizes = ht_column_put(cursor->sizes, size);
+    cursor->allocations++;
+    *cursor->kinds++ = HT_CODE_ALLOCATE;
+}
+
+void ht_chunk_encode_far(HtChunkEncoder *encoder, const HtEvent *event);
+
+/* The event's own actor is ignored. */
+static inline __attribute__((always_inline)) void
+ht_chunk_put_free(HtChunkCursor *cursor, const HtEvent *event, uint32_t actor)
+{
+    enum {
+        STEP_BIAS = 16 /* how much smaller than an age a step must be to be likely to recur */
+    };
+    HtChunkEncoder *encoder = cursor->encoder;
+    ht_assert(event->kind == HT_EVENT_FREE && event->number < cursor->allocations);
+    uint64_t number = event->number;
+    unsigned code = HT_CODE_FAR_FREE;
+    if (G_LIKELY(number >= encoder->header.first_allocation)) {
+        /* Collectors and destructors free in runs, where the step repeats and the age does not. */
+        uint64_t age = cursor->allocations - 1 - number;
+        uint64_t step = ht_zigzag((int64_t)(number - encoder->last_near));
+        uint64_t is_next = -(uint64_t)(step * STEP_BIAS < age);
+        code = HT_CODE_NEAR_FREE + (is_next & (HT_CODE_NEXT_FREE - HT_CODE_NEAR_FREE));
+        encoder->last_near = number;
+        cursor->ages = ht_column_put(cursor->ages, age ^ ((age ^ step) & is_next));
+    } else {
+        ht_chunk_encode_far(encoder, event);
+    }
+    if (G_UNLIKELY(actor)) {
+        ht_column_add(&encoder->columns[HT_CHUNK_EXTRAS], actor);
+        code |= HT_CODE_FOREIGN;
+    }
+    *cursor->kinds++ = (uint8_t)(code | event->temporary * HT_CODE_TEMPORARY);
+}
 
 typedef struct {
     const void *data;

@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define HT_COLUMN_MAX_NUMBER_BYTES 10
 
@@ -28,12 +29,13 @@ static inline uint8_t *ht_column_reserve(HtColumn *column, size_t numbers)
 
 static inline uint8_t *ht_column_put(uint8_t *out, uint64_t value)
 {
-    for (; value >= 1u << 14; value >>= 7)
+    for (; G_UNLIKELY(value >= 1u << 14); value >>= 7)
         *out++ = (uint8_t)(value | 0x80);
-    /* One byte or two is a coin toss for sizes and ages, so that choice takes no branch. */
+    /* One byte or two is a coin toss for sizes and ages, so that choice takes no branch. Adding the
+     * upper bits once more moves them up by one. */
     unsigned two = value >= 0x80;
-    out[0] = (uint8_t)(value | two << 7);
-    out[1] = (uint8_t)(value >> 7);
+    uint16_t bytes = GUINT16_TO_LE(value + (value & ~0x7fu) + (two << 7));
+    memcpy(out, &bytes, sizeof bytes);
     return out + 1 + two;
 }
 

@@ -8,6 +8,7 @@ enum {
     TIMESTAMP_SPACING = 100,
     SHORTEST_SLICE = 1000,
     SLICES_PER_RUN = 100,
+    CACHED_ORIGINS = 2048,     /* the counters of so few need no prefetch */
     MOST_BYTES_PER_EVENT = 16, /* in a chunk, on average */
     BYTES_PER_CHUNK = 200,     /* for its header, and the frames around its columns */
 };
@@ -134,56 +135,65 @@ typedef struct {
     uint64_t first_level, level, lowest, highest, highest_position;
 } Effect;
 
-/* It has no branch on an event's kind, which is often a coin toss. It is inlined so that the
- * loop of an exact recording knows nothing of weights. */
+/* One pass, so that each event's kind is guessed once. It is inlined so that the loop of an exact
+ * recording knows nothing of weights, and that of a lone thread nothing of others. */
 __attribute__((always_inline)) static inline Effect
-update_counters(HtWriter *writer, const HtEvent *events, size_t count, uint64_t interval)
+count_and_log(HtWriter *writer, const HtEvent *events, size_t count, uint64_t interval, bool alone)
 {
     HtCounterTable *table = &writer->counter_table;
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&table->counters[events[i].origin], 1);
+    if (table->count > CACHED_ORIGINS) {
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(&table->counters[events[i].origin], 1);
+    }
     uint64_t level = writer->totals.tally.level, position = writer->position;
     Effect effect = {.first_level = level, .lowest = level, .highest = level};
+    HtChunkCursor log = ht_chunk_begin_events(&writer->log, count);
     for (const HtEvent *event = events; event < events + count; event++) {
-        uint64_t allocates = event->kind == HT_EVENT_ALLOCATE;
-        HtWeight weight = ht_block_weight(interval, event->size, event->number);
-        uint64_t allocated = weight.bytes & -allocates, change = 2 * allocated - weight.bytes;
-        uint64_t allocations = weight.blocks & -allocates;
         HtCounters *counters = ht_counter_table_change(table, event->origin, ++position);
-        ht_assert(allocates || (counters->blocks && counters->live >= weight.bytes));
-        counters->allocations += allocations;
-        counters->allocated += allocated;
-        counters->temporary += event->temporary;
-        counters->live += change;
-        counters->blocks += 2 * allocations - weight.blocks;
-        effect.allocations += allocations;
-        effect.allocated += allocated;
-        effect.temporary += event->temporary;
-        level += change;
-        effect.lowest = MIN(effect.lowest, level);
-        if (level > effect.highest) {
-            effect.highest = level;
-            effect.highest_position = position;
-            if (level > writer->totals.peak)
-                table->peak_position = position;
+        if (event->kind == HT_EVENT_ALLOCATE) {
+            HtWeight weight = ht_block_weight(interval, event->size, log.allocations);
+            counters->allocations += weight.blocks;
+            counters->allocated += weight.bytes;
+            counters->blocks += weight.blocks;
+            counters->live += weight.bytes;
+            effect.allocations += weight.blocks;
+            effect.allocated += weight.bytes;
+            level += weight.bytes;
+            if (level > effect.highest) {
+                effect.highest = level;
+                effect.highest_position = position;
+                if (level > writer->totals.peak)
+                    table->peak_position = position;
+            }
+            ht_chunk_put_allocation(&log, event->origin, event->size);
+        } else {
+            HtWeight weight = ht_block_weight(interval, event->size, event->number);
+            ht_assert(counters->blocks && counters->live >= weight.bytes);
+            counters->temporary += event->temporary;
+            counters->blocks -= weight.blocks;
+            counters->live -= weight.bytes;
+            effect.temporary += event->temporary;
+            level -= weight.bytes;
+            effect.lowest = MIN(effect.lowest, level);
+            bool own = alone || event->actor == table->origins[event->origin].thread;
+            ht_chunk_put_free(&log, event, own ? 0 : event->actor);
         }
     }
+    ht_chunk_end_events(log);
     effect.level = level;
     writer->position = position;
     return effect;
 }
 
-static G_GNUC_NO_INLINE Effect count_samples(HtWriter *writer, HtEvent *events, size_t count)
+static G_GNUC_NO_INLINE Effect count_samples(HtWriter *writer, HtEvent *events, size_t count,
+                                             bool alone)
 {
-    uint64_t number = ht_writer_next_number(writer);
     for (HtEvent *event = events; event < events + count; event++) {
         event->temporary = false; /* unsampled blocks may have come in between */
-        if (event->kind == HT_EVENT_ALLOCATE) {
-            event->number = number++;
+        if (event->kind == HT_EVENT_ALLOCATE)
             ht_sample_rows_add(&writer->samples, writer->store, event->origin, event->size);
-        }
     }
-    return update_counters(writer, events, count, writer->weighing);
+    return count_and_log(writer, events, count, writer->weighing, alone);
 }
 
 /* Returns whether there is a new peak. */
@@ -204,8 +214,11 @@ static bool add_to_totals(HtTotals *totals, const Effect *effect)
 /* For events that share a time and a chunk. */
 static void add_events(HtWriter *writer, HtWriterProcess *process, HtEvent *events, size_t count)
 {
-    Effect effect = writer->weighing ? count_samples(writer, events, count)
-                                     : update_counters(writer, events, count, 0);
+    /* With one thread there is no need to fetch the origins, which are often cache misses. */
+    bool alone = process->thread_count == 1;
+    Effect effect = writer->weighing ? count_samples(writer, events, count, alone)
+                    : alone          ? count_and_log(writer, events, count, 0, true)
+                                     : count_and_log(writer, events, count, 0, false);
     add_to_totals(&process->totals, &effect);
     if (add_to_totals(&writer->totals, &effect))
         writer->peak_time = writer->log.header.end_time;
@@ -215,13 +228,6 @@ static void add_events(HtWriter *writer, HtWriterProcess *process, HtEvent *even
         writer->log.header.peak = effect.highest;
         writer->log.header.peak_position = effect.highest_position;
     }
-    /* With one thread there is no need to fetch the origins, which are often cache misses. */
-    bool alone = process->thread_count == 1;
-    for (HtEvent *event = events; event < events + count; event++) {
-        bool own = alone || event->actor == writer->counter_table.origins[event->origin].thread;
-        event->actor = own ? 0 : event->actor;
-    }
-    ht_chunk_encode(&writer->log, events, count);
 }
 
 void ht_writer_add_events(HtWriter *writer, uint32_t process, HtEvent *events, size_t count)

@@ -189,9 +189,10 @@ void ht_heap_apply(HtHeap *heap, HtBatch *batch)
 {
     Output out;
     begin_output(&out, heap);
-    ht_live_table_prefetch(heap->blocks, &batch->calls[0].address, batch->count,
-                           sizeof *batch->calls);
-    for (const HtBlockCall *call = batch->calls, *end = call + batch->count; call < end; call++) {
+    const HtBlockCall *end = batch->calls + batch->count;
+    for (const HtBlockCall *call = batch->calls; call < end; call++)
+        ht_live_table_prefetch(heap->blocks, call->address);
+    for (const HtBlockCall *call = batch->calls; call < end; call++) {
         HtBlock block;
         if (call->kind > HT_RECORD_MOVE) {
             allocate(&out, heap, call);

@@ -8,7 +8,7 @@
 #include "recorder/heap/heap.h"
 
 enum {
-    HT_BATCH_SIZE = 64
+    HT_BATCH_SIZE = 128
 };
 
 typedef struct {

@@ -39,6 +39,19 @@ static inline uint32_t ht_stack_decoder_recall(const HtStackDecoder *decoder, ui
     return G_LIKELY(number < decoder->numbered_count) ? decoder->numbered[number] : 0;
 }
 
+/* For recalling many. There is always the number 0, which has no origin. */
+typedef struct {
+    const uint32_t *origins;
+    uint32_t count;
+} HtNumberedStacks;
+
+static inline HtNumberedStacks ht_stack_decoder_numbered(const HtStackDecoder *decoder)
+{
+    static const uint32_t none[1];
+    return decoder->numbered_count ? (HtNumberedStacks){decoder->numbered, decoder->numbered_count}
+                                   : (HtNumberedStacks){none, 1};
+}
+
 /* One for each process. */
 typedef struct HtOrigins HtOrigins;
 

@@ -138,22 +138,37 @@ static inline void add_to_batch(HtBatch *batch, HtThreadStream *thread, const Ht
         (HtBlockCall){&thread->heap, record->address, record->size, origin, record->kind};
 }
 
-/* Adds the record to the batch, if it is one of the heap's ordinary calls. */
-static inline bool gather(HtStream *stream, HtThreadStream *thread, const HtRecord *record,
-                          HtBatch *batch)
+/* Adds the frees, moves and repeats that come next, up to the sequence number `last`. Returns
+ * whether there were any. */
+static inline bool gather_pairs(HtStream *stream, HtThreadStream *thread, uint64_t last,
+                                HtBatch *batch)
 {
-    uint32_t origin = 0;
-    if (record->kind <= HT_RECORD_MOVE) {
-        ht_stream_introduce(stream, thread);
-    } else {
-        if (record->kind == HT_RECORD_REPEAT)
-            origin = ht_stack_decoder_recall(&thread->stack, record->stack_number);
-        else if (record->kind == HT_RECORD_ALLOCATE && record->detail < HT_ENTRY_heaptrack_malloc)
-            origin = origin_of(stream, thread, record);
-        if (G_UNLIKELY(!origin))
-            return false;
+    if (!ht_kind_is_pair(ht_word_kind(thread->decoder.word)))
+        return false;
+    ht_stream_introduce(stream, thread);
+    HtNumberedStacks numbered = ht_stack_decoder_numbered(&thread->stack);
+    HtPairReader reader = ht_decoder_begin_pairs(&thread->decoder, HT_BATCH_SIZE - batch->count);
+    HtBlockCall *first = &batch->calls[batch->count], *call = first;
+    for (HtPair pair; ht_pair_peek(&reader, &pair); ht_pair_take(&reader, &pair)) {
+        if (G_UNLIKELY(pair.sequence > last || pair.stack_number >= numbered.count))
+            break;
+        uint32_t origin = numbered.origins[pair.stack_number];
+        if (G_UNLIKELY(origin < (pair.kind == HT_RECORD_REPEAT)))
+            break;
+        *call++ = (HtBlockCall){&thread->heap, pair.address, pair.size, origin, pair.kind};
     }
-    add_to_batch(batch, thread, record, origin);
+    ht_decoder_end_pairs(&thread->decoder, &reader);
+    batch->count += (size_t)(call - first);
+    return call > first;
+}
+
+/* Adds the record to the batch, if it is one of the heap's ordinary allocations. */
+static inline bool gather_allocation(HtStream *stream, HtThreadStream *thread,
+                                     const HtRecord *record, HtBatch *batch)
+{
+    if (record->kind != HT_RECORD_ALLOCATE || record->detail >= HT_ENTRY_heaptrack_malloc)
+        return false;
+    add_to_batch(batch, thread, record, origin_of(stream, thread, record));
     return true;
 }
 
@@ -206,7 +221,7 @@ static bool pass_time(HtStream *stream, HtThreadStream *thread, uint64_t clock, 
     return true;
 }
 
-/* For what gather() has left. Returns false to end the drain. */
+/* For what has not been gathered. Returns false to end the drain. */
 static G_GNUC_NO_INLINE bool apply_other(HtStream *stream, HtThreadStream *thread,
                                          const HtRecord *record, HtBatch *batch, uint64_t until)
 {
@@ -218,8 +233,8 @@ static G_GNUC_NO_INLINE bool apply_other(HtStream *stream, HtThreadStream *threa
         add_to_batch(batch, thread, record, origin);
         return true;
     }
-    /* Any other repeat is of a stack that was never sent. */
-    if (thread->decoder.broken || record->kind == HT_RECORD_REPEAT) {
+    /* Any other pair is of a stack that was never sent, or has changed while it was read. */
+    if (thread->decoder.broken || ht_kind_is_pair(record->kind)) {
         ht_stream_abandon(stream, HT_OVERWRITTEN);
         return false;
     }
@@ -240,8 +255,9 @@ static inline bool drain_thread(HtStream *stream, HtThreadStream *thread, uint64
 {
     HtDecoder *decoder = &thread->decoder;
     do {
-        if (G_UNLIKELY(!ht_decoder_take(decoder, record) ||
-                       !gather(stream, thread, record, batch)) &&
+        if (!gather_pairs(stream, thread, last, batch) &&
+            (!ht_decoder_take(decoder, record) ||
+             !gather_allocation(stream, thread, record, batch)) &&
             !apply_other(stream, thread, record, batch, until))
             return false;
         if (batch->count == HT_BATCH_SIZE)
