@@ -2,6 +2,7 @@
 
 #include "preload/stream/messages.h"
 #include "preload/stream/modules.h"
+#include "preload/stream/retired.h"
 #include "preload/stream/samples.h"
 #include "preload/system/layout.h"
 #include "preload/unwind/rule_cache.h"
@@ -91,7 +92,7 @@ static void *map_shared(void *place, int file, size_t size)
 
 static bool accept_reply(const HtReply *reply, int stream_file, int run_file)
 {
-    /* An earlier run's page is replaced in place, as a thread may still be in a hook from then. */
+    /* An earlier run's pages are replaced in place, as a thread may be in a hook from then. */
     HtRunPage *run = !ht_session.run || ht_session.run_is_over
                          ? map_shared(ht_session.run, run_file, sizeof *run)
                          : NULL;
@@ -100,7 +101,7 @@ static bool accept_reply(const HtReply *reply, int stream_file, int run_file)
         ht_session.run = run;
         ht_session.run_is_over = false;
     }
-    HtStreamHeader *stream = map_shared(NULL, stream_file, HT_PAGE);
+    HtStreamHeader *stream = map_shared(ht_image.stream, stream_file, HT_PAGE);
     if (!ht_session.run || ht_session.run_is_over || !stream)
         return false;
     ht_image.stream = stream;
@@ -153,7 +154,7 @@ bool ht_session_rejoin(const char *value)
     enter_run(value);
     ht_session.run_is_over = ht_session.run;
     ht_session.reply = (HtReply){0};
-    ht_image.threads = ht_image.next_to_probe = NULL;
+    ht_retire_threads();
     return ht_session_join(0);
 }
 

@@ -115,9 +115,11 @@ static HtThread *current_thread(void)
         return image ? thread : NULL;
     if (ht_session_pid() != ht_image.pid)
         return NULL; /* a vfork child: under its tid, the ring would soon seem abandoned */
-    /* From an earlier attach. Its state stays, since a late thread may be walking the old list. */
-    if (thread && thread->pid == ht_image.pid)
+    /* From an earlier attach. The next one frees its state: a late thread may be reading that. */
+    if (thread && thread->pid == ht_image.pid) {
         HT_SYSTEM(munmap, thread->ring, thread->ring_size + HT_RING_OVERHEAD);
+        thread->ring = NULL;
+    }
     pid_t tid = (pid_t)HT_SYSTEM(gettid);
     if (tid < 0)
         ht_session_stop(HT_STOP_SANDBOX);

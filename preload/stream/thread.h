@@ -35,6 +35,7 @@ typedef struct HtThread {
     bool has_scripts;
     uint32_t mixed_depth; /* of the last such stack */
     HtThreadScripts *scripts;
+    struct HtThread *next_retired; /* see retired.h */
     HtStack stack;
     HtStackCache cache;
 } HtThread;

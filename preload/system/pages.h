@@ -12,3 +12,6 @@ bool ht_wipe_on_fork(void *pages, size_t size);
  * never unmapped, and is kept in a list so that the scan can leave it out. */
 void *ht_map_private(size_t size);
 extern _Atomic uint64_t ht_private_mappings;
+
+/* Gives its pages back, and keeps the mapping for the next request of that size. Ignores NULL. */
+void ht_free_private(void *memory);

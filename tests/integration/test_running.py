@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from servers import attached, serving
-from support import ROOT, TOOL, build, cost_under, is_pending, is_stopped, query, record, report, run, tool, wait_until
+from support import (ROOT, TOOL, build, cost_under, is_pending, is_stopped, process_status, query, record, report, run,
+                     tool, wait_until)
 
 ROUNDS = int(os.environ.get("ATTACH_ROUNDS", 3))
 INCLUDE = f"-I{ROOT}/data/include"
@@ -28,6 +29,17 @@ def test_busy_threads_come_to_no_harm(libraries):
             assert result["complete"] and result["totals"]["lost"] is None
             assert result["totals"]["allocations"] > 0 and result["totals"]["peak"] < 3 * 256 * 3100
     assert query("run.db", "SELECT source, began, ended FROM run, processes") == [("attach", "attach", "running")]
+
+
+@pytest.mark.unsanitized
+def test_further_attaches_take_no_more_of_the_programs_memory():
+    with serving(build("server.c"), "0") as server:
+        def attach_twice():
+            for _ in range(2):
+                tool("-q", "-o", "run.db", "-p", server.pid, "--duration", "1ms")
+            return process_status(server.pid)["VmSize"]
+
+        assert attach_twice() == attach_twice()
 
 
 def test_libraries_of_libraries_are_not_taken_for_plugins():
