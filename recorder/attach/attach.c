@@ -35,6 +35,7 @@ enum {
 typedef struct {
     HtTarget target;
     const char *library, *value;
+    bool samples_cpu;
     uint64_t detach_function, finish_transfer, patches, is_attaching, attached_with;
     uint64_t library_inode;
 } Tracer;
@@ -145,7 +146,8 @@ static bool attach_to(Tracer *tracer, GError **error)
     if (remote) {
         g_autofree char *path = g_strdup_printf("/proc/%d/mem", ht_remote_tid(remote));
         int memory = open(path, O_WRONLY | O_CLOEXEC);
-        bool joined = ht_filters_check_harmless(tracer->target.pid, ht_remote_tid(remote), error) &&
+        bool joined = ht_filters_check_harmless(tracer->target.pid, ht_remote_tid(remote),
+                                                tracer->samples_cpu, error) &&
                       load_and_join(tracer, remote, error);
         g_clear_pointer(&remote, ht_remote_return);
         bool attached =
@@ -223,7 +225,8 @@ static void call_detach(const Tracer *tracer, bool is_fork)
             ? ht_remote_borrow(target->pid, target->system_call, tracer->finish_transfer, NULL)
             : NULL;
     if (remote && is_same_image(tracer) &&
-        (!is_fork || ht_filters_check_harmless(target->pid, ht_remote_tid(remote), NULL)))
+        (!is_fork ||
+         ht_filters_check_harmless(target->pid, ht_remote_tid(remote), tracer->samples_cpu, NULL)))
         call_with_value(tracer, remote, tracer->detach_function);
 }
 
@@ -268,10 +271,12 @@ static G_NORETURN void run_tracer(Tracer *tracer, int channel)
     _exit(EXIT_SUCCESS);
 }
 
-bool ht_attach_prepare(HtAttach *attach, int pid, const char *setting, GError **error)
+bool ht_attach_prepare(HtAttach *attach, int pid, const char *setting, bool samples_cpu,
+                       GError **error)
 {
     g_autofree char *library = ht_find_library(error);
-    Tracer tracer = {.library = library, .value = setting + sizeof HT_VARIABLE};
+    Tracer tracer = {
+        .library = library, .value = setting + sizeof HT_VARIABLE, .samples_cpu = samples_cpu};
     if (!library)
         return false;
     if (!ht_target_examine(&tracer.target, pid, error) || !ht_filters_check_readable(pid, error)) {

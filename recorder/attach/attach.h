@@ -17,7 +17,8 @@ typedef struct {
 } HtAttach;
 
 /* `setting` is the run's NAME=VALUE. */
-bool ht_attach_prepare(HtAttach *attach, int pid, const char *setting, GError **error);
+bool ht_attach_prepare(HtAttach *attach, int pid, const char *setting, bool samples_cpu,
+                       GError **error);
 void ht_attach_begin(const HtAttach *attach);
 bool ht_attach_result(const HtAttach *attach, GError **error);
 void ht_attach_end(HtAttach *attach);

@@ -27,10 +27,12 @@
             }                                                                                      \
         }                                                                                          \
     }
-static const struct {
+typedef struct {
     const char *name;
     struct seccomp_data data;
-} calls[] = {
+} Call;
+
+static const Call calls[] = {
     CALL(openat, (uint32_t)AT_FDCWD, 0, O_RDONLY | O_CLOEXEC),
     CALL(read, 3),
     CALL(pread64, 3),
@@ -48,6 +50,7 @@ static const struct {
     CALL(munmap, 0),
     CALL(madvise, 0, 0, MADV_WIPEONFORK),
     CALL(madvise, 0, 0, MADV_DONTFORK),
+    CALL(madvise, 0, 0, MADV_DONTNEED),
     CALL(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC),
     CALL(connect, 3),
     CALL(getsockopt, 3, SOL_SOCKET, SO_PEERCRED),
@@ -62,6 +65,13 @@ static const struct {
     CALL(tgkill, 0),
     CALL(rt_sigprocmask, 0),
     CALL(sigaltstack, 0),
+};
+
+static const Call cpu_calls[] = {
+    CALL(timer_create, 0),    CALL(timer_settime, 0), CALL(timer_delete, 0),
+    CALL(clock_gettime, 0),   CALL(rt_sigaction, 0),  CALL(rt_sigreturn, 0),
+    CALL(rt_sigtimedwait, 0), CALL(getdents64, 3),    CALL(get_robust_list, 0),
+    CALL(nanosleep, 0),
 };
 
 static int count_filters(int tid)
@@ -101,7 +111,18 @@ static bool kills(uint32_t result)
            action != SECCOMP_RET_USER_NOTIF;
 }
 
-bool ht_filters_check_harmless(int pid, int tid, GError **error)
+/* Returns the name of the first call that a filter would kill for, or NULL. */
+static const char *find_fatal_call(const struct sock_filter *code, size_t length, const Call *list,
+                                   size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (kills(ht_bpf_run(code, length, &list[i].data)))
+            return list[i].name;
+    }
+    return NULL;
+}
+
+bool ht_filters_check_harmless(int pid, int tid, bool samples_cpu, GError **error)
 {
     int count = most_filters(pid);
     if (count <= count_filters(getpid()))
@@ -115,13 +136,18 @@ bool ht_filters_check_harmless(int pid, int tid, GError **error)
         long length = ptrace(PTRACE_SECCOMP_GET_FILTER, tid, index, code);
         if (length <= 0)
             return fail_to_read(error);
-        for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
-            if (kills(ht_bpf_run(code, (size_t)length, &calls[i].data)))
-                return ht_fail(error, HT_ERROR_FAILED,
-                               "its seccomp filter would kill it for the system call %s, which an "
-                               "attach needs; " START_IT_INSTEAD,
-                               calls[i].name);
-        }
+        const char *call = find_fatal_call(code, (size_t)length, calls, G_N_ELEMENTS(calls));
+        if (call)
+            return ht_fail(error, HT_ERROR_FAILED,
+                           "its seccomp filter would kill it for the system call %s, which an "
+                           "attach needs; " START_IT_INSTEAD,
+                           call);
+        call = find_fatal_call(code, (size_t)length, cpu_calls, G_N_ELEMENTS(cpu_calls));
+        if (call && samples_cpu)
+            return ht_fail(error, HT_ERROR_FAILED,
+                           "its seccomp filter would kill it for the system call %s, which --cpu "
+                           "needs; leave that option out",
+                           call);
     }
     return true;
 }

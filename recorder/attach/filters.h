@@ -11,4 +11,4 @@
 bool ht_filters_check_readable(int pid, GError **error);
 
 /* For a thread of it that ptrace has stopped. */
-bool ht_filters_check_harmless(int pid, int tid, GError **error);
+bool ht_filters_check_harmless(int pid, int tid, bool samples_cpu, GError **error);

@@ -103,7 +103,8 @@ static bool record_attached(HtRecorder *recorder, GError **error)
 {
     recorder->pid = recorder->options->pid;
     if (!ht_attach_prepare(&recorder->attach, recorder->pid,
-                           ht_listener_setting(recorder->listener), error))
+                           ht_listener_setting(recorder->listener), recorder->run.cpu_period,
+                           error))
         return false;
     g_autoptr(GString) name = ht_proc_read(recorder->pid, "comm");
     recorder->name = g_strchomp(name->str);

@@ -98,6 +98,9 @@ def test_an_attach_is_refused_if_a_filter_would_kill_for_it(programs):
         done = tool("-q", "-o", "run.db", "-p", server.pid, "--duration", "10ms", status=None)
         may_read_filters = os.geteuid() == 0 and process_status("self")["Seccomp"] == "0"
         assert done.returncode == 0 or ("read the filter" in done.stderr and not may_read_filters)
+    with serving(programs["sandboxed"], "timer_create", "wait") as server:
+        refusal = tool("--cpu", "-p", server.pid, status=125).stderr
+        assert ("timer_create, which --cpu needs" if may_read_filters else "read the filter") in refusal
 
 
 def test_an_exec_under_landlock_is_silent():

@@ -1,7 +1,7 @@
 /* sandboxed ALLOWED THEN: installs a filter that kills for any call but its own few. ALLOWED is
  * `least`, `threads`, `exec` or `strict`; or `socket`, for one that kills only for that, or
- * `reboot`. THEN is `exit`, `abort`, `wait` (it prints its pid and reads its input), or a program
- * to exec. */
+ * `reboot` or `timer_create`. THEN is `exit`, `abort`, `wait` (it prints its pid and reads its
+ * input), or a program to exec. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -38,9 +38,10 @@ static int confine(const char *allowed)
 {
     if (!strcmp(allowed, "strict"))
         return prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
-    int denied = !strcmp(allowed, "socket")   ? SYS_socket
-                 : !strcmp(allowed, "reboot") ? SYS_reboot
-                                              : 0;
+    int denied = !strcmp(allowed, "socket")         ? SYS_socket
+                 : !strcmp(allowed, "timer_create") ? SYS_timer_create
+                 : !strcmp(allowed, "reboot")       ? SYS_reboot
+                                                    : 0;
     add(&denied, denied != 0, SECCOMP_RET_KILL_PROCESS);
     add(least, COUNT(least), SECCOMP_RET_ALLOW);
     add(threads, strcmp(allowed, "least") ? COUNT(threads) : 0, SECCOMP_RET_ALLOW);
