@@ -11,6 +11,7 @@ wire = declare_dependency(include_directories: root_include,
 # It runs inside other people's programs: no sanitizer, no lazy binding (whose resolver needs
 # kilobytes of stack), and no compiler that turns a hook's body into a call of a hook.
 preload = shared_module('heaptrack-c-preload', wire_sources,
+  'cpu/freed_stacks.c',
   'cpu/place.c',
   'cpu/sample.c',
   'cpu/sampler.c',

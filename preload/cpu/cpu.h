@@ -35,17 +35,27 @@ void ht_cpu_heed_filter(void);
 /* sigaltstack for a process that is sampled. It never shows our stack. */
 int ht_cpu_sigaltstack(const stack_t *stack, stack_t *old);
 
-/* Where the program's signal stack begins while samples arrive on it; else 0. It is inverted, so
- * that no scan takes it for a pointer. */
-extern HT_THREAD_LOCAL uintptr_t ht_cpu_borrowed_stack;
-void ht_cpu_leave_borrowed_stack(void);
+/* Nonzero once samples have arrived on a signal stack of the program's. */
+extern _Atomic uint32_t ht_cpu_program_stacks;
 
-/* For memory that the thread is about to give back. Ruby, for one, frees a signal stack that is
- * still installed, which does no harm as long as no signal comes. */
-static inline void ht_cpu_before_release(const void *start, size_t length)
+/* Keeps samples off the signal stacks that begin in a range, or in a block. Without `usable_size`,
+ * only one at the block's start is found. The third is that function for the exported hooks. */
+void ht_cpu_leave_stacks_in(const void *start, size_t length);
+void ht_cpu_leave_stacks_in_block(void *block, size_t (*usable_size)(void *block, int flags));
+size_t ht_cpu_usable_size(void *block, int flags);
+
+/* For memory that is about to be freed, moved or unmapped. Ruby, for one, frees a signal stack that
+ * is still installed, which does no harm as long as no signal comes. */
+static inline void ht_cpu_before_unmap(const void *start, size_t length)
 {
-    if (HT_UNLIKELY(~ht_cpu_borrowed_stack - (uintptr_t)start < length))
-        ht_cpu_leave_borrowed_stack();
+    if (HT_UNLIKELY(ht_cpu_program_stacks))
+        ht_cpu_leave_stacks_in(start, length);
+}
+
+static inline void ht_cpu_before_free(void *block)
+{
+    if (HT_UNLIKELY(ht_cpu_program_stacks))
+        ht_cpu_leave_stacks_in_block(block, ht_cpu_usable_size);
 }
 
 /* Whether the program has had a signal stack so small that a sample must not interrupt a handler

@@ -38,7 +38,7 @@ HtSamplePlace ht_cpu_find_place(const HtStack *stack, bool in_hook, uint32_t *sk
     *skipped = 1;
     if (depth < 2)
         return HT_IN_PROGRAM;
-    if (is_ours(frames[depth - 2]))
+    if (is_ours(frames[depth - 2]) || ht_cpu_is_sizing)
         return HT_IN_HOOK;
     HtSamplePlace place = HT_IN_PROGRAM;
     bool is_innermost = true;

@@ -32,8 +32,8 @@ static bool emit_sample(HtThread *thread, void *const *frame, bool in_hook, uint
 static void take(HtThread *thread, HtSampler *sampler, void *const *frame, bool in_hook,
                  uint64_t now)
 {
-    if (!ht_session.paused && now > sampler->counted) {
-        uint64_t weight = now - sampler->counted;
+    uint64_t weight = ht_sampler_count_to(thread, sampler, now);
+    if (weight && !ht_session.paused) {
         if (is_crowded(thread) || !emit_sample(thread, frame, in_hook, weight)) {
             sampler->dropped += weight;
         } else {
@@ -41,7 +41,7 @@ static void take(HtThread *thread, HtSampler *sampler, void *const *frame, bool 
             ht_sampler_report_dropped(thread, sampler);
         }
     }
-    sampler->counted = ht_thread_clock(sampler->tid) ?: now;
+    ht_sampler_count_to(thread, sampler, ht_thread_clock(sampler->tid)); /* our own time */
 }
 
 void ht_cpu_on_sample(HtSampler *sampler, void *const *frame, ucontext_t *context)
@@ -55,15 +55,17 @@ void ht_cpu_on_sample(HtSampler *sampler, void *const *frame, ucontext_t *contex
         return;
     }
     uint64_t now = ht_thread_clock(sampler->tid);
+    sampler->is_in_handler = true;
     ht_sampler_adopt(sampler);
     bool in_hook = ht_local.busy;
     HtThread *thread = ht_image.requesting
                            ? NULL
                            : ht_enter_at_signal((void *)frame, is_crowded(ht_local.threads[0]));
-    if (!thread)
-        return;
-    take(thread, sampler, ht_switch_first_signal(frame), in_hook, now);
-    /* The kernel installs that stack as the handler returns. */
-    ht_signal_stack_review(thread, sampler, &context->uc_stack);
-    ht_leave();
+    if (thread) {
+        take(thread, sampler, ht_switch_first_signal(frame), in_hook, now);
+        /* The kernel installs that stack as the handler returns. */
+        ht_signal_stack_review(thread, sampler, &context->uc_stack);
+        ht_leave();
+    }
+    sampler->is_in_handler = false;
 }

@@ -32,11 +32,16 @@ static clockid_t clock_of(pid_t tid)
     return (clockid_t)(~(unsigned)tid << 3 | OF_THREAD | EXACT);
 }
 
-uint64_t ht_thread_clock(pid_t tid)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec time = {0};
-    HT_SYSTEM(clock_gettime, clock_of(tid), &time);
+    HT_SYSTEM(clock_gettime, clock, &time);
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+uint64_t ht_thread_clock(pid_t tid)
+{
+    return read_clock(clock_of(tid));
 }
 
 static uint64_t period(void)
@@ -61,6 +66,7 @@ void ht_sampler_run(const HtSampler *sampler, bool running)
 void ht_sampler_delete_timer(HtSampler *sampler)
 {
     int timer = atomic_exchange(&sampler->timer, 0);
+    ht_sampler_set_program_stack(sampler, NULL);
     if (timer && sampler->pid == ht_image.pid)
         ht_system_call_directly(SYS_timer_delete, timer - 1, 0, 0, 0, 0, 0);
 }
@@ -122,8 +128,10 @@ static HtSampler *take_unused(pid_t tid)
         pid_t owner = sampler->tid;
         if ((!owner ||
              (probes++ < PROBES && HT_SYSTEM(tgkill, ht_image.pid, owner, 0) == -ESRCH)) &&
-            atomic_compare_exchange_strong(&sampler->tid, &owner, tid))
+            atomic_compare_exchange_strong(&sampler->tid, &owner, tid)) {
+            sampler->freed_stack = 0;
             return sampler;
+        }
     }
     return NULL;
 }
@@ -147,6 +155,9 @@ HtSampler *ht_sampler_open(HtThread *writer, pid_t tid)
     sampler->tid = tid;
     sampler->pid = ht_image.pid;
     sampler->image = writer->image;
+    if (!writer->stream->cpu.counted)
+        atomic_compare_exchange_strong(&writer->stream->cpu.counted, &(uint64_t){0},
+                                       read_clock(CLOCK_PROCESS_CPUTIME_ID));
     sampler->counted = ht_thread_clock(tid);
     sampler->has_sample = sampler->is_reported = false;
     sampler->reason = HT_SAMPLED;
@@ -167,18 +178,36 @@ void ht_sampler_report_dropped(HtThread *writer, HtSampler *sampler)
     sampler->is_reported = true;
 }
 
+uint64_t ht_sampler_count_to(HtThread *writer, HtSampler *sampler, uint64_t now)
+{
+    uint64_t counted = sampler->counted;
+    if (now <= counted || !atomic_compare_exchange_strong(&sampler->counted, &counted, now))
+        return 0;
+    writer->stream->cpu.counted += now - counted;
+    return now - counted;
+}
+
+/* Why the time since the thread's last sample is in none; HT_SAMPLED if it goes to that sample. */
+static HtUnsampledReason explain(const HtSampler *sampler, uint64_t rest)
+{
+    if (sampler->reason)
+        return sampler->reason;
+    if (sampler->freed_stack)
+        return HT_UNSAMPLED_SIGNAL_STACK;
+    if (rest > period() + LONGEST_TICKS)
+        return HT_UNSAMPLED_NO_SIGNAL;
+    return sampler->has_sample ? HT_SAMPLED : HT_UNSAMPLED_BRIEF;
+}
+
 void ht_sampler_settle(HtThread *writer, HtSampler *sampler)
 {
     ht_sampler_report_dropped(writer, sampler);
-    uint64_t now = ht_thread_clock(sampler->tid), counted = sampler->counted;
-    if (sampler->image != writer->image || now <= counted ||
-        !atomic_compare_exchange_strong(&sampler->counted, &counted, now) || ht_session.paused)
+    if (sampler->image != writer->image)
         return;
-    uint64_t rest = now - counted;
-    HtUnsampledReason reason = sampler->reason
-                                   ?: rest > period() + LONGEST_TICKS ? HT_UNSAMPLED_NO_SIGNAL
-                                  : sampler->has_sample               ? HT_SAMPLED
-                                                                      : HT_UNSAMPLED_BRIEF;
+    uint64_t rest = ht_sampler_count_to(writer, sampler, ht_thread_clock(sampler->tid));
+    if (!rest || ht_session.paused)
+        return;
+    HtUnsampledReason reason = explain(sampler, rest);
     if (reason) {
         report(writer, reason, !sampler->is_reported, rest);
         sampler->is_reported = true;

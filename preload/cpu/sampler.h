@@ -5,8 +5,9 @@
 #include "preload/wire/cpu.h"
 
 enum {
-    HT_NANOSECONDS = 1000,       /* in a microsecond */
-    HT_SIGNAL_STACK = 256 << 10, /* the program's own handlers may ask for it too */
+    HT_NANOSECONDS = 1000,              /* in a microsecond */
+    HT_SIGNAL_STACK = 256 << 10,        /* the program's own handlers may ask for it too */
+    HT_SMALLEST_SIGNAL_STACK = 5 << 10, /* for a frame; the kernel accepts less, and then kills */
     HT_WORK_STACK = 64 << 10,
     HT_LARGEST_SIGNAL_FRAME = 16 << 10,
     HT_SIGNAL_MASK_SIZE = 8,
@@ -26,7 +27,10 @@ typedef struct HtSampler {
     HtUnsampledReason reason; /* why it is not sampled now */
     bool has_sample, is_reported;
     uint8_t destructor_calls;
+    _Atomic bool is_in_handler;
     void *signal_stack;
+    _Atomic uintptr_t *program_stack; /* its place in the table of freed_stacks.c, or NULL */
+    _Atomic uintptr_t freed_stack;    /* one that another thread has freed while it was installed */
     _Alignas(64) char moved_frame[HT_LARGEST_SIGNAL_FRAME];
 } HtSampler;
 
@@ -43,6 +47,9 @@ void ht_sampler_adopt(HtSampler *sampler);
 
 void ht_sampler_run(const HtSampler *sampler, bool running);
 void ht_sampler_delete_timer(HtSampler *sampler);
+
+/* Takes the thread's time up to `now` as dealt with. Returns how much that adds. */
+uint64_t ht_sampler_count_to(HtThread *writer, HtSampler *sampler, uint64_t now);
 
 /* Sends the time since the last sample, as that of the same place or as unsampled. `writer` is the
  * calling thread's, as everywhere here. */
@@ -65,6 +72,13 @@ bool ht_signal_stack_review(HtThread *writer, HtSampler *sampler, stack_t *stack
 
 /* The same for what the kernel says of the calling thread. */
 void ht_signal_stack_renew(HtThread *writer, HtSampler *sampler);
+
+/* Notes where the program's signal stack begins while samples arrive on it; NULL for none. Returns
+ * false if there is no room for that, and samples must stay off it. */
+bool ht_sampler_set_program_stack(HtSampler *sampler, const void *start);
+
+/* Whether the thread is asking its allocator for a block's size on our behalf. */
+extern HT_THREAD_LOCAL bool ht_cpu_is_sizing;
 
 /* Where the innermost frames of a sample's stack say that the thread is. Sets how many of them are
  * to be skipped. */

@@ -5,12 +5,10 @@
 #include "preload/wire/system.h"
 
 enum {
-    SMALLEST_STACK = 5 << 10, /* for a signal's frame; the kernel accepts less, and then kills */
-    SMALLEST_SHARED_STACK = 32 << 10,
+    SMALLEST_SHARED_STACK = 32 << 10
 };
 
 _Atomic bool ht_cpu_shields_handlers;
-HT_THREAD_LOCAL uintptr_t ht_cpu_borrowed_stack;
 
 static uint64_t *kernel_mask(struct sigaction *action)
 {
@@ -60,34 +58,23 @@ static void shield_handlers(void)
 /* A local array may go out of scope and stay installed, and its place be used by other frames. */
 static bool is_safe(const HtThread *writer, const stack_t *stack)
 {
-    return stack->ss_size >= SMALLEST_STACK && !ht_span_holds(writer->stack.own, stack->ss_sp);
+    return stack->ss_size >= HT_SMALLEST_SIGNAL_STACK &&
+           !ht_span_holds(writer->stack.own, stack->ss_sp);
 }
 
 bool ht_signal_stack_review(HtThread *writer, HtSampler *sampler, stack_t *stack)
 {
-    bool has_none = !stack->ss_size;
+    bool has_none = !stack->ss_size || (uintptr_t)stack->ss_sp == sampler->freed_stack;
     if (has_none)
         *stack = (stack_t){.ss_sp = sampler->signal_stack, .ss_size = HT_SIGNAL_STACK};
     else if (stack->ss_size < SMALLEST_SHARED_STACK)
         shield_handlers();
+    bool is_usable = sampler->timer && is_safe(writer, stack);
+    bool is_programs = is_usable && stack->ss_sp != sampler->signal_stack;
+    is_usable &= ht_sampler_set_program_stack(sampler, is_programs ? stack->ss_sp : NULL);
     if (sampler->timer)
-        ht_sampler_set_reason(writer, sampler,
-                              is_safe(writer, stack) ? HT_SAMPLED : HT_UNSAMPLED_SIGNAL_STACK);
-    bool borrows = sampler->timer && !sampler->reason && stack->ss_sp != sampler->signal_stack;
-    ht_cpu_borrowed_stack = borrows ? ~(uintptr_t)stack->ss_sp : 0;
+        ht_sampler_set_reason(writer, sampler, is_usable ? HT_SAMPLED : HT_UNSAMPLED_SIGNAL_STACK);
     return has_none;
-}
-
-void ht_cpu_leave_borrowed_stack(void)
-{
-    const HtSampler *sampler = ht_own_sampler;
-    stack_t stack = {0};
-    if (sampler && sampler->timer && HT_SYSTEM(sigaltstack, NULL, &stack) == 0 &&
-        (uintptr_t)stack.ss_sp == ~ht_cpu_borrowed_stack) {
-        stack = (stack_t){.ss_sp = sampler->signal_stack, .ss_size = HT_SIGNAL_STACK};
-        HT_SYSTEM(sigaltstack, &stack, NULL);
-    }
-    ht_cpu_borrowed_stack = 0;
 }
 
 void ht_signal_stack_renew(HtThread *writer, HtSampler *sampler)
@@ -110,6 +97,10 @@ int ht_cpu_sigaltstack(const stack_t *stack, stack_t *old)
     int result = ht_real.sigaltstack(stack, old);
     if (result == 0 && old && sampler && old->ss_sp == sampler->signal_stack)
         *old = (stack_t){.ss_flags = SS_DISABLE};
+    if (result == 0 && thread && sampler && sampler->freed_stack) {
+        ht_sampler_settle(thread, sampler);
+        sampler->freed_stack = 0;
+    }
     if (thread && sampler)
         ht_signal_stack_renew(thread, sampler);
     if (thread)

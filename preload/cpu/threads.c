@@ -35,7 +35,7 @@ static HT_THREAD_LOCAL bool is_borrowed;
 /* Only a frame of ours tells that a sample is in the allocator. */
 static void free_in_frame(void *block)
 {
-    ht_cpu_before_release(block, 1);
+    ht_cpu_before_free(block);
     ht_real.free(block);
     __asm__ volatile("");
 }
@@ -137,8 +137,7 @@ void ht_cpu_conclude(void)
     if (ht_own_sampler)
         ht_sampler_settle(thread, ht_own_sampler);
     /* An exec may fail, and be followed by another. */
-    static _Atomic uint32_t listed_image;
-    if (atomic_exchange(&listed_image, thread->image) != thread->image)
+    if (!atomic_exchange(&thread->stream->cpu.is_concluded, true))
         ht_tasks_visit(settle_listed, thread);
     ht_leave();
 }

@@ -129,7 +129,7 @@ HT_HOOK_INLINE void ht_release(HtEntry entry, void *block)
         ht_real.tail_free(block);
         return;
     }
-    ht_cpu_before_release(block, 1);
+    ht_cpu_before_free(block);
     HtThread *thread = ht_enter();
     if (HT_LIKELY(thread && block && !ht_option(HT_OPTION_CLEAR | HT_OPTION_SAMPLE))) {
         ht_emit_release(thread, HT_RECORD_FREE, block,
@@ -148,9 +148,6 @@ HT_HOOK_INLINE void ht_release(HtEntry entry, void *block)
     if (thread)
         ht_leave();
 }
-
-/* The usable size of what may be no block, without a read that its realloc would not make too. */
-size_t ht_suspect_usable_size(void *block);
 
 /* A resize is two records, since the allocator may give the old address to another thread before it
  * returns. This is the first; it returns where the new block's stale bytes will begin. */

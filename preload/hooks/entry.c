@@ -214,7 +214,6 @@ static void call_heap(HtThread *thread, HtCall *call, const HtEntryShape *shape)
         copy_text(thread, call, shape);
         return;
     case HT_ACTION_FREE:
-        ht_cpu_before_release(block, 1);
         if (block)
             ht_record_release(thread, HT_RECORD_FREE, shape->entry, block, call->frame);
         being_freed = block;
@@ -367,15 +366,27 @@ static inline bool frees_no_sample(const HtCall *call, const HtEntryShape *shape
 /* Only a frame of ours tells that a CPU sample is in the allocator. */
 static __attribute__((noinline)) void free_in_frame(HtCall *call, const void *block)
 {
-    ht_cpu_before_release(block, 1);
     being_freed = block;
     ht_call_forward(call);
     being_freed = NULL;
 }
 
+static __attribute__((noinline)) void leave_signal_stacks(const HtCall *call,
+                                                          const HtEntryShape *shape)
+{
+    if (shape->action != HT_ACTION_FREE && shape->action != HT_ACTION_RESIZE)
+        return;
+    void **place = (void **)argument(call, shape->place);
+    bool is_glibcs = call->entry->module == ht_known.libc && ht_known.allocator == ht_known.libc;
+    ht_cpu_leave_stacks_in_block(place ? *place : (void *)argument(call, shape->block),
+                                 is_glibcs ? ht_cpu_usable_size : call->entry->helper);
+}
+
 bool ht_entry_called(HtCall *call)
 {
     const HtEntryShape *shape = &call->entry->planned.shape;
+    if (HT_UNLIKELY(ht_cpu_program_stacks))
+        leave_signal_stacks(call, shape);
     if (HT_UNLIKELY(shape->flags & HT_SHAPE_POOL)) {
         call_pool(call, shape);
     } else if (HT_UNLIKELY(shape->action == HT_ACTION_CONTROL)) {

@@ -47,7 +47,7 @@ static void flush_streams(void)
     _IO_list_unlock();
 }
 
-static void scan_without_handlers(int status)
+void ht_exit_without_handlers(int status)
 {
     ht_cpu_conclude();
     ht_scan_at_exit(status, true);
@@ -158,5 +158,5 @@ static void before_quick_exit(int status)
     }
 DEFINE_EXIT(exit, exit, before_exit)
 DEFINE_EXIT(quick_exit, quick_exit, before_quick_exit)
-DEFINE_EXIT(_exit, _exit, scan_without_handlers)
-DEFINE_EXIT(_Exit, _exit, scan_without_handlers)
+DEFINE_EXIT(_exit, _exit, ht_exit_without_handlers)
+DEFINE_EXIT(_Exit, _exit, ht_exit_without_handlers)

@@ -37,20 +37,6 @@ void ht_clear_block(HtEntry entry, void *block, size_t offset, size_t size)
     ht_clear_bytes(block, offset, is_sized ? ht_real.malloc_usable_size(block) : size);
 }
 
-size_t ht_suspect_usable_size(void *block)
-{
-    enum {
-        IS_MAPPED = 2,
-        FLAGS = 7,
-    };
-    if (ht_known.allocator != ht_known.libc)
-        return ht_real.malloc_usable_size(block);
-    /* glibc's function would follow this size to the next chunk, and crash where realloc aborts. */
-    size_t header;
-    memcpy(&header, (size_t *)block - 1, sizeof header);
-    return (header & ~(size_t)FLAGS) - (header & IS_MAPPED ? 2 : 1) * sizeof header;
-}
-
 void ht_release_in_hook(void *block)
 {
     HtThread *thread = block ? ht_thread_in_hook() : NULL;
@@ -94,6 +80,7 @@ HT_EXPORT void *calloc(size_t count, size_t size)
 
 HT_HOOK_INLINE void *resize(HtEntry entry, void *block, size_t size)
 {
+    ht_cpu_before_free(block);
     if (ht_samples_lack(block))
         HT_RETURN_UNSAMPLED(size, ht_real.realloc(block, size));
     HtThread *thread = ht_enter();

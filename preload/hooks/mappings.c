@@ -70,7 +70,7 @@ static bool can_unmap(const void *start, size_t length)
 static void before_unmap(const void *start, size_t length, const void *caller)
 {
     ht_interpreters_note_unmapping();
-    ht_cpu_before_release(start, length);
+    ht_cpu_before_unmap(start, length);
     Mapper mapper = enter(caller);
     if (can_unmap(start, length))
         emit_range(mapper, HT_CONTROL_UNMAP, start, length);
@@ -114,6 +114,7 @@ HT_EXPORT void *mremap(void *start, size_t length, size_t new_length, int flags,
     ht_session_ensure();
     if (!can_unmap(start, length))
         return ht_real.mremap(start, length, new_length, flags, wanted);
+    ht_cpu_before_unmap(start, length);
     Mapper mapper = enter(__builtin_return_address(0));
     emit_range(mapper, HT_CONTROL_UNMAP, start, length);
     void *moved = ht_real.mremap(start, length, new_length, flags, wanted);

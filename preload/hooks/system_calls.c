@@ -1,9 +1,8 @@
 /* The two functions of libc that can make many kinds of system call. */
+#include "preload/hooks/exit.h"
 #include "preload/hooks/mappings.h"
 #include "preload/hooks/names.h"
 #include "preload/hooks/sandbox.h"
-#include "preload/hooks/signals.h"
-#include "preload/stream/scan.h"
 #include "preload/stream/session.h"
 
 #include <linux/seccomp.h>
@@ -60,9 +59,7 @@ long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
         return call_prctl(a, b, c, d, e);
     if (number == SYS_mmap || number == SYS_munmap)
         return ht_mappings_call(number, a, b, c, d, e, f, __builtin_return_address(0));
-    if (number == SYS_exit_group) {
-        ht_scan_at_exit((int)a, true);
-        ht_signals_die_if_due();
-    }
+    if (number == SYS_exit_group)
+        ht_exit_without_handlers((int)a);
     return ht_real.syscall(number, a, b, c, d, e, f);
 }

@@ -6,7 +6,6 @@
 #include "preload/unwind/stack.h"
 #include "preload/wire/system.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/single_threaded.h>
@@ -66,13 +65,10 @@ static bool take_stop_signal(void)
 
 /* A signal kills a thread that has no room for its frame, as on a tiny coroutine. The kernel tells
  * the stack pointer of a thread that waits: it is the last number but one. */
-static bool has_room(long folder, const char *tid)
+static bool has_room(const HtTask *task)
 {
-    char text[256] = "";
-    stpcpy(stpcpy(text, tid), "/syscall");
-    long file = HT_SYSTEM(openat, folder, text, O_RDONLY | O_CLOEXEC);
-    long length = HT_SYSTEM(read, file, text, sizeof text - 1);
-    HT_SYSTEM(close, file);
+    char text[HT_TASK_CALL_SIZE] = "";
+    long length = ht_task_read_call(task, text);
     uintptr_t last = 0, pointer = 0;
     for (long i = 0; i < length && text[0] != 'r' && text[i] != '\n'; i++) {
         if (text[i] == 'x') {
@@ -94,7 +90,7 @@ typedef struct {
 static void stop_thread(const HtTask *task, void *data)
 {
     Stopping *stopping = data;
-    if (task->tid != stopping->own_tid && has_room(task->folder, task->name))
+    if (task->tid != stopping->own_tid && has_room(task))
         stopping->sent |= HT_SYSTEM(tgkill, ht_image.pid, task->tid, HT_STOP_SIGNAL) == 0;
 }
 
@@ -117,29 +113,29 @@ static void *find_in_program(uint64_t in_executable, const char *name)
 typedef struct {
     const char *suppressions;
     bool turned_off;
-} Wishes;
+} LeakSettings;
 
-static Wishes ask_program(void)
+static LeakSettings ask_program(void)
 {
     /* They might allocate, while this very thread holds the allocator's lock. */
     if (ht_local.busy)
-        return (Wishes){0};
+        return (LeakSettings){0};
     const HtReply *reply = &ht_session.reply;
     const char *(*suppressions)(void) =
         find_in_program(reply->suppressions_function, "__lsan_default_suppressions");
     int (*is_turned_off)(void) =
         find_in_program(reply->turned_off_function, "__lsan_is_turned_off");
-    return (Wishes){suppressions && !ht_image.sent_suppressions ? suppressions() : NULL,
-                    is_turned_off && is_turned_off()};
+    return (LeakSettings){suppressions && !ht_image.sent_suppressions ? suppressions() : NULL,
+                          is_turned_off && is_turned_off()};
 }
 
 /* Gives the moment its time. `status` is that of an exit, and otherwise -1. */
-static void emit_last_records(const Wishes *wishes, int status)
+static void emit_last_records(const LeakSettings *settings, int status)
 {
     HtThread *thread = ht_enter();
     if (!thread)
         return;
-    const char *text = wishes->suppressions;
+    const char *text = settings->suppressions;
     if (text && !atomic_exchange(&ht_image.sent_suppressions, true)) {
         for (size_t left = strnlen(text, HT_SUPPRESSIONS_MAX), piece; left; left -= piece) {
             piece = left < HT_CONTROL_MAX_TEXT ? left : HT_CONTROL_MAX_TEXT;
@@ -181,7 +177,7 @@ static bool is_ending(const Occasion *occasion)
 }
 
 /* Returns whether the recorder has found leaks. */
-static bool request_and_wait(const Occasion *occasion, const Wishes *wishes)
+static bool request_and_wait(const Occasion *occasion, const LeakSettings *settings)
 {
     HtScanRequest *request = &ht_image.stream->scan;
     HtWaitingThread self = describe_self(occasion->context);
@@ -190,10 +186,10 @@ static bool request_and_wait(const Occasion *occasion, const Wishes *wishes)
         request->sent_stop_signal = request->takes_stop_signal && !occasion->spares_threads &&
                                     send_stop_signal((pid_t)self.tid);
     }
-    emit_last_records(wishes, occasion->status);
+    emit_last_records(settings, occasion->status);
     if (!occasion->context)
         ht_context_capture(&self.registers);
-    request->turned_off = wishes->turned_off;
+    request->turned_off = settings->turned_off;
     request->skips_handlers = occasion->skips_handlers;
     request->found_leaks = false;
     request->requester = (uintptr_t)&self;
@@ -208,16 +204,17 @@ static bool request_and_wait(const Occasion *occasion, const Wishes *wishes)
 /* Returns false if there was no scan. A process that is ending keeps its signals blocked. */
 static bool scan(const Occasion *occasion, bool *found_leaks)
 {
-    Wishes wishes = occasion->reason == HT_SCAN_BEFORE_EXIT ? (Wishes){0} : ask_program();
+    LeakSettings settings =
+        occasion->reason == HT_SCAN_BEFORE_EXIT ? (LeakSettings){0} : ask_program();
     /* A handler that ran now would change the memory under the scan. */
     uint64_t blocked = ~(UINT64_C(1) << (HT_STOP_SIGNAL - 1)), old = 0;
     bool masked = HT_SYSTEM(rt_sigprocmask, SIG_SETMASK, &blocked, &old, SIGNAL_MASK_SIZE) == 0;
     bool has_turn = take_turn();
     bool scans = has_turn && ht_scan_is_due();
     if (scans)
-        *found_leaks = request_and_wait(occasion, &wishes);
+        *found_leaks = request_and_wait(occasion, &settings);
     else
-        emit_last_records(&wishes, occasion->status);
+        emit_last_records(&settings, occasion->status);
     if (scans && is_ending(occasion))
         return true;
     if (has_turn) {

@@ -82,6 +82,20 @@ void ht_real_resolve(void)
     ht_real.clock = find_clock();
 }
 
+size_t ht_suspect_usable_size(void *block)
+{
+    enum {
+        IS_MAPPED = 2,
+        FLAGS = 7,
+    };
+    if (ht_known.allocator != ht_known.libc)
+        return ht_real.malloc_usable_size(block);
+    /* glibc's function would follow this size to the next chunk, and crash where realloc aborts. */
+    size_t header;
+    memcpy(&header, (size_t *)block - 1, sizeof header);
+    return (header & ~(size_t)FLAGS) - (header & IS_MAPPED ? 2 : 1) * sizeof header;
+}
+
 static _Atomic clockid_t clock_id = CLOCK_MONOTONIC;
 
 void ht_clock_use_coarse(void)

@@ -118,6 +118,9 @@ bool ht_is_operator(const char *name);
 /* Whether a name is such an operator, or looks like one of malloc's family. */
 bool ht_is_allocator_name(const char *name);
 
+/* The usable size of what may be no block, without a read that its realloc would not make too. */
+size_t ht_suspect_usable_size(void *block);
+
 /* CLOCK_MONOTONIC in microseconds. */
 uint64_t ht_clock(void);
 

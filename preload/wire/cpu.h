@@ -10,6 +10,14 @@
  * glibc lets no program block, catch or wait for it, so no program's signals are touched. */
 #define HT_SAMPLE_SIGNAL HT_STOP_SIGNAL
 
+/* In the stream's header. A process that is killed, or exits by a system call of its own as Go's
+ * do, cannot send the time since its threads' last samples. The recorder finds that as the rest of
+ * the process's CPU clock. */
+typedef struct {
+    _Atomic uint64_t counted; /* the nanoseconds of that clock that are dealt with; 0 at first */
+    _Atomic uint32_t is_concluded; /* the process has sent the rest itself */
+} HtCpuTotal;
+
 typedef enum {
     HT_SAMPLE_PLACE, /* an HtSamplePlace */
     HT_SAMPLE_MICROSECONDS,

@@ -4,6 +4,7 @@
  * A ring has one writer and one reader. The recorder trusts nothing that it reads here. */
 #pragma once
 
+#include "preload/wire/cpu.h"
 #include "preload/wire/entries.h"
 #include "preload/wire/googletest.h"
 #include "preload/wire/scan.h"
@@ -91,6 +92,7 @@ typedef struct {
     HT_CACHE_LINE _Atomic uint64_t sequence; /* the last number that a record was given */
     HT_CACHE_LINE _Atomic uint64_t stacks_verified, stacks_differing;
     _Atomic uint64_t dropped_samples; /* see stream/samples.h */
+    HtCpuTotal cpu;
     HT_CACHE_LINE HtEntryMailbox entries;
     HtGoogleTestMailbox googletests;
 } HtStreamHeader;

@@ -25,7 +25,8 @@ typedef enum {
     HT_THREAD_SIGNAL_STACK,
     HT_THREAD_SECCOMP,
     HT_THREAD_DROPPED,
-    HT_THREAD_UNSEEN, /* also read for a word that this version does not have */
+    HT_THREAD_CUT_OFF, /* the time since the last samples of all threads, which are not counted */
+    HT_THREAD_UNSEEN,  /* also read for a word that this version does not have */
     HT_UNSAMPLED_KIND_COUNT,
 } HtUnsampledKind;
 
@@ -33,6 +34,6 @@ typedef enum {
 static inline const char *ht_unsampled_kind_name(HtUnsampledKind kind)
 {
     static const char *const names[] = {"brief",   "no_signal", "no_timer", "signal_stack",
-                                        "seccomp", "dropped",   "unseen"};
+                                        "seccomp", "dropped",   "cut_off",  "unseen"};
     return names[kind];
 }

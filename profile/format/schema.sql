@@ -175,7 +175,7 @@ CREATE TABLE cpu_slices (       -- with --cpu: each origin's CPU time in a stret
 
 CREATE TABLE unsampled_threads (  -- with --cpu: the threads whose time is in no sample; since format 3
     process INTEGER NOT NULL REFERENCES processes,
-    reason TEXT NOT NULL,       -- brief, no_signal, no_timer, signal_stack, seccomp, dropped or unseen
+    reason TEXT NOT NULL,       -- brief, no_signal, no_timer, signal_stack, seccomp, dropped, cut_off or unseen
     threads INTEGER NOT NULL,
     cpu INTEGER NOT NULL,       -- as far as it is known
     UNIQUE (process, reason)

@@ -4,16 +4,17 @@
 #include "profile/base/text.h"
 
 enum {
-    LEAST_PERCENT_BRIEF = 2
+    LEAST_PERCENT = 2 /* for the kinds that most runs have a little of */
 };
 
 static const char *const reasons[HT_UNSAMPLED_KIND_COUNT] = {
     [HT_THREAD_BRIEF] = "too little for a sample",
     [HT_THREAD_NO_SIGNAL] = "as the timer's signal was blocked or taken",
     [HT_THREAD_NO_TIMER] = "for lack of a timer; raise 'ulimit -i'",
-    [HT_THREAD_SIGNAL_STACK] = "as the signal stack is too small, or a local array",
+    [HT_THREAD_SIGNAL_STACK] = "as the signal stack is too small, freed, or a local array",
     [HT_THREAD_SECCOMP] = "as a seccomp filter forbids it",
     [HT_THREAD_DROPPED] = "as the recorder had fallen behind",
+    [HT_THREAD_CUT_OFF] = "from the threads' last samples to a detach or an end without exit()",
     [HT_THREAD_UNSEEN] = "not started by the program's pthread_create",
 };
 
@@ -34,13 +35,19 @@ void ht_unsampled_describe(const HtRecording *recording, const HtCosts *costs, G
 {
     HtUnsampledSum sums[HT_UNSAMPLED_KIND_COUNT];
     ht_unsampled_sum(recording, NULL, sums);
-    if (sums[HT_THREAD_BRIEF].cpu < costs->totals[HT_COST_CPU] / 100 * LEAST_PERCENT_BRIEF ||
-        !costs->values[HT_COST_CPU])
-        sums[HT_THREAD_BRIEF] = (HtUnsampledSum){0};
+    uint64_t least = costs->totals[HT_COST_CPU] / 100 * LEAST_PERCENT;
     for (HtUnsampledKind kind = 0; kind < HT_UNSAMPLED_KIND_COUNT; kind++) {
         HtUnsampledSum sum = sums[kind];
-        if (!sum.threads && !sum.cpu)
+        bool is_usual = kind == HT_THREAD_BRIEF || kind == HT_THREAD_CUT_OFF;
+        if ((!sum.threads && !sum.cpu) ||
+            (is_usual && (sum.cpu < least || !costs->values[HT_COST_CPU])))
             continue;
+        if (kind == HT_THREAD_CUT_OFF) {
+            g_ptr_array_add(lines,
+                            g_strdup_printf("Not sampled: at least %s of CPU time, %s",
+                                            ht_format_duration(sum.cpu).text, reasons[kind]));
+            continue;
+        }
         /* A thread that is counted under one kind may have lost time to another. */
         g_autofree char *threads =
             ht_describe_count(UINT64_MAX, MAX(sum.threads, 1), "thread", "threads");

@@ -3,6 +3,8 @@
 
 #include "profile/format/cpu.h"
 
+#include <time.h>
+
 /* Microseconds. No thread runs for a day between two samples, so sums cannot wrap around. */
 #define LONGEST_SAMPLE (24 * G_TIME_SPAN_HOUR)
 
@@ -58,4 +60,23 @@ void ht_stream_add_unsampled(HtStream *stream, const HtRecord *record)
         return;
     }
     ht_writer_add_unsampled(stream->to.writer, stream->to.image, kinds[reason], threads, cpu);
+}
+
+/* The clock can be read until the process is reaped. */
+void ht_stream_poll_cpu(HtStream *stream)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (stream->reply.cpu_period && !stream->header->stop &&
+        clock_getcpuclockid(stream->to.pid, &clock) == 0 && clock_gettime(clock, &time) == 0)
+        stream->cpu_clock = (uint64_t)time.tv_sec * G_USEC_PER_SEC * 1000 + (uint64_t)time.tv_nsec;
+}
+
+void ht_stream_finish_cpu(HtStream *stream)
+{
+    const HtCpuTotal *total = &stream->header->cpu;
+    uint64_t counted = total->counted;
+    if (counted && counted < stream->cpu_clock && !total->is_concluded && !stream->abandoned)
+        ht_writer_add_unsampled(stream->to.writer, stream->to.image, HT_THREAD_CUT_OFF, 0,
+                                (stream->cpu_clock - counted) / 1000);
 }

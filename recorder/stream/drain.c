@@ -82,6 +82,7 @@ double ht_stream_poll(HtStream *stream)
         problem = "the recorder ran out of address space";
     if (stream->reply.sample_interval && !problem)
         count_dropped(stream, header->dropped_samples);
+    ht_stream_poll_cpu(stream);
     ht_stream_poll_generated_code(
         stream, stream->waiting->len ? next_of(stream->waiting->pdata[0]) - 1 : stream->watermark);
     stream->watermark = watermark;

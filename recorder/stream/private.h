@@ -29,6 +29,7 @@ struct HtStream {
     uint64_t time;
     uint64_t numbers_differing; /* stacks that --verify-stacks found under a wrong number */
     uint64_t dropped_samples;   /* that the writer has been told of */
+    uint64_t cpu_clock;         /* the process's, in nanoseconds, at the last poll */
     const char *problem, *unseen;
     const char *unseen_if_used; /* of an allocator that has not mapped a heap yet */
     bool abandoned, held;
@@ -47,6 +48,10 @@ void ht_stream_apply_control(HtStream *stream, HtThreadStream *thread, const HtR
 /* For HT_CONTROL_CPU and HT_CONTROL_UNSAMPLED. */
 void ht_stream_add_cpu(HtStream *stream, HtThreadStream *thread, const HtRecord *record);
 void ht_stream_add_unsampled(HtStream *stream, const HtRecord *record);
+
+/* For each poll, and for the finish. They do nothing without --cpu. */
+void ht_stream_poll_cpu(HtStream *stream);
+void ht_stream_finish_cpu(HtStream *stream);
 
 void ht_stream_set_call_stack(HtThreadStream *thread, const HtRecord *record);
 

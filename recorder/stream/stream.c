@@ -58,6 +58,7 @@ void ht_stream_connect(HtStream *stream, const HtStreamTarget *target, uint64_t 
 
 void ht_stream_finish(HtStream *stream)
 {
+    ht_stream_finish_cpu(stream);
     for (size_t i = 0; i < stream->threads->len; i++) {
         HtThreadStream *thread = stream->threads->pdata[i];
         ht_heap_undo_move(stream->to.heap, &thread->heap);

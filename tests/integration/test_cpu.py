@@ -161,6 +161,27 @@ def test_a_signal_stack_that_is_freed_is_no_longer_used(hazards, flags):
 
 
 @pytest.mark.unsanitized
+def test_a_signal_stack_that_a_linked_in_allocator_gets_back_is_no_longer_used():
+    program = build("cpu_hazards.c", "-l:libjemalloc_pic.a", "-lm")
+    assert cost_under(record(program, "freed_signal_stack", flags=FASTEST + ["--sample"]), "work", "cpu") > 0
+
+
+@pytest.mark.unsanitized
+def test_a_thread_whose_signal_stack_another_has_freed_is_not_sampled_until_it_has_a_new_one(hazards):
+    rows = report(record(hazards, "others_signal_stack", flags=FASTEST))["unsampled_threads"]
+    assert [row["threads"] for row in rows if row["reason"] == "signal_stack" and row["cpu"]] == [1]
+    assert cost_under("run.db", "work", "cpu") > 0
+
+
+@pytest.mark.unsanitized
+def test_the_time_before_an_exit_that_no_hook_sees_is_reported(hazards):
+    truth = int(tool("-q", "-o", "run.db", "--cpu", hazards, "raw_exit").stdout)
+    (time,) = [row["cpu"] for row in report("run.db")["unsampled_threads"] if row["reason"] == "cut_off"]
+    assert truth - ONE_SAMPLE < time < truth + 2 * ONE_SAMPLE
+    assert re.search(r"Not sampled: at least .* of CPU time", tool("report", "run.db").stdout)
+
+
+@pytest.mark.unsanitized
 def test_a_handler_that_is_about_to_begin_gets_no_time(hazards):
     found = sites(record(hazards, "own_thread_timer", flags=FASTEST))
     assert found["work"] > found["count_tick"]

@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +24,7 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -197,23 +200,75 @@ static void tiny_signal_stack(void)
     work();
 }
 
-/* Both stay installed. No part of the block may be written to once it is someone else's. */
+enum {
+    STACK_SIZE = 64 << 10
+};
+
+static char *install(char *start)
+{
+    REQUIRE(sigaltstack(&(stack_t){.ss_sp = start, .ss_size = STACK_SIZE}, NULL) == 0);
+    return start;
+}
+
+/* Blocks that have taken the place of a freed one, and must stay as they are. */
+static char *successors[4];
+
+static void take_place(size_t size)
+{
+    for (size_t i = 0; i < sizeof successors / sizeof *successors; i++)
+        successors[i] = memset(malloc(size), 1, size);
+}
+
+static void work_and_check(size_t size)
+{
+    work();
+    for (size_t i = 0; i < sizeof successors / sizeof *successors; i++) {
+        REQUIRE(!memchr(successors[i], 0, size));
+        free(successors[i]);
+    }
+}
+
+/* Each stays installed. No part of it may be written to once it is someone else's. */
 static void freed_signal_stack(void)
 {
-    enum {
-        SIZE = 64 << 10
-    };
-    given = (stack_t){.ss_sp = malloc(SIZE), .ss_size = SIZE};
-    REQUIRE(sigaltstack(&given, NULL) == 0);
-    free(given.ss_sp);
-    char *next = memset(malloc(SIZE), 1, SIZE);
-    work();
-    REQUIRE(!memchr(next, 0, SIZE));
-    free(next);
+    free(install(malloc(STACK_SIZE)));
+    take_place(STACK_SIZE);
+    work_and_check(STACK_SIZE);
 
-    given = guarded_stack(SIZE);
-    REQUIRE(sigaltstack(&given, NULL) == 0);
-    munmap(given.ss_sp, SIZE);
+    free(install((char *)malloc(STACK_SIZE + 4096) + 4096) - 4096);
+    take_place(STACK_SIZE + 4096);
+    work_and_check(STACK_SIZE + 4096);
+
+    void *moved = realloc(install(malloc(STACK_SIZE)), 1 << 24);
+    take_place(STACK_SIZE);
+    work_and_check(STACK_SIZE);
+    free(moved);
+
+    munmap(install(guarded_stack(STACK_SIZE).ss_sp), STACK_SIZE);
+    work();
+}
+
+static atomic_bool is_freed;
+
+static void *free_for_other(void *stack)
+{
+    free(stack);
+    take_place(STACK_SIZE);
+    is_freed = true;
+    return NULL;
+}
+
+/* Its owner is running at that moment. It is sampled again once it has a new one. */
+static void others_signal_stack(void)
+{
+    pthread_t thread;
+    mallopt(M_ARENA_MAX, 1);
+    pthread_create(&thread, NULL, free_for_other, install(malloc(STACK_SIZE)));
+    while (!is_freed)
+        continue;
+    pthread_join(thread, NULL);
+    work_and_check(STACK_SIZE);
+    install(guarded_stack(STACK_SIZE).ss_sp);
     work();
 }
 
@@ -364,6 +419,19 @@ static void blocks_by_system_call(void)
     work();
 }
 
+/* Ends as Go's programs do, and says how many microseconds no sample has. The recorder has looked
+ * at the process by the time that a child of it has joined. */
+static void raw_exit(void)
+{
+    clock_t start = clock();
+    blocks_by_system_call();
+    dprintf(STDOUT_FILENO, "%ld\n", clock() - start);
+    if (fork() == 0)
+        _exit(0);
+    wait(NULL);
+    __asm__ volatile("syscall" : : "a"(SYS_exit_group), "D"(0));
+}
+
 /* The signal is pending as the new program starts, which has no handler for it yet. */
 static void exec_with_pending(void)
 {
@@ -439,6 +507,7 @@ static const struct {
     MODE(signal_stack),
     MODE(tiny_signal_stack),
     MODE(freed_signal_stack),
+    MODE(others_signal_stack),
     MODE(own_thread_timer),
     MODE(polls),
     MODE(seems_to_restart),
@@ -452,6 +521,7 @@ static const struct {
     MODE(blocks_by_system_call),
     MODE(exec_with_pending),
     MODE(unblocks),
+    MODE(raw_exit),
     MODE(raw_thread),
     MODE(lose),
     MODE(leak_on_signal_stack),
