@@ -223,9 +223,10 @@ emit_otherwise(HtThread *thread, HtEntry entry, const void *block, size_t size, 
         emit_native(thread, entry, block, size, frame);
         return;
     }
-    HtMixedStack stack = ht_scripts_take_stack(thread, entry, frame);
-    if (HT_LIKELY(!stack.frames)) {
-        emit_repeat(thread, block, size, stack.number);
+    HtMixedStack stack;
+    uint32_t number = ht_scripts_take_stack(thread, entry, frame, &stack);
+    if (HT_LIKELY(number)) {
+        emit_repeat(thread, block, size, number);
         return;
     }
     if (HT_UNLIKELY(ht_option(HT_OPTION_VERIFY)))

@@ -24,7 +24,8 @@ typedef struct {
 
 #define NEVER UINT32_MAX
 
-/* What still holds of the last stack, if the next has at least so many outer native frames of it. */
+/* What still holds of the last stack, if the next has at least so many outer native frames of it.
+ */
 typedef struct {
     uint32_t running_from; /* a script is running */
     uint32_t native_from;  /* the rest is native, if the script frames have the same hash */
@@ -195,7 +196,8 @@ static const uintptr_t *mix(HtThread *thread)
     return mixer.next;
 }
 
-static HtMixedStack compare_with_last(HtThread *thread, const uintptr_t *frames)
+/* These two leave the stack in `sent`, and return how many of its frames were there already. */
+static uint32_t compare_with_last(HtThread *thread, const uintptr_t *frames)
 {
     HtThreadScripts *scripts = thread->scripts;
     uint32_t depth = (uint32_t)(&scripts->mixed[HT_WIRE_MAX_DEPTH] - frames), keep = 0;
@@ -204,12 +206,12 @@ static HtMixedStack compare_with_last(HtThread *thread, const uintptr_t *frames)
         keep++;
     memcpy(&scripts->sent[keep], &frames[keep], (depth - keep) * sizeof *frames);
     thread->mixed_depth = depth;
-    return (HtMixedStack){scripts->sent, depth, keep};
+    return keep;
 }
 
 /* Most new stacks are of native code that one line of a script has called, such as a parser. Those
  * cost only the frames that have changed. `same` is how many have not. */
-static HtMixedStack update_last(HtThread *thread, uint32_t same)
+static uint32_t update_last(HtThread *thread, uint32_t same)
 {
     HtThreadScripts *scripts = thread->scripts;
     const HtStack *native = &thread->stack;
@@ -220,7 +222,7 @@ static HtMixedStack update_last(HtThread *thread, uint32_t same)
     for (uint32_t level = same; level < native->depth; level++)
         scripts->sent[level + shift] = native->frames[level];
     thread->mixed_depth = native->depth + shift;
-    return (HtMixedStack){scripts->sent, thread->mixed_depth, same + shift};
+    return same + shift;
 }
 
 static inline void walk(HtThreadScripts *scripts, Relation relation)
@@ -248,8 +250,9 @@ static inline uint32_t second_number(uint64_t hash)
 }
 
 /* `native` is the stack cache's number; if there is one, the scripts have been walked. */
-static __attribute__((noinline)) HtMixedStack take_whole(HtThread *thread, void *const *hook_frame,
-                                                         uint32_t native, uint32_t found)
+static __attribute__((noinline)) void take_whole(HtThread *thread, void *const *hook_frame,
+                                                 uint32_t native, uint32_t found,
+                                                 HtMixedStack *stack)
 {
     HtThreadScripts *scripts = thread->scripts;
     uint32_t same = ht_unwind(&thread->stack, hook_frame);
@@ -265,19 +268,21 @@ static __attribute__((noinline)) HtMixedStack take_whole(HtThread *thread, void 
         scripts->class->complete(&scripts->stack);
     if (scripts->stack.count && thread->stack.frames[0] != HT_CUT_FRAME)
         scripts->natives[native].relation = RUNNING;
-    HtMixedStack stack = update_last(thread, same);
-    stack.number = found;
-    stack.has_number = found;
+    stack->keep = update_last(thread, same);
+    stack->frames = scripts->sent;
+    stack->depth = thread->mixed_depth;
+    stack->number = found;
+    stack->has_number = found;
     if (native && !found) {
         uint64_t hash = hash_pair(scripts, native);
         /* Taking turns lets two stacks that keep displacing each other settle. */
-        stack.number = ++scripts->serial % 2 ? first_number(hash) : second_number(hash);
-        scripts->numbered[stack.number] = hash;
+        stack->number = ++scripts->serial % 2 ? first_number(hash) : second_number(hash);
+        scripts->numbered[stack->number] = hash;
     }
-    return stack;
 }
 
-HtMixedStack ht_scripts_take_stack(HtThread *thread, HtEntry entry, void *const *hook_frame)
+uint32_t ht_scripts_take_stack(HtThread *thread, HtEntry entry, void *const *hook_frame,
+                               HtMixedStack *whole)
 {
     HtThreadScripts *scripts = thread->scripts;
     uint32_t native = ht_stack_cache_find(&thread->cache, hook_frame, entry), found = 0;
@@ -288,7 +293,8 @@ HtMixedStack ht_scripts_take_stack(HtThread *thread, HtEntry entry, void *const 
                 : scripts->numbered[second_number(hash)] == hash ? second_number(hash)
                                                                  : 0;
         if (HT_LIKELY(found && !ht_option(HT_OPTION_VERIFY)))
-            return (HtMixedStack){.number = found};
+            return found;
     }
-    return take_whole(thread, hook_frame, native, found);
+    take_whole(thread, hook_frame, native, found, whole);
+    return 0;
 }

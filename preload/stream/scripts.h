@@ -15,12 +15,13 @@ bool ht_scripts_begin(HtThread *thread);
 
 /* A stack to be sent. */
 typedef struct {
-    const uintptr_t *frames; /* outermost first; NULL if the number is all that is needed */
+    const uintptr_t *frames; /* outermost first */
     uint32_t depth, keep;
     uint32_t number; /* or 0 */
     bool has_number; /* as in HtChange */
 } HtMixedStack;
 
-/* Takes the stack of the hook's caller, and sends the descriptions of frames that are new. The
- * caller must send the result. */
-HtMixedStack ht_scripts_take_stack(HtThread *thread, HtEntry entry, void *const *hook_frame);
+/* Takes the stack of the hook's caller, and sends the descriptions of frames that are new. Returns
+ * the stack's number if that is all that is needed. Otherwise the caller must send `whole`. */
+uint32_t ht_scripts_take_stack(HtThread *thread, HtEntry entry, void *const *hook_frame,
+                               HtMixedStack *whole);

@@ -44,15 +44,19 @@ uint32_t ht_stack_cache_add(HtStackCache *cache, const HtStack *stack, void *con
     uint64_t *word = &cache->words[start];
     word[-2] = cache->missed.from;
     word[-1] = cache->missed.value;
+    outermost += outermost->slot == &ht_cut_slot;
+    /* The tests are gathered, which leaves the loop without a branch. */
+    uintptr_t offsets = 0, values = 0;
+    bool looks_like_end = false;
     while (read-- > outermost) {
-        if (read->slot == &ht_cut_slot)
-            continue;
         uintptr_t offset = ((uintptr_t)read->slot - (uintptr_t)slots) / sizeof *slots;
-        if (offset > UINT16_MAX || offset == HT_STACK_CACHE_END ||
-            read->value >> (64 - HT_STACK_CACHE_OFFSET_BITS))
-            return 0;
+        offsets |= offset;
+        values |= read->value;
+        looks_like_end |= offset == HT_STACK_CACHE_END;
         *word++ = (uint64_t)read->value << HT_STACK_CACHE_OFFSET_BITS | offset;
     }
+    if (offsets > UINT16_MAX || values >> (64 - HT_STACK_CACHE_OFFSET_BITS) || looks_like_end)
+        return 0;
     *word++ = ++cache->count << HT_STACK_CACHE_OFFSET_BITS | HT_STACK_CACHE_END;
     cache->used = (uint32_t)(word - cache->words);
     *ht_stack_cache_place(cache, cache->missed) = (uint16_t)start;

@@ -27,6 +27,13 @@ typedef struct {
     uintptr_t value; /* what was found there */
 } HtStackCacheKey;
 
+/* Two loads take fewer instructions than one whose parts are picked out. Only `volatile` keeps the
+ * compiler from merging them. */
+typedef union {
+    uint64_t all;
+    uint16_t offset;
+} HtStackCacheWord;
+
 /* A branch is its key, then a word for each read: the value, above the slot's offset in words from
  * the hook's frame. Its last word is the stack's number, with the offset HT_STACK_CACHE_END. That
  * is where the hook's return address lies, which no such number equals. */
@@ -61,15 +68,16 @@ static inline uint32_t ht_stack_cache_find(HtStackCache *cache, void *const *hoo
     const uintptr_t *slots = (const uintptr_t *)hook_frame;
     HtStackCacheKey key = {ht_hook_identity(hook_frame) << 8 | entry, slots[1]};
     for (size_t start; (start = *ht_stack_cache_place(cache, key));) {
-        const uint64_t *word = &cache->words[start];
+        const volatile HtStackCacheWord *word = (const HtStackCacheWord *)&cache->words[start];
 #pragma GCC unroll 4
-        for (; ht_slot_value(&slots[(uint16_t)*word]) == *word >> HT_STACK_CACHE_OFFSET_BITS;
+        for (; ht_slot_value(&slots[word->offset]) == word->all >> HT_STACK_CACHE_OFFSET_BITS;
              word++)
             continue;
-        if ((uint16_t)*word == HT_STACK_CACHE_END)
-            return (uint32_t)(*word >> HT_STACK_CACHE_OFFSET_BITS);
-        key = (HtStackCacheKey){(uintptr_t)(word - cache->words),
-                                ht_slot_value(&slots[(uint16_t)*word])};
+        size_t offset = word->offset;
+        if (offset == HT_STACK_CACHE_END)
+            return (uint32_t)(word->all >> HT_STACK_CACHE_OFFSET_BITS);
+        key = (HtStackCacheKey){(uintptr_t)((const uint64_t *)word - cache->words),
+                                ht_slot_value(&slots[offset])};
     }
     cache->missed = key;
     return 0;

@@ -48,6 +48,12 @@ void ht_pages_populate(void *memory, size_t size)
     madvise((char *)memory - before, before + size, MADV_POPULATE_WRITE);
 }
 
+void ht_pages_reuse_freed(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
+    mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE);
+}
+
 void ht_pages_return_promptly(void)
 {
     mallopt(M_MMAP_THRESHOLD, HUGE_PAGE / 2);

@@ -25,8 +25,12 @@ void *ht_pages_advise(void *memory, size_t size);
 /* Has the kernel provide the pages now, and not at their first use. */
 void ht_pages_populate(void *memory, size_t size);
 
-/* Makes malloc map each large array by itself from now on. It otherwise learns to keep freed ones,
- * in each thread's arena. */
+/* Makes malloc keep some megabytes of what is freed. It otherwise gives back the columns of each
+ * chunk of the log, and those of the next take the same page faults again. */
+void ht_pages_reuse_freed(void);
+
+/* Makes malloc map each large array by itself from now on. It otherwise keeps freed ones, in each
+ * thread's arena. */
 void ht_pages_return_promptly(void);
 
 /* g_new0() for an array by id that may have millions of entries, and is filled densely. */

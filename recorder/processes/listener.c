@@ -4,6 +4,7 @@
 #include "recorder/system/procfs.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -176,10 +177,16 @@ static int accept_one(HtListener *listener)
     return connection;
 }
 
+/* An accept that finds nobody has made a socket first, and so costs far more. */
+static bool has_client(const HtListener *listener)
+{
+    return poll(&(struct pollfd){listener->socket.file, POLLIN}, 1, 0) != 0;
+}
+
 /* A drain pass takes time for each process, so clients are not left to wait for the next one. */
 void ht_listener_accept(HtListener *listener)
 {
-    for (int connection; (connection = accept_one(listener)) >= 0;) {
+    for (int connection; has_client(listener) && (connection = accept_one(listener)) >= 0;) {
         listener->accepted[listener->accepted_count++] = connection;
         if (listener->accepted_count == CLIENTS_PER_PASS ||
             ht_descriptor_exceeds(connection, SHARE_FOR_BATCHES))

@@ -2,6 +2,7 @@
 #include "recorder/run/record.h"
 
 #include "profile/base/error.h"
+#include "profile/base/pages.h"
 #include "recorder/run/last_resort.h"
 #include "recorder/run/loop.h"
 #include "recorder/run/output.h"
@@ -54,6 +55,7 @@ static bool prepare_recorder(HtRecorder *recorder, GError **error)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    ht_pages_reuse_freed();
     /* Orphans stay our descendants: we learn how they end, and may still ptrace them. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     ht_launch_close_inherited(recorder->options->keeps_output);

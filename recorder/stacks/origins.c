@@ -5,7 +5,8 @@
 #include "profile/base/pages.h"
 
 enum {
-    FIRST_CAPACITY = 256
+    FIRST_CAPACITY = 256,
+    SMALL_CAPACITY = 4096, /* a short process is not worth mappings of its own */
 };
 
 typedef struct {
@@ -43,8 +44,17 @@ void ht_stack_decoder_number(HtStackDecoder *decoder, uint32_t number, uint32_t 
 
 static void allocate_slots(HtOrigins *origins, size_t capacity)
 {
-    origins->slots = ht_pages_grow(NULL, 0, capacity * sizeof(Slot));
+    origins->slots = capacity <= SMALL_CAPACITY ? g_new0(Slot, capacity)
+                                                : ht_pages_grow(NULL, 0, capacity * sizeof(Slot));
     origins->capacity = capacity;
+}
+
+static void free_slots(Slot *slots, size_t capacity)
+{
+    if (capacity <= SMALL_CAPACITY)
+        g_free(slots);
+    else
+        ht_pages_free(slots, capacity * sizeof *slots);
 }
 
 HtOrigins *ht_origins_new(HtWriter *writer, HtCodeMap *code)
@@ -57,7 +67,7 @@ HtOrigins *ht_origins_new(HtWriter *writer, HtCodeMap *code)
 
 void ht_origins_free(HtOrigins *origins)
 {
-    ht_pages_free(origins->slots, origins->capacity * sizeof(Slot));
+    free_slots(origins->slots, origins->capacity);
     g_clear_pointer(&origins->by_stack, g_hash_table_unref);
     g_hash_table_unref(origins->traits);
     g_free(origins);
@@ -99,7 +109,7 @@ static void grow(HtOrigins *origins)
         if (old[i].origin)
             *find_slot(origins, old[i].low, old[i].high) = old[i];
     }
-    ht_pages_free(old, old_capacity * sizeof *old);
+    free_slots(old, old_capacity);
 }
 
 static uint32_t add_frame(HtOrigins *origins, uint32_t parent, uint64_t address, unsigned entry)
@@ -210,7 +220,7 @@ void ht_origins_forget_addresses(HtOrigins *origins)
                                 GUINT_TO_POINTER(origin));
         }
     }
-    ht_pages_free(origins->slots, origins->capacity * sizeof(Slot));
+    free_slots(origins->slots, origins->capacity);
     allocate_slots(origins, FIRST_CAPACITY);
     origins->count = 0;
 }

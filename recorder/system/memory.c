@@ -50,19 +50,30 @@ static ssize_t read_some(HtMemory *memory, uint64_t address, void *buffer, size_
     return length;
 }
 
+/* Unwinding a stack goes to and fro between that, the code and the loader's data. */
+static const char *read_page(HtProcMemory *proc, uint64_t page)
+{
+    uint64_t *cached = proc->memory.cached_pages;
+    for (size_t i = 0; i < HT_CACHED_PAGES; i++) {
+        if (cached[i] == page)
+            return proc->pages[i];
+    }
+    size_t place = proc->oldest++ % HT_CACHED_PAGES;
+    bool read =
+        read_some(&proc->memory, page, proc->pages[place], HT_SMALLEST_PAGE) == HT_SMALLEST_PAGE;
+    cached[place] = read ? page : 0;
+    return read ? proc->pages[place] : NULL;
+}
+
 static bool read_exactly(HtMemory *memory, uint64_t address, void *buffer, size_t size)
 {
-    char *cache = ((HtProcMemory *)memory)->page;
     uint64_t page = address & -HT_SMALLEST_PAGE;
     if (!page || address - page + size > HT_SMALLEST_PAGE)
         return read_some(memory, address, buffer, size) == (ssize_t)size;
-    if (page != memory->cached_page) {
-        bool read = read_some(memory, page, cache, HT_SMALLEST_PAGE) == HT_SMALLEST_PAGE;
-        memory->cached_page = read ? page : 0;
-    }
-    if (memory->cached_page)
-        memcpy(buffer, cache + (address - page), size);
-    return memory->cached_page;
+    const char *bytes = read_page((HtProcMemory *)memory, page);
+    if (bytes)
+        memcpy(buffer, bytes + (address - page), size);
+    return bytes;
 }
 
 static void visit_all(HtMemory *memory, uint64_t start, uint64_t end, HtWordsVisitor *visit,

@@ -6,9 +6,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     HT_SMALLEST_PAGE = 4096,
+    HT_CACHED_PAGES = 8,
     HT_SMALLEST_SPARSE_VISIT = 32 << 10, /* a smaller one reads the untouched pages too */
 };
 
@@ -22,14 +24,14 @@ typedef struct HtMemory {
                   void *data);
     /* The bytes of the whole pages in [start, end) that are resident, anonymous, and not shared. */
     uint64_t (*count_private)(struct HtMemory *memory, uint64_t start, uint64_t end);
-    bool gone;            /* the process has ended meanwhile, so what was read is not all */
-    uint64_t cached_page; /* from which small reads are served; 0 for none */
+    bool gone; /* the process has ended meanwhile, so what was read is not all */
+    uint64_t cached_pages[HT_CACHED_PAGES]; /* from which small reads are served; 0 for none */
 } HtMemory;
 
 /* For when the process may have run since the last read. */
 static inline void ht_memory_forget(HtMemory *memory)
 {
-    memory->cached_page = 0;
+    memset(memory->cached_pages, 0, sizeof memory->cached_pages);
 }
 
 /* No program's addresses reach this. */
@@ -44,7 +46,8 @@ static inline bool ht_may_be_address(uint64_t value)
 typedef struct {
     HtMemory memory;
     int mem, pagemap; /* the caller's descriptors */
-    char page[HT_SMALLEST_PAGE];
+    size_t oldest;    /* of the cached pages */
+    char pages[HT_CACHED_PAGES][HT_SMALLEST_PAGE];
 } HtProcMemory;
 
 HtProcMemory ht_proc_memory(int mem, int pagemap);
