@@ -131,7 +131,7 @@ HT_HOOK_INLINE void ht_release(HtEntry entry, void *block)
     }
     ht_cpu_before_free(block);
     HtThread *thread = ht_enter();
-    if (HT_LIKELY(thread && block && !ht_option(HT_OPTION_CLEAR | HT_OPTION_SAMPLE))) {
+    if (HT_LIKELY(thread && block && !ht_is_sampling() && !ht_option(HT_OPTION_CLEAR))) {
         ht_emit_release(thread, HT_RECORD_FREE, block,
                         ht_release_word(entry, __builtin_return_address(0)));
         ht_real.free(block);

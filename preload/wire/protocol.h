@@ -104,7 +104,6 @@ enum {
     HT_OPTION_MAPPINGS = 1 << 5,
     HT_OPTION_TRACED = 1 << 6, /* by a debugger, which would see each fatal signal twice */
     HT_OPTION_INSPECT = 1 << 7,
-    HT_OPTION_SAMPLE = 1 << 8,
 };
 
 /* Comes with two descriptors, the stream's and the run's, unless `image` is 0: not recorded. */

@@ -160,11 +160,13 @@ static const struct {
     {MIMALLOC, "malloc_size", TELLS_SIZE},
     WITH_HEAP(MIMALLOC_ROWS, "", 0) WITH_HEAP(MIMALLOC_ROWS, "heap_", 1)};
 
-static bool matches(const char *pattern, const char *symbol)
+static bool matches(const char *pattern, const char *symbol, size_t symbol_length)
 {
     bool open_start = *pattern == '*';
+    if (!open_start && *pattern != *symbol)
+        return false;
     pattern += open_start;
-    size_t length = strcspn(pattern, "*"), symbol_length = strlen(symbol);
+    size_t length = (size_t)(strchrnul(pattern, '*') - pattern);
     if (symbol_length < length)
         return false;
     if (pattern[length])
@@ -175,8 +177,9 @@ static bool matches(const char *pattern, const char *symbol)
 
 bool ht_family_list_matches(const char *const patterns[HT_FAMILY_LIST], const char *symbol)
 {
+    size_t length = strlen(symbol);
     for (size_t i = 0; i < HT_FAMILY_LIST && patterns[i]; i++) {
-        if (matches(patterns[i], symbol))
+        if (matches(patterns[i], symbol, length))
             return true;
     }
     return false;
@@ -187,7 +190,7 @@ const HtEntryShape *ht_family_shape(const HtFamily *family, const char *name)
     for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
         if (*entries[i].name == *name &&
             (entries[i].family == ANY || &ht_families[entries[i].family] == family) &&
-            matches(entries[i].name, name)) {
+            matches(entries[i].name, name, strlen(name))) {
             /* glibc builds the rest on its malloc and realloc, whoever provides those. */
             const HtEntryShape *shape = &entries[i].shape;
             bool is_derived = shape->action == HT_ACTION_COPY_TEXT ||

@@ -143,7 +143,8 @@ static bool has_allocating_entry(const Planner *planner, const HtFamily *family)
     return false;
 }
 
-static void examine_family(Planner *planner, const HtFamily *family, bool has_markers)
+static void examine_family(Planner *planner, const HtFamily *family, bool has_markers,
+                           bool has_message)
 {
     const HtCodeSymbol *user =
         has_markers ? ht_add_family_extent(planner->file, family, planner->found, planner->plan)
@@ -162,8 +163,7 @@ static void examine_family(Planner *planner, const HtFamily *family, bool has_ma
                     "inlined or renamed; build the allocator without link-time optimisation, or as "
                     "a shared library",
                     planner->name, family->name);
-    if (family->message && !has_internals && !(allocates && has_own_names(planner, family)) &&
-        ht_code_file_has_string(planner->file, family->message + 1))
+    if (has_message && !has_internals && !(allocates && has_own_names(planner, family)))
         set_problem(planner, family,
                     "%s has %s linked in, but no symbols to find it by; install its debug "
                     "symbols, or record a build that is not stripped",
@@ -186,8 +186,13 @@ static void find_linked_in(Planner *planner)
             ht_add_entries_extent(planner->file, planner->found, planner->plan);
         }
     }
+    g_autofree const char **messages = g_new(const char *, ht_family_count);
     for (size_t i = 0; i < ht_family_count; i++)
-        examine_family(planner, &ht_families[i], has_markers[i]);
+        messages[i] = ht_families[i].message ? ht_families[i].message + 1 : NULL;
+    g_autofree bool *has_message = g_new0(bool, ht_family_count);
+    ht_code_file_find_strings(planner->file, messages, has_message, ht_family_count);
+    for (size_t i = 0; i < ht_family_count; i++)
+        examine_family(planner, &ht_families[i], has_markers[i], has_message[i]);
 }
 
 static void find_named(Planner *planner, GArray *specs)

@@ -127,7 +127,6 @@ static uint32_t options_for_programs(const HtRecordOptions *options)
 {
     return (options->children ? HT_OPTION_CHILDREN : 0) |
            (options->scan && !options->pid && !options->sample_interval ? HT_OPTION_SCAN : 0) |
-           (options->sample_interval ? HT_OPTION_SAMPLE : 0) |
            (options->inspect ? HT_OPTION_INSPECT : 0) | (options->clear ? HT_OPTION_CLEAR : 0) |
            (options->verify_stacks ? HT_OPTION_VERIFY : 0) |
            (options->paused ? HT_OPTION_PAUSED : 0) | (options->mappings ? HT_OPTION_MAPPINGS : 0);

@@ -49,16 +49,20 @@ static const char *section_name(Elf *elf, const GElf_Shdr *header)
 }
 
 /* By its name, unless that is NULL. */
-static Elf_Data *read_section(Elf *elf, const char *name, uint32_t type, GElf_Shdr *header)
+static Elf_Scn *find_section(Elf *elf, const char *name, uint32_t type, GElf_Shdr *header)
 {
     for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
         if (gelf_getshdr(section, header) &&
-            (name ? g_str_equal(section_name(elf, header), name) : header->sh_type == type)) {
-            Elf_Data *data = elf_getdata(section, NULL);
-            return data && data->d_buf ? data : NULL;
-        }
+            (name ? g_str_equal(section_name(elf, header), name) : header->sh_type == type))
+            return section;
     }
     return NULL;
+}
+
+static Elf_Data *read_section(Elf *elf, const char *name, uint32_t type, GElf_Shdr *header)
+{
+    Elf_Data *data = elf_getdata(find_section(elf, name, type, header), NULL);
+    return data && data->d_buf ? data : NULL;
 }
 
 static bool add_symbols(Elf *elf, uint32_t type, GArray *symbols)
@@ -148,12 +152,29 @@ uint64_t ht_code_file_slot_target(HtCodeFile *file, uint64_t slot)
     return 0;
 }
 
-bool ht_code_file_has_string(HtCodeFile *file, const char *text)
+/* In pieces, as a compiler's constants are tens of megabytes, and the program waits meanwhile. */
+void ht_code_file_find_strings(HtCodeFile *file, const char *const *texts, bool *found,
+                               size_t count)
 {
+    enum {
+        PIECE_SIZE = 64 << 10
+    };
     GElf_Shdr header;
-    const Elf_Data *constants = read_section(file->elf, ".rodata", 0, &header);
-    g_autoptr(GString) wanted = g_string_prepend_c(g_string_new(text), '\0');
-    return constants && memmem(constants->d_buf, constants->d_size, wanted->str, wanted->len);
+    if (!find_section(file->elf, ".rodata", 0, &header) || header.sh_type == SHT_NOBITS)
+        return;
+    g_autofree char *piece = g_malloc(PIECE_SIZE + HT_LONGEST_SOUGHT_STRING);
+    for (uint64_t done = 0; done < header.sh_size; done += PIECE_SIZE) {
+        ssize_t length = pread(file->file, piece,
+                               MIN(header.sh_size - done, PIECE_SIZE + HT_LONGEST_SOUGHT_STRING),
+                               (off_t)(header.sh_offset + done));
+        if (length <= 0)
+            return;
+        for (size_t i = 0; i < count; i++) {
+            char wanted[1 + HT_LONGEST_SOUGHT_STRING] = "";
+            g_strlcpy(wanted + 1, texts[i] ?: "", HT_LONGEST_SOUGHT_STRING);
+            found[i] |= texts[i] && memmem(piece, (size_t)length, wanted, 1 + strlen(wanted + 1));
+        }
+    }
 }
 
 typedef struct {

@@ -29,8 +29,13 @@ const GArray *ht_code_file_symbols(HtCodeFile *file);
 /* The module's own function that the loader fills a slot of the linkage table with; or 0. */
 uint64_t ht_code_file_slot_target(HtCodeFile *file, uint64_t slot);
 
-/* Whether one of its constant strings begins with `text`. */
-bool ht_code_file_has_string(HtCodeFile *file, const char *text);
+enum {
+    HT_LONGEST_SOUGHT_STRING = 64
+};
+
+/* Sets `found` for each text that one of its constant strings begins with. A text may be NULL. */
+void ht_code_file_find_strings(HtCodeFile *file, const char *const *texts, bool *found,
+                               size_t count);
 
 typedef enum {
     HT_INLINING_UNKNOWN,
