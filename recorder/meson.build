@@ -39,6 +39,7 @@ recorder_sources = files(
   'processes/listener.c',
   'processes/pending_forks.c',
   'processes/scan_job.c',
+  'processes/scan_steps.c',
   'processes/scan_turns.c',
   'processes/scanner.c',
   'processes/tracked.c',

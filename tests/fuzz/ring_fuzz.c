@@ -7,10 +7,27 @@ enum {
     SIZE = 8192
 };
 
+/* The fast reader must take what the general one would, and leave the decoder as that does. */
+static void compare_pairs(HtDecoder general)
+{
+    static HtRecord record;
+    HtDecoder fast = general;
+    HtPairReader reader = ht_decoder_begin_pairs(&fast, SIZE);
+    for (HtPair pair; ht_pair_peek(&reader, &pair); ht_pair_take(&reader, &pair)) {
+        record.stack_number = 0;
+        g_assert(ht_decoder_peek(&general) && ht_decoder_take(&general, &record));
+        g_assert(pair.kind == record.kind && pair.address == record.address);
+        g_assert(pair.size == record.size && pair.stack_number == record.stack_number);
+    }
+    ht_decoder_end_pairs(&fast, &reader);
+    g_assert(fast.tail == general.tail && fast.sequence == general.sequence);
+}
+
 static void read_all(HtDecoder *decoder)
 {
     static HtRecord record;
     for (uint32_t unread = ht_decoder_refresh(decoder); ht_decoder_peek(decoder);) {
+        compare_pairs(*decoder);
         uint64_t sequence = decoder->sequence;
         if (!ht_decoder_take(decoder, &record))
             break;

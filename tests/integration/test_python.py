@@ -103,6 +103,25 @@ def test_each_frame_stands_at_the_native_frame_that_runs_it(python, env):
 
 
 @every_python
+def test_a_native_recursion_keeps_the_script_frames_that_began_it(python, env):
+    Path("nested.py").write_text("import json\n"
+                                 "def load(text):\n    return json.loads(text)\n"
+                                 "def narrow():\n    load(TEXT)\n"
+                                 "def wide():\n    sorted([TEXT], key=load)\n"
+                                 f"TEXT = ('[\"' + 'x' * {FIRST_SIZE} + '\",') * 5 + '0' + ']' * 5\n"
+                                 "narrow(); wide(); narrow()")
+    recording = record(python, "nested.py", env={**env, "PYTHONMALLOC": "malloc"})
+    stacks = folded(recording, "allocations", "--interpreter-frames", "--min-size", str(FIRST_SIZE))
+    counts = collections.Counter()
+    for stack, count in stacks.items():
+        scripts = [name for name in stack if name in ("narrow", "wide", "load", "loads") or "JSONDecoder" in name]
+        if "loads" in scripts:
+            counts[(*scripts, stack[stack.index(scripts[-1]) + 1])] += count
+    inner = ("load", "loads", "JSONDecoder.decode", "JSONDecoder.raw_decode", "_PyEval_EvalFrameDefault")
+    assert counts == {("narrow", *inner): 10, ("wide", *inner): 5}
+
+
+@every_python
 def test_a_deep_stack_keeps_its_innermost_frames(python, env):
     _, ((_, deep, cut), (_, shallow, whole)) = record_points(python, "deep.py", env)
     assert (cut[0].function, scripted(cut), cut[-1].function) == ("take", deep[:MOST_FRAMES], "[stack cut]")

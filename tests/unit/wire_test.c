@@ -68,8 +68,9 @@ void ht_thread_forget_stacks(G_GNUC_UNUSED HtThread *thread)
     g_assert_not_reached();
 }
 
-HtMixedStack ht_scripts_take_stack(G_GNUC_UNUSED HtThread *thread, G_GNUC_UNUSED HtEntry entry,
-                                   G_GNUC_UNUSED void *const *hook_frame)
+uint32_t ht_scripts_take_stack(G_GNUC_UNUSED HtThread *thread, G_GNUC_UNUSED HtEntry entry,
+                               G_GNUC_UNUSED void *const *hook_frame,
+                               G_GNUC_UNUSED HtMixedStack *whole)
 {
     g_assert_not_reached();
 }
