@@ -268,7 +268,8 @@ def test_each_file_operation_fails_in_turn(flags, has_old, lasting, failing):
         found = read(output, flags)
         assert "brief" in found["command"] and (found["complete"] or done.returncode), number
         assert not found["complete"] or found["totals"] == totals, number
-        assert not has_old or found["totals"]["allocations"], number
+        # The old file stays until the first commit. On a busy machine, that may be due before the program allocates.
+        assert not has_old or found["totals"]["allocations"] or found["duration_us"] >= 250_000, number
 
 
 def test_each_file_operation_of_an_import_fails_in_turn(failing):
