@@ -1,22 +1,11 @@
 /* The one hook of all the entries that the recorder has found. Their shapes say what they do. */
-#include "preload/hooks/entry.h"
-
 #include "preload/cpu/cpu.h"
 #include "preload/hooks/allocation.h"
-#include "preload/linker/call.h"
-#include "preload/linker/entries.h"
+#include "preload/hooks/pools.h"
+#include "preload/linker/entry_table.h"
 
 #include <unwind.h>
 #include <wchar.h>
-
-enum {
-    LARGEST_POOL_CALL = 1 << 20 /* bytes of stack, from one of a pool's entries to another */
-};
-
-HT_THREAD_LOCAL const void *ht_pool_call;
-static HT_THREAD_LOCAL bool pool_call_moves;
-static _Atomic bool has_skipped_object;            /* during a pause */
-static HT_THREAD_LOCAL const void *pool_free_call; /* its frame; a stale one does no harm */
 
 /* What the entry that the thread is in frees. An entry that it passes that on to has no news. */
 static HT_THREAD_LOCAL const void *being_freed;
@@ -27,26 +16,16 @@ bool ht_entry_is_freeing(void)
     return being_freed;
 }
 
-static inline uintptr_t argument(const HtCall *call, unsigned number)
-{
-    return number ? call->arguments[number - 1] : 0;
-}
-
 /* SIZE_MAX for one that no allocator can give. */
 static inline size_t requested_size(const HtCall *call, const HtEntryShape *shape)
 {
-    size_t size = shape->size ? argument(call, shape->size) : shape->fixed_size;
-    if (shape->count && __builtin_mul_overflow(size, argument(call, shape->count), &size))
+    size_t size = shape->size ? ht_call_argument(call, shape->size) : shape->fixed_size;
+    if (shape->count && __builtin_mul_overflow(size, ht_call_argument(call, shape->count), &size))
         return SIZE_MAX;
     return size >> HT_SIZE_BITS ? SIZE_MAX : size;
 }
 
-/* An exception that passes through a frame calls its personality routine. These two stand in for a
- * compiler's cleanups, which would need libgcc. They are not static, or the linker may take
- * one for the other. */
-#define ON_UNWIND(routine) __asm__ volatile(".cfi_personality 0x1b, " #routine)
 _Unwind_Reason_Code ht_unwind_leave_hook(int version, _Unwind_Action actions);
-_Unwind_Reason_Code ht_unwind_leave_pool(int version, _Unwind_Action actions);
 
 __attribute__((used)) _Unwind_Reason_Code ht_unwind_leave_hook(__attribute__((unused)) int version,
                                                                _Unwind_Action actions)
@@ -66,31 +45,14 @@ __attribute__((used)) _Unwind_Reason_Code ht_unwind_leave_hook(__attribute__((un
     return _URC_CONTINUE_UNWIND;
 }
 
-__attribute__((used)) _Unwind_Reason_Code ht_unwind_leave_pool(__attribute__((unused)) int version,
-                                                               _Unwind_Action actions)
-{
-    if (actions & _UA_CLEANUP_PHASE)
-        ht_pool_call = NULL;
-    return _URC_CONTINUE_UNWIND;
-}
-
 static __attribute__((noinline)) void forward_in_hook(HtCall *call)
 {
-    ON_UNWIND(ht_unwind_leave_hook);
+    HT_ON_UNWIND(ht_unwind_leave_hook);
     const HtCall *interrupted = forwarded;
     forwarded = call;
     ht_call_forward(call);
     forwarded = interrupted;
     being_freed = NULL; /* which also keeps this frame, as the call is no tail call */
-}
-
-static __attribute__((noinline)) void forward_in_pool(HtCall *call, bool moves)
-{
-    ON_UNWIND(ht_unwind_leave_pool);
-    ht_pool_call = call->frame;
-    pool_call_moves = moves;
-    ht_call_forward(call);
-    ht_pool_call = NULL;
 }
 
 /* jemalloc's sallocx takes flags. */
@@ -104,14 +66,12 @@ static void acquire(HtThread *thread, const HtCall *call, void *block, size_t si
                     size_t stale_from)
 {
     const HtEntryShape *shape = &call->entry->planned.shape;
-    bool is_heaps = !(shape->flags & HT_SHAPE_POOL);
     /* To resize in place, as mi_expand does, is only an attempt. */
-    if (!block && is_heaps &&
-        (shape->action == HT_ACTION_ALLOCATE || !(shape->flags & HT_SHAPE_KEEP_CONTENTS)))
+    if (!block && (shape->action == HT_ACTION_ALLOCATE || !(shape->flags & HT_SHAPE_KEEP_CONTENTS)))
         ht_report_failure(thread, shape->entry, size, call->frame);
     if (!block || size == SIZE_MAX)
         return;
-    if (HT_UNLIKELY(ht_option(HT_OPTION_CLEAR)) && is_heaps)
+    if (HT_UNLIKELY(ht_option(HT_OPTION_CLEAR)))
         ht_suspects_note_block(block, ht_entry_form(shape->entry));
     if (HT_UNLIKELY(ht_option(HT_OPTION_CLEAR)) && stale_from != HT_IS_ZEROED &&
         !(shape->flags & HT_SHAPE_KEEP_CONTENTS)) {
@@ -124,7 +84,7 @@ static void acquire(HtThread *thread, const HtCall *call, void *block, size_t si
 /* Forwards the call, and returns the block that it gives. */
 static inline void *forward_for_block(HtCall *call, const HtEntryShape *shape)
 {
-    void **place = (void **)argument(call, shape->place);
+    void **place = (void **)ht_call_argument(call, shape->place);
     forward_in_hook(call);
     if (!shape->place)
         return (void *)call->result;
@@ -133,8 +93,8 @@ static inline void *forward_for_block(HtCall *call, const HtEntryShape *shape)
 
 static void resize(HtThread *thread, HtCall *call, const HtEntryShape *shape)
 {
-    void **place = (void **)argument(call, shape->place);
-    void *old = place ? *place : (void *)argument(call, shape->block);
+    void **place = (void **)ht_call_argument(call, shape->place);
+    void *old = place ? *place : (void *)ht_call_argument(call, shape->block);
     size_t size = requested_size(call, shape), stale_from = 0;
     /* To no bytes, it frees; an allocator that returns a block all the same has allocated. */
     bool moves = old && size && !(shape->flags & HT_SHAPE_FREES_ON_FAILURE);
@@ -155,8 +115,8 @@ static void resize(HtThread *thread, HtCall *call, const HtEntryShape *shape)
 
 static void extend(HtThread *thread, HtCall *call, const HtEntryShape *shape)
 {
-    void *block = (void *)argument(call, shape->block);
-    size_t size = argument(call, shape->size), extra = argument(call, shape->count);
+    void *block = (void *)ht_call_argument(call, shape->block);
+    size_t size = ht_call_argument(call, shape->size), extra = ht_call_argument(call, shape->count);
     size_t old_size = usable_size(call, block, 0);
     forward_in_hook(call);
     size_t new_size = call->result;
@@ -174,7 +134,7 @@ static size_t size_of_text(const HtEntryShape *shape, const void *text)
 
 static void copy_text(HtThread *thread, HtCall *call, const HtEntryShape *shape)
 {
-    bool has_buffer = argument(call, shape->block);
+    bool has_buffer = ht_call_argument(call, shape->block);
     void *copy = forward_for_block(call, shape);
     if (copy && !has_buffer)
         acquire(thread, call, copy, size_of_text(shape, copy), HT_IS_ZEROED);
@@ -193,7 +153,7 @@ static bool release_visited(__attribute__((unused)) const void *heap,
 
 static void call_heap(HtThread *thread, HtCall *call, const HtEntryShape *shape)
 {
-    void *block = (void *)argument(call, shape->block);
+    void *block = (void *)ht_call_argument(call, shape->block);
     /* Other allocators give one function several names, and let their own go with any. */
     if (call->entry->module != ht_known.libc)
         ht_session_excuse(HT_EXCUSE_MIXED_FORMS);
@@ -223,7 +183,7 @@ static void call_heap(HtThread *thread, HtCall *call, const HtEntryShape *shape)
         if (block && visit)
             visit(block, true, release_visited, thread);
         else if (block)
-            ht_entries_doubt(thread, call->entry, HT_DOUBT_HEAP);
+            ht_entry_table_doubt(thread, call->entry, HT_DOUBT_HEAP);
         break;
     }
     default:
@@ -232,83 +192,6 @@ static void call_heap(HtThread *thread, HtCall *call, const HtEntryShape *shape)
     forward_in_hook(call);
     if (shape->action == HT_ACTION_TELL_SIZE && block && ht_option(HT_OPTION_SCAN))
         HT_EMIT_NUMBERS(thread, HT_CONTROL_USABLE, (uintptr_t)block, call->result);
-}
-
-/* A pool's size or count. The upper half of an int's register holds anything, so a large value
- * cannot be trusted unless the description gives the type. */
-static size_t pool_number(const HtCall *call, unsigned number, unsigned width, bool *is_doubtful)
-{
-    size_t value = argument(call, number);
-    *is_doubtful |= width == HT_WIDTH_UNKNOWN && value > UINT32_MAX;
-    return width == HT_WIDTH_LONG ? value : (uint32_t)value;
-}
-
-static size_t pool_size(const HtCall *call, const HtEntryShape *shape, bool *is_doubtful)
-{
-    size_t size = shape->size ? pool_number(call, shape->size, shape->size_width, is_doubtful)
-                              : shape->fixed_size;
-    size_t count =
-        shape->count ? pool_number(call, shape->count, shape->count_width, is_doubtful) : 1;
-    return __builtin_mul_overflow(size, count, &size) || size >> HT_SIZE_BITS ? SIZE_MAX : size;
-}
-
-static bool is_inside(const HtCall *call, const void *frame)
-{
-    return frame && (uintptr_t)frame - (uintptr_t)call->frame - 1 < LARGEST_POOL_CALL;
-}
-
-/* The pool runs outside the hook, so that the heap's blocks which it is made of are recorded. Every
- * free is sent, as it may be of another object than an outer call's; the recorder ignores one of
- * an object that it does not have. */
-static __attribute__((noinline)) void call_pool(HtCall *call, const HtEntryShape *shape)
-{
-    void *old = (void *)argument(call, shape->block);
-    bool is_inner = is_inside(call, ht_pool_call), is_doubtful = false;
-    size_t size = pool_size(call, shape, &is_doubtful);
-    bool frees = shape->action == HT_ACTION_FREE || (size == 0 && !is_doubtful);
-    /* The recorder follows one move a thread. */
-    bool moves = old && !frees && !(is_inner && pool_call_moves);
-    /* As with realloc, another thread may get the old address before the call returns. */
-    HtThread *thread = moves || (old && frees) ? ht_enter() : NULL;
-    if (thread && ht_is_sampling()) {
-        if (frees)
-            ht_samples_free(thread, old, HT_MEMBER_OBJECT);
-        ht_leave();
-    } else if (thread) {
-        bool expects_object = !is_inner && !is_inside(call, pool_free_call) && !has_skipped_object;
-        HT_EMIT_NUMBERS(thread, frees ? HT_CONTROL_POOL_FREE : HT_CONTROL_POOL_MOVE, (uintptr_t)old,
-                        expects_object ? call->entry->planned.address : 0);
-        ht_leave();
-    }
-    /* A free that follows a long list by recursion has no stack to spare for our frames. */
-    if (is_inner ? !moves : shape->action == HT_ACTION_FREE && is_inside(call, pool_free_call)) {
-        ht_call_forward_afterwards(call);
-        return;
-    }
-    if (shape->action == HT_ACTION_FREE) {
-        pool_free_call = call->frame;
-        ht_call_forward(call);
-        pool_free_call = NULL;
-        return;
-    }
-    if (is_inner)
-        ht_call_forward(call);
-    else
-        forward_in_pool(call, moves);
-    thread = ht_enter();
-    if (!thread)
-        return;
-    if (moves && call->result && ht_is_sampling())
-        ht_samples_free(thread, old, HT_MEMBER_OBJECT);
-    else if (moves && call->result)
-        HT_EMIT_NUMBERS(thread, HT_CONTROL_POOL_MOVED, (uintptr_t)old);
-    if (call->result ? is_doubtful || size == SIZE_MAX : is_doubtful && old && size == 0)
-        ht_entries_doubt(thread, call->entry, HT_DOUBT_SIZE);
-    else if (ht_session.paused)
-        has_skipped_object = true;
-    else if (!is_inner)
-        acquire(thread, call, (void *)call->result, size, HT_IS_ZEROED);
-    ht_leave();
 }
 
 static bool empties_arena(const char *command)
@@ -325,21 +208,21 @@ static bool empties_arena(const char *command)
  * looked up counts too, since its number differs between versions. */
 static __attribute__((noinline)) void call_control(HtCall *call)
 {
-    const char *command = (const char *)argument(call, 1);
+    const char *command = (const char *)ht_call_argument(call, 1);
     ht_call_forward(call);
     HtThread *thread = (int)call->result ? NULL : ht_enter();
     if (!thread)
         return;
     if (empties_arena(command))
-        ht_entries_doubt(thread, call->entry, HT_DOUBT_ARENA);
+        ht_entry_table_doubt(thread, call->entry, HT_DOUBT_ARENA);
     ht_leave();
 }
 
 /* For a call that ht_enter() has turned down. */
 static __attribute__((noinline)) void call_unrecorded(HtCall *call, const HtEntryShape *shape)
 {
-    void *old = (void *)argument(call, shape->block);
-    void **place = (void **)argument(call, shape->place);
+    void *old = (void *)ht_call_argument(call, shape->block);
+    void **place = (void **)ht_call_argument(call, shape->place);
     size_t size = requested_size(call, shape);
     if (shape->action == HT_ACTION_RESIZE ||
         (shape->action == HT_ACTION_FREE && old != being_freed))
@@ -360,7 +243,7 @@ static inline bool frees_no_sample(const HtCall *call, const HtEntryShape *shape
 {
     return shape->action == HT_ACTION_ALLOCATE ||
            (shape->action == HT_ACTION_RESIZE && !shape->place &&
-            ht_samples_lack((void *)argument(call, shape->block)));
+            ht_samples_lack((void *)ht_call_argument(call, shape->block)));
 }
 
 /* Only a frame of ours tells that a CPU sample is in the allocator. */
@@ -376,9 +259,9 @@ static __attribute__((noinline)) void leave_signal_stacks(const HtCall *call,
 {
     if (shape->action != HT_ACTION_FREE && shape->action != HT_ACTION_RESIZE)
         return;
-    void **place = (void **)argument(call, shape->place);
+    void **place = (void **)ht_call_argument(call, shape->place);
     bool is_glibcs = call->entry->module == ht_known.libc && ht_known.allocator == ht_known.libc;
-    ht_cpu_leave_stacks_in_block(place ? *place : (void *)argument(call, shape->block),
+    ht_cpu_leave_stacks_in_block(place ? *place : (void *)ht_call_argument(call, shape->block),
                                  is_glibcs ? ht_cpu_usable_size : call->entry->helper);
 }
 
@@ -388,13 +271,13 @@ bool ht_entry_called(HtCall *call)
     if (HT_UNLIKELY(ht_cpu_program_stacks))
         leave_signal_stacks(call, shape);
     if (HT_UNLIKELY(shape->flags & HT_SHAPE_POOL)) {
-        call_pool(call, shape);
+        ht_pool_called(call);
     } else if (HT_UNLIKELY(shape->action == HT_ACTION_CONTROL)) {
         call_control(call);
     } else if (shape->action == HT_ACTION_FREE &&
-               ht_samples_lack((void *)argument(call, shape->block))) {
+               ht_samples_lack((void *)ht_call_argument(call, shape->block))) {
         if (HT_UNLIKELY(ht_cpu_is_sampled()))
-            free_in_frame(call, (void *)argument(call, shape->block));
+            free_in_frame(call, (void *)ht_call_argument(call, shape->block));
         else
             ht_call_forward_afterwards(call);
     } else if (ht_is_sampling() && frees_no_sample(call, shape) &&

@@ -1,6 +1,6 @@
 /* Notices a signal handler that may be jumping out of a hook, which will then never end. */
 #include "preload/cpu/cpu.h"
-#include "preload/hooks/entry.h"
+#include "preload/hooks/pools.h"
 #include "preload/stream/thread.h"
 
 /* Under other names, so that they are plain jumps that leave no frame. */

@@ -9,6 +9,8 @@
 
 #include "preload/linker/binding.h"
 #include "preload/linker/entries.h"
+#include "preload/linker/entry_table.h"
+#include "preload/linker/namespaces.h"
 #include "preload/stream/emit.h"
 #include "preload/stream/modules.h"
 #include "preload/system/restore.h"
@@ -134,11 +136,11 @@ void ht_loader_frees(const void *block)
 {
     if (block == ht_known.last_bound)
         ht_known.last_bound = ht_known.last_bound->l_prev;
-    ht_entries_forget(block);
+    ht_entry_table_forget(block);
     HtThread *thread = ht_enter();
     if (thread) {
         ht_modules_forget(thread, block);
-        ht_entries_check_namespaces(thread);
+        ht_namespaces_check(thread);
     }
     /* libc also loads modules by itself, which matters only where they need patching. */
     bool by_program = is_loading();

@@ -38,6 +38,17 @@ typedef struct {
     const HtHookedEntry *entry;
 } HtCall;
 
+/* Arguments are counted from 1, and the number 0 gives 0. */
+static inline uintptr_t ht_call_argument(const HtCall *call, unsigned number)
+{
+    return number ? call->arguments[number - 1] : 0;
+}
+
+/* Gives the calling function a personality routine, which an exception calls as it passes through.
+ * A compiler's cleanups would need libgcc. The routine must not be static, or the linker may take
+ * one for another. */
+#define HT_ON_UNWIND(routine) __asm__ volatile(".cfi_personality 0x1b, " #routine)
+
 /* The hook, which hooks/entry.c defines. Returns whether the stack that it used must be zeroed. */
 bool ht_entry_called(HtCall *call);
 

@@ -6,7 +6,6 @@
  * module's constructors, or from the recorder in a process that it attaches to. */
 #pragma once
 
-#include "preload/linker/call.h"
 #include "preload/stream/thread.h"
 
 /* Announces the modules from `first` on, and hooks their entries. `untouched` says that none of
@@ -19,12 +18,3 @@ void ht_entries_prepare_all(HtThread *thread);
 
 /* For before the program looks into libc's own symbols, and so past the exported hooks. */
 void ht_entries_hook_libc(void);
-
-/* For a call that cannot be recorded rightly. It makes the recording incomplete. */
-void ht_entries_doubt(HtThread *thread, const HtHookedEntry *entry, HtUnhooked why);
-
-/* Makes the recording incomplete if dlmopen has loaded modules where no hook reaches. */
-void ht_entries_check_namespaces(HtThread *thread);
-
-/* If `block` is the link map of a module with hooked entries, that has been unloaded. */
-void ht_entries_forget(const void *block);

@@ -91,37 +91,29 @@ static void announce_interpreter(HtThread *thread, const HtLinkMap *module, HtSp
 
 void ht_modules_announce_only(HtThread *thread, const HtLinkMap *module)
 {
-    const ElfW(Phdr) *segments;
-    size_t count = ht_linkage_segments(module, &segments);
-    uintptr_t start = UINTPTR_MAX, end = 0;
+    HtSpan span = ht_linkage_span(module);
+    if (!span.size)
+        return;
     const void *id = "";
     size_t id_length = 0;
-    for (const ElfW(Phdr) *segment = segments; count--; segment++) {
-        uintptr_t address = module->l_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD) {
-            start = address < start ? address : start;
-            end = address + segment->p_memsz;
-        } else if (segment->p_type == PT_NOTE && !id_length) {
+    const ElfW(Phdr) *segment;
+    for (size_t count = ht_linkage_segments(module, &segment); count-- && !id_length; segment++) {
+        if (segment->p_type == PT_NOTE)
             id_length = find_build_id(module, segment, &id);
-        }
     }
-    if (start >= end)
-        return;
 
     size_t path_length = strnlen(module->l_name, HT_CONTROL_MAX_TEXT - MAX_BUILD_ID);
     char text[id_length + path_length + 1];
     memcpy(mempcpy(text, id, id_length), module->l_name, path_length);
     uint64_t fields[HT_MODULE_FIELDS] = {
-        [HT_MODULE_START] = start,
-        [HT_MODULE_END] = end,
-        [HT_MODULE_BASE] = module->l_addr,
-        [HT_MODULE_ROLES] = roles_of(module),
+        [HT_MODULE_START] = span.start,          [HT_MODULE_END] = span.start + span.size,
+        [HT_MODULE_BASE] = module->l_addr,       [HT_MODULE_ROLES] = roles_of(module),
         [HT_MODULE_BUILD_ID_LENGTH] = id_length,
     };
     ht_emit_control(thread, HT_CONTROL_MODULE, fields, HT_MODULE_FIELDS, text,
                     id_length + path_length);
-    remember(module, (HtSpan){start, end - start});
-    announce_interpreter(thread, module, (HtSpan){start, end - start});
+    remember(module, span);
+    announce_interpreter(thread, module, span);
 }
 
 void ht_modules_announce(HtThread *thread, const HtLinkMap *module)

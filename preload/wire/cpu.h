@@ -22,7 +22,6 @@ typedef enum {
     HT_SAMPLE_PLACE, /* an HtSamplePlace */
     HT_SAMPLE_MICROSECONDS,
     HT_SAMPLE_SKIPPED_FRAMES, /* the innermost ones, which are no part of its stack */
-    HT_SAMPLE_FIELDS,
 } HtSampleField;
 
 typedef enum {

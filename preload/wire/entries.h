@@ -19,7 +19,6 @@ typedef enum {
     HT_ACTION_FREE_HEAP, /* mimalloc's mi_heap_destroy; the heap is in `block` */
     HT_ACTION_TELL_SIZE,
     HT_ACTION_CONTROL, /* jemalloc's mallctl; its first argument is the name of a command */
-    HT_ACTION_COUNT,
 } HtEntryAction;
 
 enum {
