@@ -5,8 +5,6 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <unistd.h>
 
 struct HtCodeFile {
@@ -20,8 +18,7 @@ struct HtCodeFile {
 
 HtCodeFile *ht_code_file_open(int file, const char *path)
 {
-    elf_version(EV_CURRENT);
-    Elf *elf = file < 0 ? NULL : elf_begin(file, ELF_C_READ, NULL);
+    Elf *elf = ht_elf_open(file);
     if (!elf)
         return NULL;
     return g_memdup2(&(HtCodeFile){file, -1, path, elf}, sizeof(HtCodeFile));
@@ -41,34 +38,10 @@ void ht_code_file_close(HtCodeFile *file)
     g_free(file);
 }
 
-static const char *section_name(Elf *elf, const GElf_Shdr *header)
-{
-    size_t names;
-    return (elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL)
-               ?: "";
-}
-
-/* By its name, unless that is NULL. */
-static Elf_Scn *find_section(Elf *elf, const char *name, uint32_t type, GElf_Shdr *header)
-{
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
-        if (gelf_getshdr(section, header) &&
-            (name ? g_str_equal(section_name(elf, header), name) : header->sh_type == type))
-            return section;
-    }
-    return NULL;
-}
-
-static Elf_Data *read_section(Elf *elf, const char *name, uint32_t type, GElf_Shdr *header)
-{
-    Elf_Data *data = elf_getdata(find_section(elf, name, type, header), NULL);
-    return data && data->d_buf ? data : NULL;
-}
-
 static bool add_symbols(Elf *elf, uint32_t type, GArray *symbols)
 {
     GElf_Shdr header;
-    Elf_Data *table = read_section(elf, NULL, type, &header);
+    Elf_Data *table = ht_elf_read_section(elf, NULL, type, &header);
     GElf_Sym symbol;
     for (int i = 1; table && gelf_getsym(table, i, &symbol); i++) {
         int kind = GELF_ST_TYPE(symbol.st_info);
@@ -102,23 +75,21 @@ const GArray *ht_code_file_dynamic_symbols(HtCodeFile *file)
 static Elf *debug_elf(HtCodeFile *file)
 {
     g_autofree char *id = file->debug_elf ? NULL : ht_elf_build_id(file->file);
-    if (!id || strlen(id) <= 2)
+    if (!id)
         return file->debug_elf;
     const char *link = dwelf_elf_gnu_debuglink(file->elf, &(GElf_Word){0}) ?: "";
     g_autofree char *folder = g_path_get_dirname(file->path);
     char *paths[] = {
-        g_strdup_printf(HT_SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2),
+        ht_debug_file_path("", id),
         g_build_filename(folder, link, NULL),
         g_build_filename(folder, ".debug", link, NULL),
         g_build_filename(HT_SYSTEM_DEBUG_FOLDER, folder, link, NULL),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(paths); g_free(paths[i++])) {
-        if (file->debug_elf || !g_file_test(paths[i], G_FILE_TEST_IS_REGULAR))
-            continue;
-        int candidate = open(paths[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        int candidate = file->debug_elf ? -1 : ht_open_regular(paths[i]);
         g_autofree char *its_id = ht_elf_build_id(candidate);
         if (g_strcmp0(id, its_id) == 0 && ht_elf_contents(candidate).symbols != HT_ELF_STRIPPED)
-            file->debug_elf = elf_begin(file->debug_file = candidate, ELF_C_READ, NULL);
+            file->debug_elf = ht_elf_open(file->debug_file = candidate);
         else if (candidate >= 0)
             close(candidate);
     }
@@ -137,11 +108,10 @@ const GArray *ht_code_file_symbols(HtCodeFile *file)
 
 uint64_t ht_code_file_slot_target(HtCodeFile *file, uint64_t slot)
 {
-    GElf_Shdr header;
-    Elf_Data *symbols = read_section(file->elf, NULL, SHT_DYNSYM, &header);
+    Elf_Data *symbols = ht_elf_read_section(file->elf, NULL, SHT_DYNSYM, NULL);
     static const char *const tables[] = {".rela.plt", ".rela.dyn"};
     for (size_t i = 0; symbols && i < G_N_ELEMENTS(tables); i++) {
-        Elf_Data *table = read_section(file->elf, tables[i], 0, &header);
+        Elf_Data *table = ht_elf_read_section(file->elf, tables[i], 0, NULL);
         GElf_Rela row;
         GElf_Sym symbol;
         for (int j = 0; table && gelf_getrela(table, j, &row); j++) {
@@ -159,8 +129,8 @@ void ht_code_file_find_strings(HtCodeFile *file, const char *const *texts, bool 
     enum {
         PIECE_SIZE = 64 << 10
     };
-    GElf_Shdr header;
-    if (!find_section(file->elf, ".rodata", 0, &header) || header.sh_type == SHT_NOBITS)
+    GElf_Shdr header = ht_elf_find_section(file->elf, ".rodata", 0).header;
+    if (header.sh_type == SHT_NOBITS)
         return;
     g_autofree char *piece = g_malloc(PIECE_SIZE + HT_LONGEST_SOUGHT_STRING);
     for (uint64_t done = 0; done < header.sh_size; done += PIECE_SIZE) {
@@ -224,28 +194,6 @@ HtSignature ht_code_file_signature(HtCodeFile *file, uint64_t function)
     return find_function(file, function, &found) ? ht_signature_of(&found) : (HtSignature){0};
 }
 
-/* The index of the unwind tables lists the functions of a stripped file too. */
-static void add_unwound_functions(Elf *elf, GArray *starts)
-{
-    struct {
-        uint8_t version, pointer_coding, count_coding, table_coding;
-        int32_t pointer;
-        uint32_t count;
-    } index;
-    int32_t row[2];
-    GElf_Shdr header;
-    const Elf_Data *data = read_section(elf, ".eh_frame_hdr", 0, &header);
-    if (!data || data->d_size < sizeof index)
-        return;
-    memcpy(&index, data->d_buf, sizeof index);
-    if (index.table_coding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
-        return;
-    for (size_t i = 0; i < MIN(index.count, (data->d_size - sizeof index) / sizeof row); i++) {
-        memcpy(row, (const char *)data->d_buf + sizeof index + i * sizeof row, sizeof row);
-        g_array_append_vals(starts, &(uint64_t){header.sh_addr + (uint64_t)row[0]}, 1);
-    }
-}
-
 static int compare_addresses(const void *a, const void *b)
 {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
@@ -259,18 +207,20 @@ const HtCode *ht_code_file_code(HtCodeFile *file)
         return code;
     code->sections = g_array_new(false, false, sizeof(HtCodeSection));
     code->starts = g_array_new(false, false, sizeof(uint64_t));
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        GElf_Shdr header;
-        bool is_code = gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR;
-        const Elf_Data *data = is_code ? elf_getdata(section, NULL) : NULL;
+    for (HtElfSection section = {file->elf}; ht_elf_next_section(&section);) {
+        bool is_code = section.header.sh_flags & SHF_EXECINSTR;
+        const Elf_Data *data = is_code ? elf_getdata(section.handle, NULL) : NULL;
         if (!data || !data->d_buf)
             continue;
-        HtCodeSection found = {header.sh_addr, data->d_size, data->d_buf,
-                               g_str_has_prefix(section_name(file->elf, &header), ".plt")};
+        HtCodeSection found = {section.header.sh_addr, data->d_size, data->d_buf,
+                               g_str_has_prefix(section.name, ".plt")};
         g_array_append_val(code->sections, found);
         g_array_append_val(code->starts, found.address);
     }
-    add_unwound_functions(file->elf, code->starts);
+    HtUnwindIndex index = ht_elf_unwind_index(file->elf);
+    for (size_t i = 0; i < index.count; i++)
+        g_array_append_vals(code->starts,
+                            &(uint64_t){index.address + (uint64_t)index.rows[i].start}, 1);
     const GArray *symbols = file->symbols ?: ht_code_file_dynamic_symbols(file);
     for (size_t i = 0; i < symbols->len; i++) {
         const HtCodeSymbol *symbol = &g_array_index(symbols, HtCodeSymbol, i);

@@ -5,7 +5,6 @@
 #include "recorder/symbols/elf_file.h"
 #include "recorder/symbols/symbols.h"
 
-#include <fcntl.h>
 #include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,15 +60,6 @@ static void free_module(void *data)
     g_free(module);
 }
 
-/* Paths come from the imported file, so they might name a device. */
-static int open_regular(const char *path)
-{
-    struct stat status;
-    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode)
-               ? open(path, O_RDONLY | O_CLOEXEC)
-               : -1;
-}
-
 static void add_to_index(HtFinder *finder, const char *key, const char *path)
 {
     GPtrArray *paths = g_hash_table_lookup(finder->index, key);
@@ -83,7 +73,7 @@ static void index_debug_folders(HtFinder *finder)
 {
     FTS *walk = fts_open(finder->debug_folders, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     for (FTSENT *entry; walk && (entry = fts_read(walk));) {
-        int file = open_regular(entry->fts_path);
+        int file = ht_open_regular(entry->fts_path);
         if (file < 0)
             continue;
         g_autofree char *build_id = ht_elf_build_id(file);
@@ -145,7 +135,7 @@ static void choose(Choice *choice, const char *path, HtElfContents contents)
 /* Without a recorded build id, the first file that is found says which build is meant. */
 static void consider(Module *module, const char *path)
 {
-    int file = open_regular(path);
+    int file = ht_open_regular(path);
     if (file < 0)
         return;
     g_autofree char *build_id = ht_elf_build_id(file);
@@ -189,12 +179,8 @@ static void find_files(const HtFinder *finder, Module *module)
     if (!finder->sysroot || outcome->build_id)
         consider(module, outcome->path);
     consider_indexed(finder, module, outcome->build_id);
-    if (outcome->build_id && strlen(outcome->build_id) > 2) {
-        g_autofree char *by_id =
-            g_strdup_printf("%s" HT_SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
-                            finder->sysroot ?: "", outcome->build_id, outcome->build_id + 2);
-        consider(module, by_id);
-    }
+    g_autofree char *by_id = ht_debug_file_path(finder->sysroot ?: "", outcome->build_id);
+    consider(module, by_id);
     /* Where the module itself is here, libdw fetches, after it has tried the debuglink. */
     if (outcome->build_id && !module->code.path && module->debug.contents.symbols != HT_ELF_DWARF) {
         g_autofree char *fetched = ht_debuginfod_fetch(outcome->path, outcome->build_id);
@@ -213,8 +199,8 @@ static void open_module(HtFinder *finder, Module *module)
     }
     const char *path = module->code.path ?: module->debug.path;
     bool separate = module->debug.contents.symbols > module->code.contents.symbols;
-    module->file = open_regular(path);
-    module->debug_file = separate ? open_regular(module->debug.path) : -1;
+    module->file = ht_open_regular(path);
+    module->debug_file = separate ? ht_open_regular(module->debug.path) : -1;
     HtDebugSearch search = {path, module->debug_file, finder->search_path};
     module->symbols = ht_symbols_open_with(module->file, module->outcome.path, &search);
 }

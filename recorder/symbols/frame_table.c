@@ -1,9 +1,9 @@
 #include "recorder/symbols/frame_table.h"
 
+#include "recorder/symbols/elf_file.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <gelf.h>
-#include <glib.h>
 
 typedef struct {
     uint64_t start, size;
@@ -41,8 +41,7 @@ static void open_once(HtFrameTable *table)
     if (table->opened)
         return;
     table->opened = true;
-    elf_version(EV_CURRENT);
-    table->elf = table->file < 0 ? NULL : elf_begin(table->file, ELF_C_READ, NULL);
+    table->elf = ht_elf_open(table->file);
     table->rules = table->elf ? dwarf_getcfi_elf(table->elf) : NULL;
 }
 
@@ -151,19 +150,15 @@ static void find_functions(HtFrameTable *table, const char *const *names)
     for (; *names; names++)
         g_hash_table_add(wanted, (char *)*names);
     table->functions = g_array_new(false, false, sizeof(Function));
-    for (Elf_Scn *section = NULL; table->elf && (section = elf_nextscn(table->elf, section));) {
-        GElf_Shdr header;
-        Elf_Data *symbols = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM
-                                ? elf_getdata(section, NULL)
-                                : NULL;
-        GElf_Sym symbol;
-        for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-            const char *name = elf_strptr(table->elf, header.sh_link, symbol.st_name);
-            Function function = {symbol.st_value, symbol.st_size,
-                                 name ? g_hash_table_lookup(wanted, name) : NULL};
-            if (function.name)
-                g_array_append_val(table->functions, function);
-        }
+    GElf_Shdr header;
+    Elf_Data *symbols = ht_elf_read_section(table->elf, NULL, SHT_DYNSYM, &header);
+    GElf_Sym symbol;
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(table->elf, header.sh_link, symbol.st_name);
+        Function function = {symbol.st_value, symbol.st_size,
+                             name ? g_hash_table_lookup(wanted, name) : NULL};
+        if (function.name)
+            g_array_append_val(table->functions, function);
     }
 }
 

@@ -1,9 +1,7 @@
 #include "recorder/symbols/functions.h"
 
 #include "profile/base/bisect.h"
-
-#include <dwarf.h>
-#include <stdbool.h>
+#include "recorder/symbols/elf_file.h"
 
 typedef struct {
     uint64_t start, size;
@@ -11,17 +9,10 @@ typedef struct {
     bool is_local;
 } Symbol;
 
-typedef struct {
-    int32_t start, entry; /* both from the index's address */
-} IndexRow;
-
 struct HtFunctions {
     GArray *symbols; /* by start; one for each */
-    /* .eh_frame_hdr, which is the index, and .eh_frame. */
-    const IndexRow *rows;
-    size_t row_count;
-    uint64_t index_address;
-    Elf_Data *frames;
+    HtUnwindIndex index;
+    Elf_Data *frames; /* .eh_frame; may be NULL */
     uint64_t frames_address;
 };
 
@@ -62,47 +53,16 @@ static GArray *read_symbols(Dwfl_Module *module, uint64_t bias)
     return g_array_set_size(symbols, kept);
 }
 
-static Elf_Data *read_section(Elf *elf, const char *name, uint64_t *address)
-{
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-            g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0) {
-            *address = header.sh_addr;
-            return elf_rawdata(section, NULL);
-        }
-    }
-    return NULL;
-}
-
-static void read_frame_index(HtFunctions *functions, Elf *elf)
-{
-    /* The one layout that linkers write: four bytes of encodings, two words, and the rows. */
-    static const uint8_t encodings[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-                                        DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    enum {
-        HEADER_SIZE = 12
-    };
-    Elf_Data *index = read_section(elf, ".eh_frame_hdr", &functions->index_address);
-    functions->frames = read_section(elf, ".eh_frame", &functions->frames_address);
-    if (!index || !functions->frames || index->d_size < HEADER_SIZE ||
-        memcmp(index->d_buf, encodings, sizeof encodings) != 0)
-        return;
-    uint32_t count = ((const uint32_t *)index->d_buf)[2];
-    functions->rows = (const IndexRow *)((const char *)index->d_buf + HEADER_SIZE);
-    functions->row_count = MIN(count, (index->d_size - HEADER_SIZE) / sizeof(IndexRow));
-}
-
 HtFunctions *ht_functions_new(Dwfl_Module *module)
 {
     HtFunctions *functions = g_new0(HtFunctions, 1);
     GElf_Addr bias;
     Elf *elf = dwfl_module_getelf(module, &bias);
     functions->symbols = read_symbols(module, bias);
-    read_frame_index(functions, elf);
+    functions->index = ht_elf_unwind_index(elf);
+    GElf_Shdr header;
+    functions->frames = ht_elf_read_section(elf, ".eh_frame", 0, &header);
+    functions->frames_address = header.sh_addr;
     return functions;
 }
 
@@ -114,16 +74,16 @@ void ht_functions_free(HtFunctions *functions)
 
 static uint64_t start_by_frames(const HtFunctions *functions, uint64_t address)
 {
+    const HtUnwindIndex *index = &functions->index;
     size_t after =
-        HT_BISECT(i, 0, functions->row_count,
-                  functions->index_address + (uint64_t)functions->rows[i].start <= address);
-    if (!after)
+        HT_BISECT(i, 0, index->count, index->address + (uint64_t)index->rows[i].start <= address);
+    if (!after || !functions->frames)
         return address;
     /* An entry begins with four words: its length, its common entry, its start and its size. */
     uint32_t words[4];
-    const IndexRow *row = &functions->rows[after - 1];
-    uint64_t start = functions->index_address + (uint64_t)row->start;
-    uint64_t offset = functions->index_address + (uint64_t)row->entry - functions->frames_address;
+    uint64_t start = index->address + (uint64_t)index->rows[after - 1].start;
+    uint64_t offset =
+        index->address + (uint64_t)index->rows[after - 1].entry - functions->frames_address;
     if (offset > functions->frames->d_size || functions->frames->d_size - offset < sizeof words)
         return address;
     memcpy(words, (const char *)functions->frames->d_buf + offset, sizeof words);

@@ -57,15 +57,10 @@ static bool has_zstd_section(Elf *elf)
 {
     static const char *const needed[] = {".debug_info", ".debug_abbrev", ".debug_line",
                                          ".debug_str", NULL};
-    size_t names;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
+    for (HtElfSection section = {elf}; ht_elf_next_section(&section);) {
         GElf_Chdr compression;
-        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED) &&
-            g_strv_contains(needed, elf_strptr(elf, names, header.sh_name) ?: "") &&
-            gelf_getchdr(section, &compression) && compression.ch_type == COMPRESSED_WITH_ZSTD)
+        if (g_strv_contains(needed, section.name) && gelf_getchdr(section.handle, &compression) &&
+            compression.ch_type == COMPRESSED_WITH_ZSTD)
             return true;
     }
     return false;
@@ -76,12 +71,11 @@ static const char *explain_refusal(int file)
 {
     if (file < 0 || ht_elf_contents(file).symbols != HT_ELF_DWARF)
         return NULL;
-    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
-    bool zstd = has_zstd_section(elf);
-    elf_end(elf);
-    return zstd ? ZSTD_PROBLEM
-                : "libdw cannot read its debug information, so its lines and inlined calls are "
-                  "missing; the file may be damaged, or the recorder may be short of memory";
+    g_autoptr(Elf) elf = ht_elf_open(file);
+    return has_zstd_section(elf)
+               ? ZSTD_PROBLEM
+               : "libdw cannot read its debug information, so its lines and inlined calls are "
+                 "missing; the file may be damaged, or the recorder may be short of memory";
 }
 
 static int provide_elf(G_GNUC_UNUSED Dwfl_Module *module, void **data, const char *name,

@@ -90,6 +90,20 @@ def test_the_cached_copy_of_libcs_debug_file_gives_the_same_names(tmp_path):
     assert frames(tmp_path / "cache") == uncached and copy.stat().st_size == made.st_size
 
 
+def test_a_full_debug_cache_gives_up_only_its_own_stale_copies(tmp_path):
+    folder = tmp_path / "heaptrack-c"
+    folder.mkdir()
+    copies, users = [folder / f"abc{i}-1.debug" for i in range(8)], folder / "mine.debug"
+    for path in *copies, users:
+        path.touch()
+    os.utime(users, (0, 0))
+    record("sort", "/etc/passwd", env={"XDG_CACHE_HOME": str(tmp_path)})
+    assert set(folder.iterdir()) == {*copies, users}
+    os.utime(copies[0], (0, 0))
+    record("sort", "/etc/passwd", env={"XDG_CACHE_HOME": str(tmp_path)})
+    assert set(folder.iterdir()) > {*copies[1:], users} and not copies[0].exists() and len(os.listdir(folder)) == 9
+
+
 def test_a_library_whose_program_headers_were_moved_as_patchelf_does():
     Path("moved.c").write_text("#include <stdlib.h>\nvoid *from_library(void) { return malloc(321); }\n")
     Path("user.c").write_text("void *from_library(void);\nint main(void) { return !from_library(); }\n")
