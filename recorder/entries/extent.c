@@ -97,9 +97,7 @@ static bool follow_operators(HtCodeFile *file, const GArray *found, GArray *reac
 static bool overlap(const GArray *ranges, const GArray *others)
 {
     for (size_t i = 0; i < ranges->len; i++) {
-        HtRange range = g_array_index(ranges, HtRange, i);
-        size_t next = ht_ranges_seek(others, range.start);
-        if (next < others->len && g_array_index(others, HtRange, next).start < range.end)
+        if (ht_ranges_overlap(others, g_array_index(ranges, HtRange, i)))
             return true;
     }
     return false;

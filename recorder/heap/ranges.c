@@ -23,9 +23,14 @@ static int compare_starts(const void *a, const void *b)
     return (left->start > right->start) - (left->start < right->start);
 }
 
-void ht_ranges_tidy(GArray *ranges)
+void ht_ranges_sort(GArray *ranges)
 {
     g_array_sort(ranges, compare_starts);
+}
+
+void ht_ranges_tidy(GArray *ranges)
+{
+    ht_ranges_sort(ranges);
     unsigned count = 0;
     for (size_t i = 0; i < ranges->len; i++) {
         if (count && AT(ranges, i)->start <= AT(ranges, count - 1)->end)
@@ -45,6 +50,12 @@ const HtRange *ht_ranges_find(const GArray *ranges, uint64_t address)
 {
     size_t index = ht_ranges_seek(ranges, address);
     return index < ranges->len && AT(ranges, index)->start <= address ? AT(ranges, index) : NULL;
+}
+
+bool ht_ranges_overlap(const GArray *ranges, HtRange range)
+{
+    size_t index = ht_ranges_seek(ranges, range.start);
+    return index < ranges->len && AT(ranges, index)->start < range.end;
 }
 
 /* Takes out the ranges that overlap [start, end). Returns their hull, empty if there are none, and

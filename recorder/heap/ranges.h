@@ -16,6 +16,9 @@ GArray *ht_ranges_new(void);
 void ht_ranges_append(GArray *ranges, uint64_t start, uint64_t end);
 void ht_ranges_tidy(GArray *ranges);
 
+/* By their starts, and joins none. */
+void ht_ranges_sort(GArray *ranges);
+
 /* The rest need tidy sets, and keep them so. */
 void ht_ranges_add(GArray *ranges, uint64_t start, uint64_t end);
 
@@ -31,6 +34,8 @@ size_t ht_ranges_seek(const GArray *ranges, uint64_t address);
 
 /* The range that holds `address`, or NULL. */
 const HtRange *ht_ranges_find(const GArray *ranges, uint64_t address);
+
+bool ht_ranges_overlap(const GArray *ranges, HtRange range);
 
 /* Where a mapping ends: at a whole page. */
 uint64_t ht_page_end(uint64_t start, uint64_t length);

@@ -146,8 +146,7 @@ HtRecordedImage *ht_image_new(HtRunContext *run, const HtProcessStart *start, Ht
     HtRuntimeProcess process = {image->pid, image->files};
     image->generated = ht_generated_code_new(run->modules, process, start->began == HT_START_ATTACH,
                                              fork ? &fork->generated : NULL);
-    image->code =
-        ht_code_map_new(run->modules, process, image->generated, fork ? fork->loaded : NULL);
+    image->code = ht_code_map_new(run->modules, image->generated, fork ? fork->loaded : NULL);
     image->origins = ht_origins_new(run->writer, image->code);
     if (start->began == HT_START_ATTACH)
         ht_heap_excuse(image->heap, HT_EXCUSE_OLDER_BLOCKS);

@@ -69,18 +69,12 @@ static bool read_tail(int descriptor, off_t offset, char tail[TAIL_SIZE])
 /* In microseconds since 1970. */
 static int64_t start_time(int pid)
 {
-    g_autoptr(GString) text = ht_proc_read(pid, "stat");
-    enum {
-        FIELDS_AFTER_NAME = 20
-    };
-    const char *field = strrchr(text->str, ')');
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
-        field = strchr(field + 1, ' ');
+    HtProcStatus status = {0};
+    ht_proc_status(pid, &status);
     struct timespec up;
     clock_gettime(CLOCK_BOOTTIME, &up);
-    int64_t age =
-        up.tv_sec * G_USEC_PER_SEC + up.tv_nsec / 1000 -
-        (field ? g_ascii_strtoll(field, NULL, 10) : 0) * G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
+    int64_t age = up.tv_sec * G_USEC_PER_SEC + up.tv_nsec / 1000 -
+                  (int64_t)status.start_time * G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
     return g_get_real_time() - age;
 }
 

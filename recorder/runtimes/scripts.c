@@ -22,20 +22,13 @@ typedef struct {
     char text[]; /* the name, and then the file */
 } Description;
 
-static void *new_table(G_GNUC_UNUSED const HtRuntimeProcess *process)
+GHashTable *ht_scripts_new(void)
 {
     return g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-static void free_table(void *table)
+bool ht_scripts_add_frame(GHashTable *table, const HtRecord *record)
 {
-    g_hash_table_unref(table);
-}
-
-static bool take_record(void *table, const HtRecord *record)
-{
-    if (record->detail != HT_CONTROL_SCRIPT_FRAME)
-        return true;
     const uint64_t *fields = record->numbers;
     if (!ht_is_script_word(fields[HT_SCRIPT_FRAME_WORD]) ||
         fields[HT_SCRIPT_FRAME_LANGUAGE] >= HT_LANGUAGE_COUNT ||
@@ -52,7 +45,7 @@ static bool take_record(void *table, const HtRecord *record)
     return true;
 }
 
-static bool name_word(void *table, uint64_t word, HtRuntimeFrame *frame)
+bool ht_scripts_find_frame(GHashTable *table, uint64_t word, HtRuntimeFrame *frame)
 {
     const Description *description = g_hash_table_lookup(table, GSIZE_TO_POINTER(word));
     if (!description)
@@ -66,8 +59,6 @@ static bool name_word(void *table, uint64_t word, HtRuntimeFrame *frame)
     };
     return true;
 }
-
-const HtRuntimeClass ht_scripts_class = {new_table, free_table, name_word, take_record};
 
 char *ht_scripts_describe_interpreter(const HtRecord *record, const char **problem)
 {

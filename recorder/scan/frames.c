@@ -289,8 +289,7 @@ static size_t programs_frame(const GArray *frames, size_t index)
     return own < frames->len ? own : index;
 }
 
-void ht_frames_list_properties(const HtProcessView *view, const HtStoppedThread *thread,
-                               GArray *properties)
+void ht_frames_list_parts(const HtProcessView *view, const HtStoppedThread *thread, GArray *parts)
 {
     g_autoptr(GArray) frames = walk(view, thread);
     HtRegisters registers = thread->registers;
@@ -298,13 +297,13 @@ void ht_frames_list_properties(const HtProcessView *view, const HtStoppedThread 
         const Frame *frame = &g_array_index(frames, Frame, i);
         size_t own = programs_frame(frames, i), callers = frames->len - 1 - own;
         uint64_t owner = g_array_index(frames, Frame, own).return_address;
-        g_array_append_vals(properties,
-                            &(HtFrameProperty){0, {frame->start, frame->end}, owner, callers}, 1);
+        g_array_append_vals(parts, &(HtFramePart){0, {frame->start, frame->end}, owner, callers},
+                            1);
         /* A function saves its caller's value of a register just if it uses that register. */
         for (size_t number = 0; number < HT_REGISTER_COUNT; number++) {
             uint64_t place = frame->layout.saved_at[number], *value = &registers.values[number];
             if (place || (i == 0 && !(HT_CALLEE_SAVED >> number & 1)))
-                g_array_append_vals(properties, &(HtFrameProperty){*value, {0}, owner, callers}, 1);
+                g_array_append_vals(parts, &(HtFramePart){*value, {0}, owner, callers}, 1);
             if (place)
                 view->memory->read(view->memory, place, value, sizeof *value);
         }

@@ -30,9 +30,8 @@ typedef struct {
     HtRange range;           /* empty for a register */
     uint64_t return_address; /* into the function */
     size_t callers;          /* how many frames lie outside the function's */
-} HtFrameProperty;
+} HtFramePart;
 
-/* Appends HtFrameProperties. What libc's frames and ours have counts for the program's function
+/* Appends HtFrameParts. What libc's frames and ours have counts for the program's function
  * that called them. */
-void ht_frames_list_properties(const HtProcessView *view, const HtStoppedThread *thread,
-                               GArray *properties);
+void ht_frames_list_parts(const HtProcessView *view, const HtStoppedThread *thread, GArray *parts);

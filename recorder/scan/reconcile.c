@@ -18,8 +18,7 @@ static void add_own_mappings(const HtProcessView *view, const GArray *blocks, GA
     const GArray *own = view->known->own;
     for (size_t i = 0; i < own->len; i++) {
         HtRange range = g_array_index(own, HtRange, i);
-        size_t next = ht_ranges_seek(blocks, range.start);
-        if (next == blocks->len || g_array_index(blocks, HtRange, next).start >= range.end)
+        if (!ht_ranges_overlap(blocks, range))
             g_array_append_val(ranges, range);
     }
 }

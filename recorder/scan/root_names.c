@@ -91,18 +91,18 @@ static void add_register(HtRootNames *names, uint64_t value, const Place *place)
 static void add_thread(HtRootNames *names, const HtProcessView *view, const HtStoppedThread *thread,
                        const char *name)
 {
-    g_autoptr(GArray) properties = g_array_new(false, false, sizeof(HtFrameProperty));
-    ht_frames_list_properties(view, thread, properties);
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(HtFramePart));
+    ht_frames_list_parts(view, thread, parts);
     Rank first = thread->thread_pointer == view->layout->first_thread_pointer ? RANK_MAIN_FRAMES
                                                                               : RANK_OTHER_FRAMES;
-    for (size_t i = 0; i < properties->len; i++) {
-        const HtFrameProperty *property = &g_array_index(properties, HtFrameProperty, i);
-        Place place = {property->range, name, first + MIN(property->callers, RANKED_FRAMES - 1),
-                       property->return_address};
+    for (size_t i = 0; i < parts->len; i++) {
+        const HtFramePart *part = &g_array_index(parts, HtFramePart, i);
+        Place place = {part->range, name, first + MIN(part->callers, RANKED_FRAMES - 1),
+                       part->return_address};
         if (place.range.start < place.range.end)
             g_array_append_val(names->frames, place);
         else
-            add_register(names, property->value, &place);
+            add_register(names, part->value, &place);
     }
     HtRange tls = {thread->thread_pointer - view->layout->tls_below,
                    thread->thread_pointer + view->layout->tls_above};
@@ -167,7 +167,7 @@ void ht_root_names_free(HtRootNames *names)
 
 static HtSymbols *symbols_of(const HtRootNames *names, const HtLoadedModule *loaded)
 {
-    return ht_symbol_worker_lend(names->symbols, ht_module_file(loaded->module));
+    return ht_symbol_worker_symbols(names->symbols, ht_module_file(loaded->module));
 }
 
 static Place *find_place(const GArray *places, uint64_t address)
@@ -244,7 +244,7 @@ static Place *find_in_threads(const HtRootNames *names, const HtRootPointer *poi
 
 void ht_root_names_assign(HtRootNames *names, GArray *pointers)
 {
-    ht_symbol_worker_begin_loan(names->symbols);
+    ht_symbol_worker_lock(names->symbols);
     HtRange same = {0};
     for (uint32_t i = 0, last = 0; i < pointers->len; i++) {
         HtRootPointer *pointer = &g_array_index(pointers, HtRootPointer, i);
@@ -261,7 +261,7 @@ void ht_root_names_assign(HtRootNames *names, GArray *pointers)
         }
         pointer->name = last;
     }
-    ht_symbol_worker_end_loan(names->symbols);
+    ht_symbol_worker_unlock(names->symbols);
 }
 
 /* make_shared puts the object behind a header with a vtable of its own. */
@@ -282,10 +282,10 @@ static char *unwrap_class(const char *name)
 
 static uint32_t name_class(HtRootNames *names, const HtLoadedModule *loaded, uint64_t vtable)
 {
-    ht_symbol_worker_begin_loan(names->symbols);
+    ht_symbol_worker_lock(names->symbols);
     const char *name = ht_symbols_name_class(symbols_of(names, loaded), vtable - loaded->base);
     g_autofree char *text = name ? unwrap_class(name) : NULL;
-    ht_symbol_worker_end_loan(names->symbols);
+    ht_symbol_worker_unlock(names->symbols);
     return text ? intern(names, (HtHolderName){HT_HOLDER_BLOCKS, text}, RANK_LAST) : 0;
 }
 

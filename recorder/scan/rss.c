@@ -155,16 +155,10 @@ static int compare_origins(const void *a, const void *b)
     return (left->origin > right->origin) - (left->origin < right->origin);
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-    const HtRange *left = a, *right = b;
-    return (left->start > right->start) - (left->start < right->start);
-}
-
 void ht_rss_meter_finish(HtRssMeter *meter, HtHeapScan *scan, HtScanOccasion occasion)
 {
     drop_zero_pages(meter);
-    g_array_sort(meter->foreign, compare_starts);
+    ht_ranges_sort(meter->foreign);
     HtPageInput input = {
         .page_size = meter->page_size,
         .pages = meter->pages,

@@ -3,12 +3,13 @@
 #include "preload/wire/records.h"
 #include "preload/wire/scripts.h"
 #include "profile/base/bisect.h"
+#include "recorder/runtimes/scripts.h"
 
 struct HtCodeMap {
     HtModuleRegistry *modules;
     GArray *loaded;        /* HtLoadedModule, by address */
     GHashTable *locations; /* by return address and entry */
-    HtRuntimes *runtimes;
+    GHashTable *scripts;
     HtGeneratedCode *generated;
 };
 
@@ -18,12 +19,12 @@ bool ht_loaded_is_known_allocator(const HtLoadedModule *loaded)
     return plan && plan->is_dedicated && !(loaded->roles & HT_ROLE_LIBC);
 }
 
-HtCodeMap *ht_code_map_new(HtModuleRegistry *modules, HtRuntimeProcess process,
-                           HtGeneratedCode *generated, const GArray *inherited)
+HtCodeMap *ht_code_map_new(HtModuleRegistry *modules, HtGeneratedCode *generated,
+                           const GArray *inherited)
 {
     HtCodeMap *map = g_new(HtCodeMap, 1);
     *map = (HtCodeMap){modules, g_array_new(false, false, sizeof(HtLoadedModule)),
-                       g_hash_table_new(NULL, NULL), ht_runtimes_new(process), generated};
+                       g_hash_table_new(NULL, NULL), ht_scripts_new(), generated};
     if (inherited)
         g_array_append_vals(map->loaded, inherited->data, inherited->len);
     return map;
@@ -33,13 +34,13 @@ void ht_code_map_free(HtCodeMap *map)
 {
     g_array_unref(map->loaded);
     g_hash_table_unref(map->locations);
-    ht_runtimes_free(map->runtimes);
+    g_hash_table_unref(map->scripts);
     g_free(map);
 }
 
-HtRuntimes *ht_code_map_runtimes(const HtCodeMap *map)
+bool ht_code_map_add_script_frame(HtCodeMap *map, const HtRecord *record)
 {
-    return map->runtimes;
+    return ht_scripts_add_frame(map->scripts, record);
 }
 
 GArray *ht_code_map_list(const HtCodeMap *map)
@@ -93,7 +94,7 @@ static uint32_t locate_outside_modules(HtCodeMap *map, uint64_t word, unsigned e
     if (!ht_is_script_word(word))
         return ht_generated_code_locate(map->generated, word - 1, entry);
     HtRuntimeFrame frame;
-    if (!ht_runtimes_name(map->runtimes, word, &frame))
+    if (!ht_scripts_find_frame(map->scripts, word, &frame))
         return ht_module_registry_locate(map->modules, NULL, word - 1, entry);
     uint32_t location = ht_module_registry_locate_named(map->modules, &frame, entry);
     g_hash_table_insert(map->locations, ht_location_key(word, entry), GUINT_TO_POINTER(location));

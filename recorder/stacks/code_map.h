@@ -1,7 +1,6 @@
 /* Which module lies where in one process, and so what its return addresses mean. */
 #pragma once
 
-#include "recorder/runtimes/runtimes.h"
 #include "recorder/stacks/generated_code.h"
 
 typedef struct {
@@ -21,12 +20,12 @@ typedef struct HtCodeMap HtCodeMap;
 
 /* Starts with the HtLoadedModules of `inherited`, unless that is NULL. `generated` stays the
  * caller's. */
-HtCodeMap *ht_code_map_new(HtModuleRegistry *modules, HtRuntimeProcess process,
-                           HtGeneratedCode *generated, const GArray *inherited);
+HtCodeMap *ht_code_map_new(HtModuleRegistry *modules, HtGeneratedCode *generated,
+                           const GArray *inherited);
 void ht_code_map_free(HtCodeMap *map);
 
-/* What names the words that lie in no module. */
-HtRuntimes *ht_code_map_runtimes(const HtCodeMap *map);
+/* For HT_CONTROL_SCRIPT_FRAME. Returns false for garbage. */
+bool ht_code_map_add_script_frame(HtCodeMap *map, const HtRecord *record);
 
 /* These return whether an address now means something else than it did. */
 bool ht_code_map_load(HtCodeMap *map, const HtLoadedModule *loaded);

@@ -18,6 +18,11 @@
 
 typedef struct HtGeneratedCode HtGeneratedCode;
 
+typedef struct {
+    int pid;
+    int *files; /* by HtProcFile; they stay the image's */
+} HtRuntimeProcess;
+
 /* The lines that a forked child takes over. All zero for none. */
 typedef struct {
     HtPerfTable *table;

@@ -170,7 +170,7 @@ void ht_stream_apply_control(HtStream *stream, HtThreadStream *thread, const HtR
         note_interpreter(stream, record);
         break;
     case HT_CONTROL_SCRIPT_FRAME:
-        if (!ht_runtimes_take_record(ht_code_map_runtimes(stream->to.code), record))
+        if (!ht_code_map_add_script_frame(stream->to.code, record))
             ht_stream_set_problem(stream, HT_OVERWRITTEN);
         break;
     case HT_CONTROL_FETCH_ENTRIES:

@@ -60,6 +60,21 @@ static void queue_libc(HtStream *stream)
     }
 }
 
+static void expect_entries(HtStream *stream, const HtLoadedModule *loaded, const HtEntryPlan *plan)
+{
+    queue(stream, loaded);
+    const HtPlannedEntry *entries = (const HtPlannedEntry *)plan->entries->data;
+    for (size_t i = 0; i < plan->entries->len; i++)
+        stream->has_named_entries |= entries[i].shape.flags & HT_SHAPE_POOL;
+    /* Those of pools come last. */
+    if (entries[0].shape.flags & HT_SHAPE_POOL)
+        return;
+    if (!plan->entries_may_be_unused)
+        ht_heap_expect_blocks_in_roots(stream->to.heap);
+    ht_heap_excuse(stream->to.heap,
+                   plan->family ? HT_EXCUSE_OTHER_ALLOCATOR : HT_EXCUSE_UNKNOWN_ALLOCATOR);
+}
+
 void ht_stream_plan_entries(HtStream *stream, const HtLoadedModule *loaded)
 {
     /* The exported hooks stand in front of libc, so most processes never need its plan. */
@@ -70,17 +85,7 @@ void ht_stream_plan_entries(HtStream *stream, const HtLoadedModule *loaded)
     if (plan->problem && !plan->may_be_unused)
         ht_stream_set_unseen(stream, plan->problem);
     if (plan->entries->len)
-        queue(stream, loaded);
-    if (plan->entries->len && !plan->entries_may_be_unused &&
-        !(g_array_index(plan->entries, HtPlannedEntry, 0).shape.flags & HT_SHAPE_POOL))
-        ht_heap_expect_blocks_in_roots(stream->to.heap);
-    if (plan->entries->len &&
-        !(g_array_index(plan->entries, HtPlannedEntry, 0).shape.flags & HT_SHAPE_POOL))
-        ht_heap_excuse(stream->to.heap,
-                       plan->family ? HT_EXCUSE_OTHER_ALLOCATOR : HT_EXCUSE_UNKNOWN_ALLOCATOR);
-    for (size_t i = 0; i < plan->entries->len; i++)
-        stream->has_named_entries |=
-            g_array_index(plan->entries, HtPlannedEntry, i).shape.flags & HT_SHAPE_POOL;
+        expect_entries(stream, loaded, plan);
     stream->needs_libc |= plan->needs_libc;
     stream->header->entries.has_more |= plan->needs_libc;
 }
@@ -133,9 +138,9 @@ void ht_stream_note_unhooked(HtStream *stream, uint64_t address, uint64_t why)
         ht_stream_set_problem(stream, HT_OVERWRITTEN);
         return;
     }
-    g_autofree char *problem = ht_entry_plan_explain(
-        plan_of(stream, loaded), ht_module_file(loaded->module)->path, address - loaded->base, why);
     const HtEntryPlan *plan = plan_of(stream, loaded);
+    g_autofree char *problem = ht_entry_plan_explain(plan, ht_module_file(loaded->module)->path,
+                                                     address - loaded->base, why);
     if (plan && plan->entries_may_be_unused)
         stream->unseen_if_used = stream->unseen_if_used ?: g_intern_string(problem);
     else

@@ -22,17 +22,13 @@ static void free_test(void *data)
     g_free(test);
 }
 
-static void free_array(void *array)
-{
-    g_ptr_array_unref(array);
-}
-
 HtDeclaredTests *ht_declared_tests_new(void)
 {
     HtDeclaredTests *list = g_new(HtDeclaredTests, 1);
-    *list = (HtDeclaredTests){g_ptr_array_new_with_free_func(free_test),
-                              g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_array),
-                              g_ptr_array_new_with_free_func(g_free), g_string_new(NULL)};
+    *list = (HtDeclaredTests){
+        g_ptr_array_new_with_free_func(free_test),
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+        g_ptr_array_new_with_free_func(g_free), g_string_new(NULL)};
     return list;
 }
 

@@ -78,8 +78,8 @@ static uint32_t test_around_recorder(HtSuite *suite)
         g_auto(GStrv) command = ht_proc_words(status.parent, "cmdline");
         g_autoptr(HtRunner) runner = ht_runner_new(status.parent, command);
         if (runner) {
-            g_auto(GStrv) childs = ht_proc_words(child, "cmdline");
-            return test_of_child(suite, 0, runner, child, childs);
+            g_auto(GStrv) child_command = ht_proc_words(child, "cmdline");
+            return test_of_child(suite, 0, runner, child, child_command);
         }
         uint32_t test = test_of_driver(suite, 0, status.parent, command);
         child = status.parent;

@@ -60,17 +60,17 @@ static HtSymbols *symbols_of(HtSymbolWorker *worker, const HtModuleFile *module)
     return symbols;
 }
 
-void ht_symbol_worker_begin_loan(HtSymbolWorker *worker)
+void ht_symbol_worker_lock(HtSymbolWorker *worker)
 {
     g_mutex_lock(&worker->symbols_mutex);
 }
 
-HtSymbols *ht_symbol_worker_lend(HtSymbolWorker *worker, const HtModuleFile *module)
+HtSymbols *ht_symbol_worker_symbols(HtSymbolWorker *worker, const HtModuleFile *module)
 {
     return symbols_of(worker, module);
 }
 
-void ht_symbol_worker_end_loan(HtSymbolWorker *worker)
+void ht_symbol_worker_unlock(HtSymbolWorker *worker)
 {
     g_mutex_unlock(&worker->symbols_mutex);
 }

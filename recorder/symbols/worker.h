@@ -33,11 +33,12 @@ void ht_symbol_worker_flush(HtSymbolWorker *worker);
 /* Waits until all is done or the time is up. Returns how many locations are left, of `total`. */
 size_t ht_symbol_worker_wait(HtSymbolWorker *worker, uint64_t microseconds, size_t *total);
 
-/* For another thread that needs names now, also in a raw recording. The worker waits while it has
- * the loan, during which it may call the second; each result is valid until the next. */
-void ht_symbol_worker_begin_loan(HtSymbolWorker *worker);
-HtSymbols *ht_symbol_worker_lend(HtSymbolWorker *worker, const HtModuleFile *module);
-void ht_symbol_worker_end_loan(HtSymbolWorker *worker);
+/* For another thread that needs names now, also in a raw recording. The worker waits while it is
+ * locked, and only then may a module's symbols be asked for. Each result is valid until the next.
+ */
+void ht_symbol_worker_lock(HtSymbolWorker *worker);
+HtSymbols *ht_symbol_worker_symbols(HtSymbolWorker *worker, const HtModuleFile *module);
+void ht_symbol_worker_unlock(HtSymbolWorker *worker);
 
 /* What is left gets module+offset. Returns a warning for each module whose debug information
  * could not be read; the caller frees the list. Only freeing may follow. */
