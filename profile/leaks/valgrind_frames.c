@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define UNKNOWN_NAME "???"
+#define UNKNOWN_INLINED "UnknownInlinedFun" /* its name is in another unit, as after LTO or dwz */
 #define BELOW_MAIN "(below main)"
 #define ALLOCATOR_MODULE "/usr/libexec/valgrind/vgpreload_memcheck-amd64-linux.so"
 #define ALLOCATOR_SOURCE "vg_replace_malloc.c"
@@ -122,13 +123,20 @@ static void collect(HtFrameMatcher *matcher, HtRuleLineKind kind, const char *te
     }
 }
 
+static void collect_stem(HtFrameMatcher *matcher, const char *stem, GArray *ids)
+{
+    const GArray *lines = g_hash_table_lookup(matcher->stems, stem);
+    if (lines)
+        g_array_append_vals(ids, lines->data, lines->len);
+}
+
 static void collect_inlined(HtFrameMatcher *matcher, uint32_t function, GArray *ids)
 {
     g_autofree char *stem = ht_name_stem(ht_function_bare_name(matcher->recording, function));
     collect(matcher, HT_RULE_LINE_FUNCTION, stem, 0, ids);
-    const GArray *same_stem = *stem ? g_hash_table_lookup(matcher->stems, stem) : NULL;
-    if (same_stem)
-        g_array_append_vals(ids, same_stem->data, same_stem->len);
+    if (*stem)
+        collect_stem(matcher, stem, ids);
+    collect_stem(matcher, UNKNOWN_INLINED, ids);
 }
 
 /* A constructor or destructor has two symbols, with C1 and C2 or D1 and D2, and most often one

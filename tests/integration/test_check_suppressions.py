@@ -146,9 +146,9 @@ def test_valgrinds_own_rules_work_as_they_are(source, flag, actions):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("compiler", ["g++", "clang++", "g++ -flto"])
 def test_valgrinds_names_for_inlined_templates(compiler):
-    support.run(compiler, "-O2", "-gdwarf-4", "-w", support.PROGRAMS / "inlined_leaks.cpp", "-o", "inlined")
+    support.run(*compiler.split(), "-O2", "-gdwarf-4", "-w", support.PROGRAMS / "inlined_leaks.cpp", "-o", "inlined")
     expect_valgrinds_rules_to_match("./inlined")
 
 
