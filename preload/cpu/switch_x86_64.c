@@ -1,5 +1,9 @@
 #include "preload/cpu/switch.h"
 
+#include "preload/system/seccomp.h"
+
+#include <errno.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -33,6 +37,7 @@ typedef struct {
 } Departure;
 
 Departure ht_switch_arrive(HtSampler *sampler, void *const *frame);
+void ht_switch_resume_sleep(ucontext_t *context);
 
 // clang-format off
 __asm__(".pushsection .text\n"
@@ -43,7 +48,26 @@ __asm__(".pushsection .text\n"
         "    endbr64\n"
         "    cmpl $-2, 8(%rsi)\n"
         "    jne ht_cpu_on_other_signal\n"
-        "    cmpq $" NUMBER(SYS_restart_syscall) ", " SAVED(13) "\n"
+        "    lea 4f(%rip), %rax\n"
+        "    cmp " SAVED(16) ", %rax\n"
+        "    cmove " SAVED(15) ", %rsp\n"
+        "    je 2f\n"
+        "    cmpq $-" NUMBER(EINTR) ", " SAVED(13) "\n"
+        "    jne 0f\n"
+        "    .cfi_remember_state\n"
+        "    push %rbp\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset %rbp, -16\n"
+        "    mov %rsp, %rbp\n"
+        "    .cfi_def_cfa_register %rbp\n"
+        "    mov 24(%rsi), %rsp\n"
+        "    push %rsi; push %rsi; push %r8; push %r9\n"
+        "    mov %rdx, %rdi\n"
+        "    call ht_switch_resume_sleep\n"
+        "    pop %r9; pop %r8; pop %rsi\n"
+        "    leave\n"
+        "    .cfi_restore_state\n"
+        "0:  cmpq $" NUMBER(SYS_restart_syscall) ", " SAVED(13) "\n"
         "    je 2f\n"
         "1:  .cfi_remember_state\n"
         "    push %rbp\n"
@@ -91,7 +115,9 @@ __asm__(".pushsection .text\n"
         "    xor %edx, %edx\n"
         "    mov $8, %r10d\n"
         "    syscall\n"
-        "    mov " SAVED(2) ", %r10\n"
+        /* A further sample that has come meanwhile arrives here. It drops its own frame, and begins
+         * this return again. */
+        "4:  mov " SAVED(2) ", %r10\n"
         "    mov " SAVED(8) ", %rdi\n"
         "    mov " SAVED(9) ", %rsi\n"
         "    mov " SAVED(12) ", %rdx\n"
@@ -140,6 +166,38 @@ void *ht_switch_handler(void)
 void *ht_switch_routine_thunk(size_t index)
 {
     return ht_switch_routine_thunks + index * THUNK_SIZE;
+}
+
+/* Whether the kernel has kept what it needs to resume the call that returns here. A signal's frame
+ * lacks the call's number, but most wrappers load that just before. */
+static bool is_resumable(const greg_t *registers)
+{
+    const struct __attribute__((packed)) {
+        uint8_t move_to_eax;
+        uint32_t number;
+        uint8_t system_call[2];
+    } *code = (const void *)(registers[REG_RIP] - (greg_t)sizeof *code);
+    if (registers[REG_RCX] != registers[REG_RIP] || ht_can_read((uintptr_t)code) != HT_READABLE ||
+        code->move_to_eax != 0xb8 || code->system_call[0] != 0x0f || code->system_call[1] != 0x05)
+        return false;
+    int operation = (int)registers[REG_RSI] & FUTEX_CMD_MASK;
+    return code->number == SYS_poll || code->number == SYS_nanosleep ||
+           (code->number == SYS_clock_nanosleep && !(registers[REG_RSI] & TIMER_ABSTIME)) ||
+           (code->number == SYS_futex && registers[REG_R10] &&
+            (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET));
+}
+
+/* A timer that was due as a call went to sleep fires when a stop wakes that, and our handler makes
+ * it fail. This has it resumed. If a handler of the program's runs too, before or after ours, its
+ * sigreturn makes the call fail all the same, as it must. Other calls, such as select, would have
+ * to be made anew, and could then miss a true interruption. */
+__attribute__((used)) void ht_switch_resume_sleep(ucontext_t *context)
+{
+    greg_t *registers = context->uc_mcontext.gregs;
+    if (is_resumable(registers) && ht_seccomp_allows(SYS_restart_syscall)) {
+        registers[REG_RAX] = SYS_restart_syscall;
+        registers[REG_RIP] -= 2;
+    }
 }
 
 /* The vector registers come last in a signal's frame. */

@@ -68,10 +68,10 @@ static const Call calls[] = {
 };
 
 static const Call cpu_calls[] = {
-    CALL(timer_create, 0),    CALL(timer_settime, 0), CALL(timer_delete, 0),
-    CALL(clock_gettime, 0),   CALL(rt_sigaction, 0),  CALL(rt_sigreturn, 0),
-    CALL(rt_sigtimedwait, 0), CALL(getdents64, 3),    CALL(get_robust_list, 0),
-    CALL(nanosleep, 0),
+    CALL(timer_create, 0),    CALL(timer_settime, 0),   CALL(timer_delete, 0),
+    CALL(clock_gettime, 0),   CALL(rt_sigaction, 0),    CALL(rt_sigreturn, 0),
+    CALL(rt_sigtimedwait, 0), CALL(getdents64, 3),      CALL(get_robust_list, 0),
+    CALL(nanosleep, 0),       CALL(restart_syscall, 0),
 };
 
 static int count_filters(int tid)

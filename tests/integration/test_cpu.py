@@ -1,13 +1,16 @@
 """`record --cpu`: what it measures, and that the program does not notice."""
 import collections
+import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from servers import Server, attached, serving
-from support import LIMIT_S, ROOT, TOOL, build, cost_under, folded, record, report, run, tool, wait_until
+from support import (LIMIT_S, ROOT, TOOL, build, cost_under, folded, is_stopped, process_status, record, report, run,
+                     tool, wait_until)
 
 FASTEST = ["--cpu-frequency", "10000"]
 ONE_SAMPLE = 40000  # Microseconds, at the most: a thread on a busy machine misses some ticks.
@@ -202,6 +205,17 @@ def test_our_stops_deliver_no_sample_into_a_sleeping_call(hazards):
             wait_until(lambda: "(cpu_hazards) S" in Path(f"/proc/{server.pid}/stat").read_text())
             done = tool(*command, server.pid, status=None)
             assert "0 B lost" in done.stdout or "recorded already" in done.stderr
+            assert server.ask("") == server.pid
+
+
+@pytest.mark.unsanitized
+def test_a_stop_signal_delivers_no_sample_into_a_sleeping_call(hazards):
+    with serving(TOOL, "-q", *FASTEST, "-o", "run.db", hazards, "polls") as server:
+        for _ in range(10):
+            wait_until(lambda: process_status(server.pid)["State"].startswith("S"))
+            os.kill(int(server.pid), signal.SIGSTOP)
+            wait_until(lambda: is_stopped(server.pid))
+            os.kill(int(server.pid), signal.SIGCONT)
             assert server.ask("") == server.pid
 
 

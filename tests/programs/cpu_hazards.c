@@ -285,6 +285,17 @@ static void own_thread_timer(void)
     work();
 }
 
+/* Not every glibc loads the call's number just before the call, as this does. */
+static long poll_for_ever(struct pollfd *files, size_t count)
+{
+    long result;
+    __asm__ volatile("mov %4, %%eax; syscall"
+                     : "=a"(result)
+                     : "D"(files), "S"(count), "d"(-1), "i"(SYS_poll)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
 /* Its poll spends so long in the kernel that the timer is often due as that goes to sleep. */
 static void polls(void)
 {
@@ -298,7 +309,7 @@ static void polls(void)
         files[i] = (struct pollfd){STDIN_FILENO, POLLIN};
     do {
         dprintf(STDOUT_FILENO, "%d\n", getpid());
-        REQUIRE(poll(files, count, -1) > 0);
+        REQUIRE(poll_for_ever(files, count) > 0);
     } while (read(STDIN_FILENO, &(char){0}, 1) == 1);
     puts("well");
 }
