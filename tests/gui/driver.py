@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-PATIENCE_S = 30
+PATIENCE_S = 120
 
 
 class Widget:

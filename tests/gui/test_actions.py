@@ -102,6 +102,7 @@ def test_a_running_process_can_be_picked(view):
 def test_symbols_can_be_loaded_and_exported(view):
     program = support.build("lines.c")
     os.mkdir("debug")
+    Path("debug/other").touch()  # GTK 4.18 would complete the folder's path with its only file
     support.run("strip", "--only-keep-debug", "-o", "debug/lines.debug", program)
     support.run("strip", program)
     recording = support.record(program)
