@@ -8,7 +8,9 @@ enum {
     BREAKPOINT = 0xcc,
     FIRST_REACH_BITS = 20,
     LAST_REACH_BITS = 30,
-    TRIES = 64,
+    JUMP_REACH_BITS = 31,
+    NEAR_TRIES = 64,
+    TRIES = 128,
 };
 
 static uintptr_t page_of(uintptr_t address)
@@ -48,11 +50,14 @@ static bool build(uintptr_t landing, const HtPatch *patch, uintptr_t trampoline)
 }
 
 /* Below the module, because the executable's heap grows above it. The tries are scattered, so that
- * a module's many entries do not all ask for the same pages. */
+ * a module's many entries do not all ask for the same pages. The later ones go as far as a jump
+ * does: mimalloc 3, for one, reserves the gigabyte below itself. */
 static int32_t choose_distance(const uint8_t *resume, uintptr_t from, uintptr_t module,
                                unsigned attempt)
 {
-    unsigned bits = FIRST_REACH_BITS + attempt % (LAST_REACH_BITS - FIRST_REACH_BITS + 1);
+    unsigned bits = attempt < NEAR_TRIES
+                        ? FIRST_REACH_BITS + attempt % (LAST_REACH_BITS - FIRST_REACH_BITS + 1)
+                        : JUMP_REACH_BITS;
     uint64_t below = (from + attempt) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
     if (module > HT_LOWEST_CODE)
         below %= module - HT_LOWEST_CODE;

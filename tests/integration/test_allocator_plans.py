@@ -137,8 +137,9 @@ def test_inlining_is_noticed_without_debug_information(attribute, words):
 
 
 @pytest.mark.parametrize("flags, place", [
-    (["-fPIE", "-pie"], "roomy"), (["-fPIE", "-pie"], "crowded"), (["-fno-PIE", "-no-pie"], "roomy"),
-], ids=["pie", "crowded", "fixed"])
+    (["-fPIE", "-pie"], "roomy"), (["-fPIE", "-pie"], "crowded"), (["-fPIE", "-pie"], "arena"),
+    (["-fno-PIE", "-no-pie"], "roomy"),
+], ids=["pie", "crowded", "arena", "fixed"])
 def test_a_breakpoint_inside_a_patch_does_no_harm(flags, place):
     program = build("entry_shapes.c", *flags)
     recording = record(program, place, flags=["--allocator", "with_prologue(size); with_frame(size)"])

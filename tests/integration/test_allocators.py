@@ -230,7 +230,7 @@ def code_of(pid, names):
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         code = []
         for fields in map(str.split, Path(f"/proc/{pid}/maps").read_text().splitlines()):
-            if "x" in fields[1] and Path(fields[-1]).name in names:
+            if "x" in fields[1] and Path(fields[-1]).name.startswith(names):
                 start, end = (int(address, 16) for address in fields[0].split("-"))
                 memory.seek(start)
                 code.append(memory.read(end - start))
@@ -242,7 +242,7 @@ def code_of(pid, names):
                          ids=["jemalloc", "tcmalloc", "mimalloc", "glibc", "fixed"])
 @pytest.mark.unsanitized
 def test_attaching_again_and_again_sees_every_free_and_restores_the_code(flags):
-    names = ("churning_threads", "libc.so.6", "libmimalloc.so.2.0")
+    names = ("churning_threads", "libc.so.6", "libmimalloc.so")
     with churning(build("churning_threads.c", *flags)) as pid:
         before = code_of(pid, names)
         allocations = 0

@@ -62,15 +62,18 @@ static void call_with_breakpoint(void *(*entry)(size_t), int offset)
  * patches, and so may call no hook. */
 static void crowd(int count, char **arguments)
 {
-    if (count == 1 || strcmp(arguments[1], "crowded") != 0)
+    int is_arena = count > 1 && strcmp(arguments[1], "arena") == 0;
+    if (!is_arena && (count == 1 || strcmp(arguments[1], "crowded") != 0))
         return;
-    uintptr_t start = ((uintptr_t)with_frame & -4096UL) - 0x34100000, result = SYS_mmap;
+    extern char executable[] __asm__("__executable_start");
+    /* Like mimalloc 3's, an arena takes all of the gigabyte below. */
+    uintptr_t size = is_arena ? 0x41000000 : 0x1200000, result = SYS_mmap;
+    uintptr_t start = (uintptr_t)executable - (is_arena ? size : 0x34100000);
     register long flags __asm__("r10") = MAP_PRIVATE | MAP_ANONYMOUS, file __asm__("r8") = -1,
                         offset __asm__("r9") = 0;
     __asm__ volatile("syscall"
                      : "+a"(result)
-                     : "D"(start), "S"(0x1200000L), "d"(PROT_NONE), "r"(flags), "r"(file),
-                       "r"(offset)
+                     : "D"(start), "S"(size), "d"(PROT_NONE), "r"(flags), "r"(file), "r"(offset)
                      : "rcx", "r11", "memory");
     if (result != start)
         abort();
