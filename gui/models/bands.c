@@ -7,12 +7,6 @@
 #include "profile/analysis/rate.h"
 #include "profile/analysis/sites.h"
 
-enum {
-    POINTS = 800,
-    FEWEST_POINTS = 32,
-    SERIES_BUDGET = 4000000, /* points of all curves together */
-};
-
 /* Returns a new array by origin. */
 static uint32_t *find_groups(const HtRecording *recording, HtStacking stacking, uint32_t *count)
 {
@@ -65,8 +59,7 @@ static bool find_series(HtBands *bands, const HtSelection *selection, GCancellab
     g_autofree uint32_t *by_origin = find_groups(recording, bands->stacking, &groups.count);
     groups.by_origin = by_origin;
     bool chosen = bands->count > 0;
-    uint32_t points =
-        chosen ? POINTS : CLAMP(SERIES_BUDGET / (groups.count + 1), FEWEST_POINTS, POINTS);
+    uint32_t points = ht_points_for_curves(chosen ? bands->count : groups.count + 1);
     bands->series = bands->own_series =
         ht_series_query_groups(recording, selection, points, groups, chosen ? bands->ids : NULL,
                                bands->count, cancellable, error);
@@ -88,8 +81,8 @@ static bool follow_filter(HtBands *bands, const HtSelection *selection, GCancell
     if (!view->chosen.baseline || bands->from >= view->chosen.baseline->recording->run.duration)
         return true;
     HtSelection old = in_sight(bands, view->selected.baseline);
-    bands->old_series = ht_series_query(view->chosen.baseline->recording, &old, POINTS, bands->ids,
-                                        0, cancellable, error);
+    bands->old_series = ht_series_query(view->chosen.baseline->recording, &old,
+                                        ht_points_for_curves(1), bands->ids, 0, cancellable, error);
     return bands->old_series != NULL;
 }
 

@@ -86,10 +86,11 @@ char *ht_view_command_line(const HtView *view, const HtSelection *filters, const
     GString *line = g_string_new(chosen->baseline ? "heaptrack-c diff" : "heaptrack-c report");
     if (layout)
         add_word(line, layout);
-    if (!layout || g_str_equal(layout, "--tree"))
+    bool of_bad_calls = g_str_equal(page, "bad-calls"); /* only the overview lists those */
+    if (layout ? g_str_equal(layout, "--tree") : !of_bad_calls)
         add_option(line, "--by", ht_cost_kinds[of_leaks ? HT_COST_LOST : chosen->cost].name);
     add_filters(line, view->recording, filters, chosen->baseline != NULL);
-    if (!of_leaks) /* a scan knows no times */
+    if (!of_leaks && !of_bad_calls) /* a scan knows no times */
         add_times(line, view);
     const HtAttribution *attribution = &chosen->document->attribution;
     for (char **wrapper = attribution->wrappers; wrapper && *wrapper; wrapper++)

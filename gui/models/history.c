@@ -41,11 +41,6 @@ void ht_history_free(HtHistory *history)
     g_free(history);
 }
 
-static bool same_moment(HtMoment a, HtMoment b)
-{
-    return a.kind == b.kind && a.value == b.value;
-}
-
 static bool same_focus(const HtFocus *a, const HtFocus *b)
 {
     return a->kind == b->kind && a->function == b->function && a->origin == b->origin &&
@@ -62,8 +57,7 @@ static Step step_between(const HtPlace *from, const char *page, const HtChoices 
         return STEP_LARGE;
     if (searched)
         return to->selection.search ? STEP_SEARCH : STEP_LARGE;
-    if (!same_moment(before.at, to->selection.at) ||
-        !same_moment(before.from, to->selection.from) || !same_moment(before.to, to->selection.to))
+    if (!ht_same_times(&before, &to->selection))
         return STEP_TIME;
     return same_focus(&from->focus, &to->focus) ? STEP_NONE : STEP_FOCUS;
 }

@@ -1,11 +1,15 @@
 #include "gui/models/labels.h"
 
+#include "profile/analysis/names.h"
 #include "profile/base/text.h"
 #include "profile/base/units.h"
 #include "profile/present/frames.h"
 #include "profile/present/run.h"
 #include "profile/present/selection.h"
+#include "profile/present/times.h"
 #include "profile/read/kept.h"
+
+#define LEAST_RANGE_BY_CLOCK (10 * HT_SECOND) /* as clock times have whole seconds */
 
 char *ht_label_figure(const HtView *view, HtCost cost, uint64_t value)
 {
@@ -13,8 +17,10 @@ char *ht_label_figure(const HtView *view, HtCost cost, uint64_t value)
 }
 
 /* With as many decimals as it takes to tell the ends of a narrow range apart. */
-static HtFigure format_end(uint64_t time, uint64_t length)
+static HtFigure format_end(const HtRun *run, uint64_t time, uint64_t length)
 {
+    if (ht_run_axis_start(run) && length >= LEAST_RANGE_BY_CLOCK)
+        return ht_format_moment(run, time);
     if (length >= time / 50)
         return ht_format_duration(time);
     int decimals = 0;
@@ -27,12 +33,13 @@ static HtFigure format_end(uint64_t time, uint64_t length)
 
 char *ht_label_times(const HtView *view)
 {
+    const HtRun *run = &view->recording->run;
     uint64_t from, to;
     ht_view_times(view, &from, &to);
     bool rounded = ht_kept_lacks_time(ht_recording_kept(view->recording), from ?: to);
     if (ht_view_is_range(view))
-        return g_strdup_printf("From %s to %s%s", format_end(from, to - from).text,
-                               format_end(to, to - from).text,
+        return g_strdup_printf("From %s to %s%s", format_end(run, from, to - from).text,
+                               format_end(run, to, to - from).text,
                                rounded ? ", widened to kept moments" : "");
     if (!ht_view_is_instant(view))
         return g_strdup("Whole run");
@@ -41,7 +48,7 @@ char *ht_label_times(const HtView *view)
                            at_peak   ? "the peak, "
                            : rounded ? "the nearest kept moment, "
                                      : "",
-                           ht_format_duration(to).text);
+                           ht_format_moment(run, to).text);
 }
 
 static void add_filter(GString *text, const char *noun, char *name)
@@ -77,17 +84,18 @@ char *ht_label_scope(const HtView *view, const HtCosts *costs, bool with_search)
         g_free(times);
         times = ht_selection_describe_times(view->recording, &view->chosen.selection, costs);
     }
+    const HtRun *run = &view->recording->run;
     HtCost cost = view->chosen.cost;
     if (costs && !costs->instant && (cost == HT_COST_PEAK || cost == HT_COST_PEAK_BLOCKS) &&
         costs->values[cost])
-        return g_strconcat(times, " · peak at ", ht_format_duration(costs->peak_time).text, filters,
-                           NULL);
+        return g_strconcat(times, " · peak at ", ht_format_moment(run, costs->peak_time).text,
+                           filters, NULL);
     const HtKept *kept = ht_recording_kept(view->recording);
     if (costs && cost == HT_COST_CPU && ht_kept_splits_cpu(kept, costs->from_time, costs->to_time))
         return g_strconcat(times, " · shared out from steps of ",
                            ht_format_duration(kept->cpu_slice_length).text, filters, NULL);
     if (costs && !costs->instant && cost == HT_COST_MAPPED)
-        return g_strconcat(times, " · highest at ", ht_format_duration(costs->mapped_time).text,
+        return g_strconcat(times, " · highest at ", ht_format_moment(run, costs->mapped_time).text,
                            filters, NULL);
     return g_strconcat(times, filters, NULL);
 }
@@ -149,4 +157,9 @@ char *ht_label_node_place(const HtRecording *recording, const HtTreeNode *node)
     g_autofree char *place =
         ht_frame_place_of_sum(recording, node->frame, node->line_value, node->value);
     return ht_text_printable(place);
+}
+
+const char *ht_label_cycle_member(const HtRecording *recording, const HtLostSite *site)
+{
+    return site->type ?: ht_function_short_name(recording, recording->frames[site->frame].function);
 }

@@ -32,3 +32,6 @@ char *ht_label_thread(const HtRecording *recording, uint32_t thread);
 char *ht_label_place(const HtRecording *recording, uint32_t frame);
 /* The same for a node of a call tree, with the line's share unless it has all. */
 char *ht_label_node_place(const HtRecording *recording, const HtTreeNode *node);
+
+/* Its class, or else its function. Unlike the others, this is borrowed and not yet printable. */
+const char *ht_label_cycle_member(const HtRecording *recording, const HtLostSite *site);

@@ -88,13 +88,17 @@ static bool same_moment(HtMoment a, HtMoment b)
     return a.kind == b.kind && a.value == b.value;
 }
 
+bool ht_same_times(const HtSelection *a, const HtSelection *b)
+{
+    return same_moment(a->at, b->at) && same_moment(a->from, b->from) && same_moment(a->to, b->to);
+}
+
 bool ht_results_are_for(const HtResults *results, const HtRecording *recording,
                         const HtSelection *selection)
 {
     const HtSelection *own = results->selection;
     return results->recording == recording && ht_selection_same_filters(own, selection) &&
-           same_moment(own->at, selection->at) && same_moment(own->from, selection->from) &&
-           same_moment(own->to, selection->to);
+           ht_same_times(own, selection);
 }
 
 const HtSelection *ht_results_selection(const HtResults *results)
@@ -176,6 +180,20 @@ const HtCosts *ht_results_costs(const HtResults *results, HtCost cost)
     return results->costs[cost];
 }
 
+HtCosts ht_results_combine(const HtResults *results, HtCostSet costs)
+{
+    HtCosts all = *results->costs[HT_COST_PEAK];
+    for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {
+        if (!(costs & HT_COST_BIT(cost)))
+            continue;
+        all.values[cost] = results->costs[cost]->values[cost];
+        all.totals[cost] = results->costs[cost]->totals[cost];
+        all.errors[cost] = results->costs[cost]->errors[cost];
+        all.absent[cost] = results->costs[cost]->absent[cost];
+    }
+    return all;
+}
+
 const uint64_t *ht_results_values(HtResults *results, HtCost cost, GCancellable *cancellable,
                                   GError **error)
 {
@@ -230,6 +248,11 @@ const HtVerdict *ht_results_verdict(HtResults *results, HtSuppressions *suppress
     return verdict;
 }
 
+uint32_t ht_points_for_curves(uint32_t curves)
+{
+    return CLAMP(SERIES_BUDGET / curves, FEWEST_POINTS, MOST_POINTS);
+}
+
 static uint32_t choose_point_count(const HtRecording *recording)
 {
     const uint32_t *sites = ht_origin_sites(recording);
@@ -239,7 +262,7 @@ static uint32_t choose_point_count(const HtRecording *recording)
         curves += !seen[sites[origin]];
         seen[sites[origin]] = true;
     }
-    return CLAMP(SERIES_BUDGET / curves, FEWEST_POINTS, MOST_POINTS);
+    return ht_points_for_curves(curves);
 }
 
 const HtSeries *ht_results_series(HtResults *results, GCancellable *cancellable, GError **error)

@@ -16,6 +16,7 @@ HtResults *ht_results_new(HtRecording *recording, const HtSelection *selection);
 HtResults *ht_results_ref(HtResults *results);
 void ht_results_unref(HtResults *results);
 
+bool ht_same_times(const HtSelection *a, const HtSelection *b);
 bool ht_results_are_for(const HtResults *results, const HtRecording *recording,
                         const HtSelection *selection);
 const HtSelection *ht_results_selection(const HtResults *results);
@@ -27,6 +28,8 @@ bool ht_results_fetch(HtResults *results, HtCostSet costs, GCancellable *cancell
 /* The result that holds a cost that was fetched. */
 const HtCosts *ht_results_costs(const HtResults *results, HtCost cost);
 
+/* Fetched costs as one result, which borrows from the others. `costs` must hold the peak. */
+HtCosts ht_results_combine(const HtResults *results, HtCostSet costs);
 /* Fetches one cost, as an array by origin. Fails, with the reason, if it is absent. */
 const uint64_t *ht_results_values(HtResults *results, HtCost cost, GCancellable *cancellable,
                                   GError **error);
@@ -45,3 +48,5 @@ const HtVerdict *ht_results_verdict(HtResults *results, HtSuppressions *suppress
 
 /* The curves of all sites. The more sites there are, the fewer points each has. */
 const HtSeries *ht_results_series(HtResults *results, GCancellable *cancellable, GError **error);
+/* The points that each of so many curves may have. */
+uint32_t ht_points_for_curves(uint32_t curves);

@@ -191,22 +191,11 @@ void ht_session_set_focus(HtSession *self, const HtFocus *focus)
     commit(self, &chosen, HT_CHANGE_FOCUS);
 }
 
-/* Returns a new list with `path` in it once, at the end. */
-static GStrv add_path(GStrv paths, const char *path)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (; paths && *paths; paths++) {
-        if (!g_str_equal(*paths, path))
-            g_strv_builder_add(builder, *paths);
-    }
-    g_strv_builder_add(builder, path);
-    return g_strv_builder_end(builder);
-}
-
 bool ht_session_add_suppressions(HtSession *self, const char *path)
 {
     HtChoices chosen = current(self);
-    g_auto(GStrv) files = add_path(chosen.suppression_files, path);
+    g_auto(GStrv) files =
+        ht_names_change((const char *const *)chosen.suppression_files, path, true);
     g_autoptr(GError) error = NULL;
     g_autoptr(HtSuppressions) suppressions =
         ht_suppressions_load((const char *const *)files, &error);
@@ -231,7 +220,7 @@ void ht_session_clear_suppressions(HtSession *self)
 void ht_session_add_source_folder(HtSession *self, const char *path)
 {
     HtChoices chosen = current(self);
-    g_auto(GStrv) folders = add_path(chosen.source_folders, path);
+    g_auto(GStrv) folders = ht_names_change((const char *const *)chosen.source_folders, path, true);
     chosen.source_folders = folders;
     commit(self, &chosen, HT_CHANGE_SOURCES);
 }

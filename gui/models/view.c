@@ -124,3 +124,16 @@ bool ht_view_make_tree(const HtView *view, const HtResultsPair *pair, const HtTr
     }
     return ht_compared_tree_make(result, old, new, request, cancellable, error);
 }
+
+GStrv ht_names_change(const char *const *list, const char *name, bool wanted)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (; list && *list; list++) {
+        if (!g_str_equal(*list, name))
+            g_strv_builder_add(builder, *list);
+    }
+    if (wanted)
+        g_strv_builder_add(builder, name);
+    g_auto(GStrv) changed = g_strv_builder_end(builder);
+    return *changed ? g_steal_pointer(&changed) : NULL;
+}

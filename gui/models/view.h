@@ -54,3 +54,7 @@ void ht_view_times(const HtView *view, uint64_t *from, uint64_t *to);
 /* For a worker: a call tree of the view's cost, beside its like in the baseline. */
 bool ht_view_make_tree(const HtView *view, const HtResultsPair *pair, const HtTreeRequest *request,
                        HtComparedTree *result, GCancellable *cancellable, GError **error);
+
+/* For the lists among the choices. Returns a new one, with `name` at its end or not at all; NULL in
+ * place of an empty one. */
+GStrv ht_names_change(const char *const *list, const char *name, bool wanted);

@@ -44,12 +44,13 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
         return false;
     if (!ht_advice_is_possible(view->recording))
         return true;
-    g_autoptr(HtCosts) costs =
-        ht_costs_query(view->recording, selection, HT_ADVICE_COSTS, cancellable, error);
-    if (costs)
-        answer->advice = ht_advice_query(view->recording, selection, costs,
-                                         answer->thorough ? HT_ADVICE_THOROUGH : HT_ADVICE_QUICK,
-                                         cancellable, error);
+    HtCostSet wanted = HT_OVERVIEW_COSTS | HT_ADVICE_COSTS;
+    if (!ht_results_fetch(view->selected.own, wanted, cancellable, error))
+        return false;
+    HtCosts costs = ht_results_combine(view->selected.own, wanted);
+    answer->advice = ht_advice_query(view->recording, selection, &costs,
+                                     answer->thorough ? HT_ADVICE_THOROUGH : HT_ADVICE_QUICK,
+                                     cancellable, error);
     return answer->advice != NULL;
 }
 
@@ -62,11 +63,7 @@ static void add_advice(HtAdvicePage *self, const HtRecording *recording, const H
     g_autofree char *title = g_strconcat(advice->kind, " in ", name, ", ", place, NULL);
     g_autofree char *text = ht_text_printable(advice->text);
     title[0] = g_ascii_toupper(title[0]);
-    /* The row reads its texts as markup until it is told not to, so they come last. */
-    AdwActionRow *row =
-        g_object_new(ADW_TYPE_ACTION_ROW, "use-markup", false, "activatable", true, NULL);
-    adw_preferences_row_set_title(ADW_PREFERENCES_ROW(row), title);
-    adw_action_row_set_subtitle(row, text);
+    AdwActionRow *row = ht_action_row_new(title, text, true);
     adw_action_row_add_suffix(row, gtk_image_new_from_icon_name("go-next-symbolic"));
     ht_offer_menu(GTK_WIDGET(row), function, frame);
     gtk_list_box_append(self->advice, GTK_WIDGET(row));

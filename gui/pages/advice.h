@@ -6,3 +6,7 @@
 
 #define HT_TYPE_ADVICE_PAGE (ht_advice_page_get_type())
 G_DECLARE_FINAL_TYPE(HtAdvicePage, ht_advice_page, HT, ADVICE_PAGE, HtPage)
+
+/* The overview's costs. Both pages ask for all of them, so that the first reads the events for
+ * both. */
+#define HT_OVERVIEW_COSTS (ht_costs_flagged(HT_FLAG_MAIN) | HT_COST_BIT(HT_COST_CPU))

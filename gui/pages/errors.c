@@ -33,23 +33,21 @@ static char *describe_stack(const HtRecording *recording, HtCursor start, unsign
     return g_string_free(text, FALSE);
 }
 
-/* The row reads its texts as markup until it is told not to, so they come last. */
-static AdwActionRow *add_row(GtkListBox *list, const char *title)
+static AdwActionRow *add_row(GtkListBox *list, const char *title, const char *stacks)
 {
-    AdwActionRow *row = g_object_new(ADW_TYPE_ACTION_ROW, "use-markup", false, NULL);
     g_autofree char *printable = ht_text_printable(title);
-    adw_preferences_row_set_title(ADW_PREFERENCES_ROW(row), printable);
+    AdwActionRow *row = ht_action_row_new(printable, stacks, false);
     gtk_list_box_append(list, GTK_WIDGET(row));
     return row;
 }
 
 static void add_error(GtkListBox *list, const char *title, const char *stacks, bool is_warning)
 {
-    AdwActionRow *row = add_row(list, title);
-    adw_action_row_set_subtitle(row, stacks);
+    AdwActionRow *row = add_row(list, title, stacks);
     GtkWidget *icon = gtk_image_new_from_icon_name(is_warning ? "dialog-warning-symbolic"
                                                               : "dialog-error-symbolic");
     gtk_widget_add_css_class(icon, is_warning ? "warning" : "error");
+    g_object_set(icon, "valign", GTK_ALIGN_START, "margin-top", 10, NULL);
     adw_action_row_add_prefix(row, icon);
 }
 
@@ -81,8 +79,8 @@ static void add_bad_calls(GtkListBox *list, const HtRecording *recording, const 
     uint32_t omitted = findings.omitted + findings.omitted_warnings;
     if (omitted) {
         g_autofree char *rest =
-            g_strdup_printf("%u more; the page Leaks lists all under Bad Frees", omitted);
-        add_row(list, rest);
+            g_strdup_printf("%u more; the Leaks page lists all in its Bad Frees tab", omitted);
+        add_row(list, rest, NULL);
     }
 }
 
@@ -102,7 +100,7 @@ static void add_deaths(GtkListBox *list, const HtRecording *recording, const HtS
     if (count > LISTED_PROCESSES) {
         g_autofree char *rest = g_strdup_printf("%u more killed; select a process to see its stack",
                                                 count - LISTED_PROCESSES);
-        add_row(list, rest);
+        add_row(list, rest, NULL);
     }
 }
 

@@ -1,17 +1,18 @@
 #include "gui/pages/faults.h"
 
+#include "profile/base/text.h"
 #include "profile/present/bad_calls.h"
 #include "profile/present/test_results.h"
 
 static const HtTableColumn call_columns[] = {
     {"Call, Then Its Stacks", HT_CELL_TEXT, 260},
-    {"Standing", HT_CELL_TEXT, 100},
+    {"Status", HT_CELL_TEXT, 100},
     {"Process", HT_CELL_TEXT, 100},
 };
 
 static const HtTableColumn test_columns[] = {
     {"Test, Then Its Faults", HT_CELL_TEXT, 220},
-    {"Result", HT_CELL_TEXT, 240},
+    {"Result", HT_CELL_TEXT, 200},
 };
 
 struct _HtBadCallsPage {
@@ -96,8 +97,23 @@ static bool find_bad_calls(void *data, GCancellable *cancellable, GError **error
     return true;
 }
 
+/* Returns a new array by test: lists of the HtBadCallRow that warn, but do not fail it. */
+static GSList **find_warnings(const HtRecording *recording, const HtVerdict *verdict)
+{
+    GSList **warnings = g_new0(GSList *, recording->test_count + 1ul);
+    for (uint32_t i = verdict->leaks->bad_call_count; i-- > 0;) {
+        const HtBadCallRow *bad = &verdict->leaks->bad_calls[i];
+        if (verdict->bad_calls[i] == HT_STANDING_IGNORED ||
+            verdict->bad_calls[i] == HT_STANDING_FAILS)
+            continue;
+        for (const uint32_t *test = bad->tests; test < bad->tests + bad->test_count; test++)
+            warnings[*test] = g_slist_prepend(warnings[*test], (void *)bad);
+    }
+    return warnings;
+}
+
 static void add_test(HtListAnswer *answer, const HtVerdict *verdict, uint32_t test,
-                     const HtTestResult *result)
+                     const HtTestResult *result, const GSList *warnings)
 {
     HtTreeRows *rows = answer->rows;
     const HtRecording *recording = answer->base.view->recording;
@@ -105,17 +121,18 @@ static void add_test(HtListAnswer *answer, const HtVerdict *verdict, uint32_t te
     HtTreeRow *row = ht_tree_rows_add(rows, 0, test);
     row->open = true;
     row->cells[0] = (HtCellContent){.text = recording->tests[test].name,
-                                    .detail = recording->tests[test].place,
+                                    .detail = ht_text_base_name(recording->tests[test].place ?: ""),
                                     .tooltip = recording->tests[test].name};
     row->cells[1] = (HtCellContent){
         .text = notable ? ht_tree_rows_keep(rows, ht_test_result_describe(verdict, result))
                 : !result->judged ? "not judged"
                 : result->gap     ? "no verdict"
+                : warnings        ? "only warnings"
                                   : "no fault",
         .tooltip = result->gap ? result->gap->reason : NULL,
-        .faint = !notable,
+        .faint = !notable && !warnings,
         .ink = result->leaks || result->bad_frees ? HT_INK_BAD
-               : notable                          ? HT_INK_WARNING
+               : notable || warnings              ? HT_INK_WARNING
                                                   : HT_INK_TEXT};
     for (unsigned i = 0; result->bad_frees && i < result->bad_frees->len; i++)
         add_bad_call(answer, 1,
@@ -130,6 +147,10 @@ static void add_test(HtListAnswer *answer, const HtVerdict *verdict, uint32_t te
         ht_cell_name_site(&row->cells[0], recording, whole->origin);
         row->cells[1].text = ht_tree_rows_keep(rows, ht_amount_describe(amount, "lost"));
     }
+    for (; warnings; warnings = warnings->next) {
+        row = ht_tree_rows_get(rows, add_bad_call(answer, 1, warnings->data));
+        row->cells[1] = (HtCellContent){.text = "warning", .ink = HT_INK_WARNING};
+    }
 }
 
 static bool find_tests(void *data, GCancellable *cancellable, GError **error)
@@ -140,15 +161,24 @@ static bool find_tests(void *data, GCancellable *cancellable, GError **error)
     if (!verdict)
         return false;
     g_autoptr(GArray) results = ht_test_results(recording, verdict);
-    for (int notable = 1; notable >= 0; notable--) {
+    g_autofree GSList **warnings = find_warnings(recording, verdict);
+    enum {
+        FAULTY,
+        WARNED,
+        OTHER
+    };
+    for (int group = FAULTY; group <= OTHER; group++) {
         for (uint32_t test = 1; test < results->len; test++) {
             const HtTestResult *result = &g_array_index(results, HtTestResult, test);
-            if (result->listed && ht_test_result_is_notable(result) == notable)
-                add_test(answer, verdict, test, result);
+            int own = ht_test_result_is_notable(result) ? FAULTY : warnings[test] ? WARNED : OTHER;
+            if (result->listed && own == group)
+                add_test(answer, verdict, test, result, warnings[test]);
         }
     }
+    for (uint32_t test = 0; test < results->len; test++)
+        g_slist_free(warnings[test]);
     answer->heading = ht_tree_rows_keep(answer->rows, ht_test_results_describe(results))
-                          ?: "No fault in the judged tests";
+                          ?: "No judged test fails the check";
     answer->notice_title = "No Tests";
     return true;
 }

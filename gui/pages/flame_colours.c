@@ -4,9 +4,8 @@
 #include "profile/leaks/judged.h"
 
 #define NEARLY_ALL 0.9
-#define NARROWEST_FUNCTION                                                                         \
-    0.015 /* with a colour of its own; narrower ones would make only noise                         \
-           */
+/* Narrower boxes share one colour, as more would only be noise. */
+#define NARROWEST_FUNCTION 0.015
 
 static uint32_t owner_of(const HtRecording *recording, uint32_t frame, HtColourBasis basis)
 {

@@ -1,13 +1,10 @@
 #include "gui/pages/flames.h"
 
-#include "gui/pages/flame_colours.h"
+#include "gui/pages/flame_boxes.h"
 #include "gui/widgets/picture.h"
-#include "profile/analysis/names.h"
 #include "profile/base/error.h"
 #include "profile/base/text.h"
 #include "profile/base/units.h"
-
-#define NARROWEST_BOX (1. / 1600) /* of the width: about a pixel */
 
 struct _HtFlamesPage {
     HtPage parent;
@@ -21,162 +18,20 @@ struct _HtFlamesPage {
 
 G_DEFINE_FINAL_TYPE(HtFlamesPage, ht_flames_page, HT_TYPE_PAGE)
 
-/* The boxes begin with one for each step of the path; the tree's follow. */
-typedef struct {
-    HtAnswer base;
-    HtTreeRequest request;
-    HtComparedTree compared;
-    HtFlameBox *boxes;
-    uint32_t box_count;
-    uint32_t *nodes; /* by box; the narrow calls have their caller's */
-    uint64_t matched;
-    GArray *matches; /* their boxes, widest first */
-    HtFlameColours colours;
-} Answer;
-
 static void ask(HtPage *page, void *data)
 {
     HtFlamesPage *self = HT_FLAMES_PAGE(page);
-    Answer *answer = data;
+    HtFlameBoxes *answer = data;
     answer->request =
-        (HtTreeRequest){answer->base.view->chosen.shape, g_array_ref(self->path), NARROWEST_BOX};
+        (HtTreeRequest){answer->base.view->chosen.shape, g_array_ref(self->path), HT_NARROWEST_BOX};
     answer->request.shape.bottom_up = gtk_drop_down_get_selected(self->direction) == 1;
-    const Answer *earlier = ht_page_answer(page);
+    const HtFlameBoxes *earlier = ht_page_answer(page);
     if (earlier)
         answer->colours = earlier->colours;
     answer->matches = g_array_new(false, false, sizeof(uint32_t));
 }
 
-static uint32_t function_of(const Answer *answer, uint32_t box)
-{
-    const GArray *path = answer->request.path;
-    return box > path->len ? answer->compared.tree->nodes[answer->nodes[box]].function
-           : box           ? g_array_index(path, uint32_t, box - 1)
-                           : 0;
-}
-
-/* Breadth first, which puts the boxes in the order that the graph wants. */
-static void lay_out(Answer *answer)
-{
-    const HtTree *tree = answer->compared.tree;
-    uint32_t root = answer->request.path->len, count = root + 1;
-    HtFlameBox *boxes = answer->boxes = g_new0(HtFlameBox, root + 2ul * tree->count);
-    uint32_t *nodes = answer->nodes = g_new0(uint32_t, root + 2ul * tree->count);
-    for (uint32_t box = 0; box <= root; box++)
-        boxes[box] = (HtFlameBox){0, 1, box, .state = box < root ? HT_FLAME_OUTER : HT_FLAME_PLAIN};
-    for (uint32_t box = root; box < count; box++) {
-        const HtTreeNode *node = &tree->nodes[nodes[box]];
-        double start = boxes[box].start;
-        if (boxes[box].state == HT_FLAME_NARROW)
-            continue;
-        for (uint32_t child = node->first_child; child < node->first_child + node->child_count;
-             child++) {
-            double width = (double)tree->nodes[child].value / tree->nodes[0].value;
-            nodes[count] = child;
-            boxes[count++] = (HtFlameBox){start, width, boxes[box].row + 1};
-            start += width;
-        }
-        /* Without this box, the caller would seem to allocate by itself. */
-        double rest = node->pruned ? (double)node->pruned / tree->nodes[0].value : 0;
-        if (rest >= NARROWEST_BOX) {
-            nodes[count] = nodes[box];
-            boxes[count++] =
-                (HtFlameBox){start, rest, boxes[box].row + 1, "Many narrow calls", HT_FLAME_NARROW};
-        }
-    }
-    answer->box_count = count;
-}
-
-static int compare_widths(const void *a, const void *b, void *data)
-{
-    const HtFlameBox *boxes = data;
-    float left = boxes[*(const uint32_t *)a].width, right = boxes[*(const uint32_t *)b].width;
-    return (left < right) - (left > right);
-}
-
-static void dress(Answer *answer)
-{
-    const HtView *view = answer->base.view;
-    const char *search = view->chosen.selection.search;
-    g_autofree bool *matches = search ? ht_search_functions(view->recording, search) : NULL;
-    g_autofree uint32_t *frames = g_new0(uint32_t, answer->box_count);
-    for (uint32_t index = 0; index < answer->box_count; index++) {
-        HtFlameBox *box = &answer->boxes[index];
-        if (box->state == HT_FLAME_NARROW)
-            continue;
-        uint32_t function = function_of(answer, index);
-        box->function = function;
-        box->name = function ? ht_function_short_name(view->recording, function) : "All";
-        if (function && box->state != HT_FLAME_OUTER)
-            box->frame = frames[index] = answer->compared.tree->nodes[answer->nodes[index]].frame;
-        if (matches && matches[function])
-            g_array_append_val(answer->matches, index);
-        if (matches && (matches[function] || box->state != HT_FLAME_OUTER))
-            box->state = matches[function] ? HT_FLAME_MATCH : HT_FLAME_NO_MATCH;
-        if (!answer->compared.before || index < answer->request.path->len)
-            continue;
-        double now = answer->compared.tree->nodes[answer->nodes[index]].value;
-        double before = answer->compared.before[answer->nodes[index]];
-        box->change = (now - before) / MAX(MAX(now, before), 1);
-    }
-    g_array_sort_with_data(answer->matches, compare_widths, answer->boxes);
-    ht_flame_colours_choose(&answer->colours, view->recording, answer->boxes, frames,
-                            answer->box_count);
-}
-
-static bool work(void *data, GCancellable *cancellable, GError **error)
-{
-    Answer *answer = data;
-    const HtView *view = answer->base.view;
-    if (!ht_view_make_tree(view, &view->unsearched, &answer->request, &answer->compared,
-                           cancellable, error))
-        return false;
-    lay_out(answer);
-    dress(answer);
-    if (!view->chosen.selection.search)
-        return true;
-    HtCost cost = view->chosen.cost;
-    const uint64_t *values = ht_results_costs(view->unsearched.own, cost)->values[cost];
-    g_autofree bool *origins = ht_select_origins(view->recording, &view->chosen.selection);
-    for (uint32_t origin = 1; origin <= view->recording->origin_count; origin++)
-        answer->matched += origins[origin] ? values[origin] : 0;
-    return true;
-}
-
-static char *describe_box(void *data, uint32_t box)
-{
-    const Answer *answer = data;
-    const HtView *view = answer->base.view;
-    HtCost cost = view->chosen.cost;
-    uint32_t function = function_of(answer, box), index = answer->nodes[box];
-    g_autofree char *name =
-        ht_text_fit(function ? view->recording->functions[function].name : "All", 300);
-    if (box < answer->request.path->len)
-        return g_strconcat(name, "\nClick to zoom out to here", NULL);
-    const HtTreeNode *node = &answer->compared.tree->nodes[index];
-    bool narrow = answer->boxes[box].state == HT_FLAME_NARROW;
-    uint64_t value = narrow ? node->pruned : node->value;
-    g_autofree char *figure = ht_label_figure(view, cost, value);
-    GString *text = g_string_new(name);
-    if (narrow) {
-        g_string_prepend(text, "Calls that are too narrow to draw, under ");
-    } else if (function) {
-        g_autofree char *place = ht_label_node_place(view->recording, node);
-        g_string_append_printf(text, "\n%s%s", place,
-                               view->recording->frames[node->frame].inlined ? ", inlined" : "");
-    }
-    uint64_t total = ht_results_costs(view->unsearched.own, cost)->totals[cost];
-    g_string_append_printf(text, "\n%s (%s)", figure, ht_format_share(value, total).text);
-    if (answer->compared.before && !narrow) {
-        uint64_t before = answer->compared.before[index];
-        g_string_append_printf(
-            text, "\nBefore: %s (change %s)", ht_format_cost(cost, before).text,
-            ht_format_change((int64_t)(node->value - before), ht_cost_kinds[cost].unit).text);
-    }
-    return g_string_free(text, false);
-}
-
-static unsigned list_keys(HtFlamesPage *self, const Answer *answer,
+static unsigned list_keys(HtFlamesPage *self, const HtFlameBoxes *answer,
                           HtColourKey keys[HT_PALETTE_SIZE])
 {
     static const char *const changes[] = {"Less than before", "The same", "More, or new"};
@@ -195,7 +50,7 @@ static unsigned list_keys(HtFlamesPage *self, const Answer *answer,
 
 static void show_legend(HtFlamesPage *self)
 {
-    const Answer *answer = ht_page_answer(self);
+    const HtFlameBoxes *answer = ht_page_answer(self);
     g_autoptr(GString) markup = g_string_new(NULL);
     HtColourKey keys[HT_PALETTE_SIZE];
     for (unsigned i = 0, count = answer ? list_keys(self, answer, keys) : 0; i < count; i++) {
@@ -207,7 +62,7 @@ static void show_legend(HtFlamesPage *self)
     gtk_label_set_markup(self->legend, markup->str);
 }
 
-static void show_matches(HtFlamesPage *self, const Answer *answer)
+static void show_matches(HtFlamesPage *self, const HtFlameBoxes *answer)
 {
     unsigned count = answer->matches->len;
     g_autofree char *text = self->match ? g_strdup_printf("%u of %u", self->match, count)
@@ -223,7 +78,7 @@ static void show_matches(HtFlamesPage *self, const Answer *answer)
 
 void ht_flames_page_step_match(HtFlamesPage *self, bool forward)
 {
-    const Answer *answer = ht_page_answer(self);
+    const HtFlameBoxes *answer = ht_page_answer(self);
     unsigned count = answer ? answer->matches->len : 0;
     if (!count || !gtk_widget_get_mapped(GTK_WIDGET(self)))
         return;
@@ -236,7 +91,7 @@ static void step_match(GtkWidget *self, const char *action, GVariant *forward)
     ht_flames_page_step_match(HT_FLAMES_PAGE(self), g_variant_get_boolean(forward));
 }
 
-static char *heading_of(const Answer *answer)
+static char *heading_of(const HtFlameBoxes *answer)
 {
     const HtView *view = answer->base.view;
     HtCost cost = view->chosen.cost;
@@ -249,7 +104,7 @@ static char *heading_of(const Answer *answer)
                            figure);
 }
 
-static char *scope_of(const Answer *answer)
+static char *scope_of(const HtFlameBoxes *answer)
 {
     const HtView *view = answer->base.view;
     HtCost cost = view->chosen.cost;
@@ -263,16 +118,16 @@ static char *scope_of(const Answer *answer)
                            ht_format_share(answer->matched, costs->totals[cost]).text, scope);
 }
 
-static bool has_same_root(const Answer *answer, const Answer *earlier)
+static bool has_same_root(const HtFlameBoxes *answer, const HtFlameBoxes *earlier)
 {
     uint32_t root = answer->request.path->len;
     return earlier && earlier->request.shape.bottom_up == answer->request.shape.bottom_up &&
            earlier->request.path->len == root &&
-           function_of(earlier, root) == function_of(answer, root);
+           ht_flame_boxes_function(earlier, root) == ht_flame_boxes_function(answer, root);
 }
 
 /* Its bars would have the full width. */
-static void show_empty_zoom(HtPage *page, const Answer *answer)
+static void show_empty_zoom(HtPage *page, const HtFlameBoxes *answer)
 {
     g_autofree char *name = ht_text_fit(answer->boxes[answer->request.path->len].name, 80);
     g_autofree char *text = g_strdup_printf(
@@ -284,12 +139,12 @@ static void show_empty_zoom(HtPage *page, const Answer *answer)
 static void show(HtPage *page, void *data, const void *earlier)
 {
     HtFlamesPage *self = HT_FLAMES_PAGE(page);
-    Answer *answer = data;
+    HtFlameBoxes *answer = data;
     HtFlames flames = {answer->boxes,
                        answer->box_count,
                        answer->request.path->len,
                        answer->compared.before != NULL,
-                       describe_box,
+                       ht_flame_boxes_describe,
                        answer,
                        has_same_root(answer, earlier)};
     ht_flame_graph_set(self->graph, &flames);
@@ -308,16 +163,6 @@ static void show(HtPage *page, void *data, const void *earlier)
 static void forget(HtPage *page)
 {
     ht_flame_graph_set(HT_FLAMES_PAGE(page)->graph, &(HtFlames){0});
-}
-
-static void clear(void *data)
-{
-    Answer *answer = data;
-    g_array_unref(answer->request.path);
-    ht_compared_tree_clear(&answer->compared);
-    g_array_unref(answer->matches);
-    g_free(answer->boxes);
-    g_free(answer->nodes);
 }
 
 static void zoom_to(HtFlamesPage *self, GArray *path)
@@ -347,7 +192,7 @@ static void focus_on_zoom(HtFlamesPage *self, HtTreeShape shape)
 
 static void on_activated(HtFlamesPage *self, unsigned box)
 {
-    const Answer *answer = ht_page_answer(self);
+    const HtFlameBoxes *answer = ht_page_answer(self);
     const GArray *path = answer->request.path;
     HtTreeShape shape = answer->request.shape;
     if (box < path->len || answer->nodes[box])
@@ -358,7 +203,7 @@ static void on_activated(HtFlamesPage *self, unsigned box)
 
 static void on_back(HtFlamesPage *self)
 {
-    const Answer *answer = ht_page_answer(self);
+    const HtFlameBoxes *answer = ht_page_answer(self);
     if (!self->path->len)
         return;
     zoom_to(self, ht_path_prefix(self->path, self->path->len - 1));
@@ -379,7 +224,7 @@ static void changed(HtPage *page, HtChanges changes)
 
 bool ht_flames_page_save(HtFlamesPage *self, GFile *file, GError **error)
 {
-    const Answer *answer = ht_page_answer(self);
+    const HtFlameBoxes *answer = ht_page_answer(self);
     if (!answer || !gtk_widget_get_mapped(GTK_WIDGET(self->graph)))
         return ht_fail(error, HT_ERROR_USAGE, "there is no flame graph to save");
     g_autofree char *heading = heading_of(answer);
@@ -407,13 +252,13 @@ static void ht_flames_page_class_init(HtFlamesPageClass *class)
     page_class->follows =
         HT_CHANGE_SELECTION | HT_CHANGE_COST | HT_CHANGE_SHAPE | HT_CHANGE_BASELINE;
     page_class->chooses_cost = true;
-    page_class->answer_size = sizeof(Answer);
+    page_class->answer_size = sizeof(HtFlameBoxes);
     page_class->changed = changed;
     page_class->ask = ask;
-    page_class->work = work;
+    page_class->work = ht_flame_boxes_find;
     page_class->show = show;
     page_class->forget = forget;
-    page_class->clear = clear;
+    page_class->clear = ht_flame_boxes_clear;
     g_type_ensure(HT_TYPE_FLAME_GRAPH);
     gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/flames.ui");
     gtk_widget_class_bind_template_child(widget_class, HtFlamesPage, graph);

@@ -4,6 +4,7 @@
 #include "gui/pages/errors.h"
 #include "profile/base/text.h"
 #include "profile/base/units.h"
+#include "profile/present/cpu.h"
 #include "profile/present/footprint.h"
 #include "profile/present/generated_names.h"
 #include "profile/present/missing_names.h"
@@ -18,7 +19,7 @@ typedef struct {
 
 struct _HtOverviewPage {
     HtPage parent;
-    GtkLabel *command, *facts, *gap, *names, *scope;
+    GtkLabel *command, *facts, *gap, *names, *unsampled, *scope;
     GtkListBox *errors;
     GtkFlowBox *totals;
     AdwActionRow *verdict;
@@ -44,7 +45,7 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
 {
     Answer *answer = data;
     const HtView *view = answer->base.view;
-    HtCostSet wanted = ht_costs_flagged(HT_FLAG_MAIN) | HT_COST_BIT(HT_COST_CPU);
+    HtCostSet wanted = HT_OVERVIEW_COSTS;
     HtResults *results = view->selected.own;
     bool knows_growth = ht_recording_knows(view->recording, HT_COST_GROWTH);
     if (knows_growth)
@@ -90,8 +91,18 @@ static void show_run(HtOverviewPage *self, const HtDocument *document)
     g_autofree char *printable = ht_text_printable(facts);
     gtk_label_set_text(self->facts, printable);
     g_autofree char *gap = ht_footprint_explain(recording, &document->footprint);
-    gtk_label_set_text(self->gap, gap ?: "");
-    gtk_widget_set_visible(GTK_WIDGET(self->gap), gap != NULL);
+    ht_set_optional_text(self->gap, gap);
+}
+
+/* Their CPU time is missing from the figures. */
+static void show_unsampled(HtOverviewPage *self, const HtView *view)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    ht_unsampled_describe(view->recording, ht_results_costs(view->selected.own, HT_COST_CPU),
+                          lines);
+    g_ptr_array_add(lines, NULL);
+    g_autofree char *text = g_strjoinv("\n", (char **)lines->pdata);
+    ht_set_optional_text(self->unsampled, text);
 }
 
 static char *note_on(const HtView *view, HtCost cost)
@@ -192,8 +203,8 @@ static void show(HtPage *page, void *data, const void *earlier)
     const HtView *view = answer->base.view;
     show_run(self, view->chosen.document);
     g_autofree char *advice = ht_text_printable(answer->names_advice ?: "");
-    gtk_label_set_text(self->names, advice);
-    gtk_widget_set_visible(GTK_WIDGET(self->names), *advice);
+    ht_set_optional_text(self->names, advice);
+    show_unsampled(self, view);
     ht_errors_show(self->errors, view->recording, &view->chosen.selection, answer->verdict);
     g_autofree char *scope = ht_label_scope(view, NULL, true);
     gtk_label_set_text(self->scope, scope);
@@ -252,6 +263,7 @@ static void ht_overview_page_class_init(HtOverviewPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, facts);
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, gap);
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, names);
+    gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, unsampled);
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, errors);
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, scope);
     gtk_widget_class_bind_template_child(widget_class, HtOverviewPage, totals);

@@ -2,7 +2,6 @@
 
 #include "profile/base/text.h"
 #include "profile/present/costs.h"
-#include "profile/present/run.h"
 
 enum {
     ROW_HEIGHT = 26,
@@ -23,21 +22,6 @@ static const struct {
     [HT_OWNER_THREAD] = {"Thread", "All Threads", "Filter by Thread"},
 };
 
-typedef struct {
-    uint32_t id; /* 0 for all */
-    const char *name, *command;
-    char number[sizeof(HtFigure)]; /* its pid or tid */
-    uint64_t values[HT_COST_COUNT];
-    uint32_t depth; /* in the tree of processes */
-} Row;
-
-/* It is made when the list opens, and does not change under the pointer as a recording grows. */
-typedef struct {
-    HtView *view;
-    HtOwnerKind kind;
-    GArray *rows;
-} Owners;
-
 struct _HtOwnerFilter {
     AdwBin parent;
     GtkMenuButton *button;
@@ -51,7 +35,7 @@ struct _HtOwnerFilter {
     int width;
     bool by_cost; /* the order is not the tree's */
     GCancellable *job;
-    Owners *owners;   /* while the list is open */
+    HtOwners *owners; /* while the list is open */
     GPtrArray *found; /* its rows that match the search */
 };
 
@@ -61,104 +45,6 @@ static uint32_t chosen_id(HtOwnerFilter *self)
 {
     const HtSelection *selection = &ht_session_view(self->session)->chosen.selection;
     return self->kind == HT_OWNER_THREAD ? selection->thread_id : selection->process_id;
-}
-
-static bool offers_thread(const HtView *view, uint32_t id)
-{
-    uint32_t process = view->chosen.selection.process_id;
-    return !process || view->recording->threads[id].process == process;
-}
-
-/* A thread has no peak of its own. */
-static HtCostSet costs_of(HtOwnerKind kind)
-{
-    return ht_costs_flagged(HT_FLAG_OWNERS) &
-           ~(kind == HT_OWNER_THREAD ? HT_COST_BIT(HT_COST_PEAK) : 0);
-}
-
-/* Depth first. One that never allocated, as most do between fork and exec, gives its place to its
- * children. A parent has a lower id than its child. */
-static void list_processes(const HtRecording *recording, Row *by_id, GArray *rows)
-{
-    uint32_t count = recording->process_count;
-    g_autofree uint32_t *first_child = g_new0(uint32_t, count + 1ul),
-                        *next = g_new0(uint32_t, count + 1ul),
-                        *parents = g_new0(uint32_t, count + 1ul);
-    for (uint32_t id = count; id; id--) {
-        parents[id] = recording->processes[id].parent < id ? recording->processes[id].parent : 0;
-        next[id] = first_child[parents[id]];
-        first_child[parents[id]] = id;
-    }
-    g_array_append_val(rows, by_id[0]);
-    for (uint32_t id = first_child[0]; id;) {
-        const HtProcess *process = &recording->processes[id];
-        Row *row = &by_id[id];
-        row->id = id;
-        row->name = process->run_name;
-        row->command = process->command;
-        row->depth =
-            by_id[parents[id]].depth + (recording->processes[parents[id]].totals.allocations > 0);
-        g_strlcpy(row->number, ht_format_owner_id(process->pid, process->members).text,
-                  sizeof row->number);
-        if (process->totals.allocations)
-            g_array_append_val(rows, *row);
-        uint32_t following = first_child[id];
-        for (; !following && id; id = parents[id])
-            following = next[id];
-        id = following;
-    }
-}
-
-static void list_threads(const HtView *view, Row *by_id, GArray *rows)
-{
-    const HtRecording *recording = view->recording;
-    for (uint32_t id = 0; id <= recording->thread_count; id++) {
-        const HtRecordedThread *thread = &recording->threads[id];
-        Row *row = &by_id[id];
-        row->id = id;
-        row->name = thread->name;
-        row->command = recording->processes[thread->process].command;
-        g_strlcpy(row->number, ht_format_owner_id(thread->tid, thread->members).text,
-                  sizeof row->number);
-        if (!id || offers_thread(view, id))
-            g_array_append_val(rows, *row);
-    }
-}
-
-static bool list_owners(void *data, GCancellable *cancellable, GError **error)
-{
-    Owners *owners = data;
-    const HtRecording *recording = owners->view->recording;
-    bool threads = owners->kind == HT_OWNER_THREAD;
-    HtSelection selection = {.process_id = threads ? owners->view->chosen.selection.process_id : 0};
-    g_autoptr(HtCosts) costs =
-        ht_costs_query(recording, &selection, costs_of(owners->kind), cancellable, error);
-    if (!costs)
-        return false;
-    uint32_t count = threads ? recording->thread_count : recording->process_count;
-    g_autofree Row *by_id = g_new0(Row, count + 1ul);
-    for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {
-        if (!costs->values[cost])
-            continue;
-        g_autofree uint64_t *totals = threads ? ht_threads_sum(recording, costs->values[cost])
-                                              : ht_process_totals(recording, cost);
-        for (uint32_t id = 1; totals && id <= count; id++)
-            by_id[id].values[cost] = totals[id];
-        by_id[0].values[cost] = costs->totals[cost];
-    }
-    if (threads)
-        list_threads(owners->view, by_id, owners->rows);
-    else
-        list_processes(recording, by_id, owners->rows);
-    return true;
-}
-
-static void free_owners(void *data)
-{
-    Owners *owners = data;
-    ht_view_unref(owners->view);
-    g_array_unref(owners->rows);
-    g_free(owners);
 }
 
 static void describe_lifetime(const HtRecording *recording, uint32_t id, HtCellContent *cell)
@@ -174,7 +60,7 @@ static void describe_lifetime(const HtRecording *recording, uint32_t id, HtCellC
 static void describe(void *data, uint32_t index, unsigned column, HtCellContent *cell)
 {
     HtOwnerFilter *self = data;
-    const Row *row = self->found->pdata[index];
+    const HtOwner *row = self->found->pdata[index];
     if (column >= COLUMN_FIRST_COST) {
         HtCost cost = self->costs[column - COLUMN_FIRST_COST];
         ht_cell_show_cost(cell, cost, (int64_t)row->values[cost], 0);
@@ -201,7 +87,7 @@ static void describe(void *data, uint32_t index, unsigned column, HtCellContent 
     }
 }
 
-static bool matches(const Row *row, HtOwnerKind kind, const char *text)
+static bool matches(const HtOwner *row, HtOwnerKind kind, const char *text)
 {
     return row->id && (strcasestr(row->name, text) || strstr(row->number, text) ||
                        (kind == HT_OWNER_PROCESS && strcasestr(row->command, text)));
@@ -215,7 +101,7 @@ static void on_typed(HtOwnerFilter *self)
     uint32_t selected = HT_NO_ROW;
     g_ptr_array_set_size(self->found, 0);
     for (unsigned i = 0; i < self->owners->rows->len; i++) {
-        Row *row = &g_array_index(self->owners->rows, Row, i);
+        HtOwner *row = &g_array_index(self->owners->rows, HtOwner, i);
         if (*text && !matches(row, self->kind, text))
             continue;
         selected = row->id == chosen_id(self) ? self->found->len : selected;
@@ -244,17 +130,17 @@ static void take_owners(void *filter, void *owners, const GError *error)
         on_typed(self);
         return;
     }
-    free_owners(owners);
+    ht_owners_free(owners);
     close_list(self);
     ht_session_tell(self->session, "%s", error->message);
 }
 
 static void ask(HtOwnerFilter *self)
 {
-    static const HtJobKind kind = {list_owners, take_owners, free_owners};
-    Owners *owners = g_new(Owners, 1);
-    *owners = (Owners){ht_view_ref(ht_session_view(self->session)), self->kind,
-                       g_array_new(false, false, sizeof(Row))};
+    static const HtJobKind kind = {ht_owners_find, take_owners, ht_owners_free};
+    HtOwners *owners = g_new(HtOwners, 1);
+    *owners = (HtOwners){ht_view_ref(ht_session_view(self->session)), self->kind,
+                         g_array_new(false, false, sizeof(HtOwner))};
     ht_session_start_job(self->session, self, &self->job, &kind, owners);
     gtk_widget_grab_focus(GTK_WIDGET(self->search));
 }
@@ -263,13 +149,13 @@ static void on_closed(HtOwnerFilter *self)
 {
     ht_session_drop_job(&self->job);
     ht_table_set_rows(self->table, 0, describe, self, HT_NO_ROW);
-    g_clear_pointer(&self->owners, free_owners);
+    g_clear_pointer(&self->owners, ht_owners_free);
     gtk_editable_set_text(self->search, "");
 }
 
 static void on_activated(HtOwnerFilter *self, unsigned index)
 {
-    uint32_t id = ((const Row *)self->found->pdata[index])->id;
+    uint32_t id = ((const HtOwner *)self->found->pdata[index])->id;
     uint32_t process = ht_session_view(self->session)->chosen.selection.process_id;
     close_list(self);
     if (self->kind == HT_OWNER_THREAD)
@@ -283,20 +169,6 @@ static void on_entered(HtOwnerFilter *self)
     ht_table_activate_first(self->table);
 }
 
-static uint32_t count_choices(const HtView *view, HtOwnerKind kind)
-{
-    const HtRecording *recording = view->recording;
-    uint32_t processes = 0, threads = 0;
-    for (uint32_t id = 1; id <= recording->process_count; id++)
-        processes += recording->processes[id].totals.allocations > 0;
-    for (uint32_t id = 1; id <= recording->thread_count; id++)
-        threads += offers_thread(view, id);
-    /* With one thread a process, the other list says it all. */
-    bool alike = !view->chosen.selection.process_id && !view->chosen.selection.thread_id &&
-                 threads == processes;
-    return kind == HT_OWNER_PROCESS ? processes : alike ? 0 : threads;
-}
-
 static void on_changed(HtOwnerFilter *self, HtChanges changes)
 {
     if (changes & HT_CHANGE_RUN)
@@ -304,7 +176,7 @@ static void on_changed(HtOwnerFilter *self, HtChanges changes)
     if (!(changes & (HT_CHANGE_RECORDING | HT_CHANGE_FILTER)))
         return;
     const HtView *view = ht_session_view(self->session);
-    uint32_t id = chosen_id(self), count = count_choices(view, self->kind);
+    uint32_t id = chosen_id(self), count = ht_owner_count(view, self->kind);
     g_autofree char *name = !id                             ? g_strdup(words[self->kind].all)
                             : self->kind == HT_OWNER_THREAD ? ht_label_thread(view->recording, id)
                                                             : ht_label_process(view->recording, id);
@@ -328,7 +200,7 @@ static void set_columns(HtOwnerFilter *self)
     g_autoptr(GPtrArray) headings = g_ptr_array_new_with_free_func(g_free);
     unsigned count = COLUMN_FIRST_COST, order = COLUMN_NAME;
     for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {
-        if (!(costs_of(self->kind) & HT_COST_BIT(cost)))
+        if (!(ht_owner_costs(self->kind) & HT_COST_BIT(cost)))
             continue;
         bool bytes = ht_cost_kinds[cost].unit == HT_UNIT_BYTES;
         char *heading = ht_cost_heading(cost);
@@ -359,7 +231,7 @@ void ht_owner_filter_follow(HtOwnerFilter *self, HtSession *session, HtOwnerKind
 static void finalize(GObject *object)
 {
     HtOwnerFilter *self = HT_OWNER_FILTER(object);
-    g_clear_pointer(&self->owners, free_owners);
+    g_clear_pointer(&self->owners, ht_owners_free);
     g_ptr_array_unref(self->found);
     G_OBJECT_CLASS(ht_owner_filter_parent_class)->finalize(object);
 }

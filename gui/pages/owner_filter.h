@@ -2,12 +2,8 @@
  * are a tree, with lifetimes and command lines. It shows only if there is a choice. */
 #pragma once
 
+#include "gui/models/owners.h"
 #include "gui/pages/page.h"
-
-typedef enum {
-    HT_OWNER_PROCESS,
-    HT_OWNER_THREAD,
-} HtOwnerKind;
 
 #define HT_TYPE_OWNER_FILTER (ht_owner_filter_get_type())
 G_DECLARE_FINAL_TYPE(HtOwnerFilter, ht_owner_filter, HT, OWNER_FILTER, AdwBin)

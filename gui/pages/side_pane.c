@@ -5,12 +5,11 @@
 #include "gui/pages/source.h"
 #include "gui/pages/stack_rows.h"
 #include "gui/pages/stacks.h"
-#include "gui/widgets/ring.h"
+#include "gui/widgets/cycle_view.h"
 #include "profile/analysis/largest.h"
 #include "profile/analysis/names.h"
 #include "profile/base/text.h"
 #include "profile/base/units.h"
-#include "profile/present/cycles.h"
 #include "profile/present/estimates.h"
 #include "profile/present/finding_details.h"
 #include "profile/present/frames.h"
@@ -18,14 +17,14 @@
 
 enum {
     LINE_ROWS = 4,
-    RING_ROWS = 4,
+    CYCLE_ROWS = 4,
 };
 
 struct _HtSidePane {
     HtPage parent;
     GtkLabel *name, *place, *figure, *holder;
     GtkWidget *curve, *tabs;
-    HtRing *ring;
+    HtCycleView *cycle;
     GtkStack *views;
     GtkStackPage *stacks_tab, *held_by_tab;
     GtkListBox *lines;
@@ -193,7 +192,7 @@ static void on_selected(HtSidePane *self, unsigned row)
 
 static uint32_t members_shown(const HtLeakRow *leak)
 {
-    return !leak ? 0 : leak->cycle_length > RING_ROWS ? RING_ROWS - 1 : leak->cycle_length;
+    return !leak ? 0 : leak->cycle_length > CYCLE_ROWS ? CYCLE_ROWS - 1 : leak->cycle_length;
 }
 
 static void on_member(HtSidePane *self, unsigned member)
@@ -207,17 +206,17 @@ static void show_cycle(HtSidePane *self, const Answer *answer)
 {
     const HtRecording *recording = answer->base.view->recording;
     uint32_t count = members_shown(answer->leak);
-    g_auto(GStrv) names = g_new0(char *, RING_ROWS + 1);
+    g_auto(GStrv) names = g_new0(char *, CYCLE_ROWS + 1);
     for (uint32_t i = 0; i < count; i++) {
         const HtLostSite *site = answer->leak->cycle[i].site;
-        g_autofree char *name = ht_lost_site_name(recording, site);
+        g_autofree char *name = ht_text_fit(ht_label_cycle_member(recording, site), 200);
         g_autofree char *place = ht_label_place(recording, site->frame);
         names[i] = g_strconcat(name, "  ", place, NULL);
     }
     if (count && count < answer->leak->cycle_length)
         names[count] = g_strdup_printf("%u more", answer->leak->cycle_length - count);
-    ht_ring_set(self->ring, (const char *const *)names);
-    gtk_widget_set_visible(GTK_WIDGET(self->ring), count > 0);
+    ht_cycle_view_set(self->cycle, (const char *const *)names);
+    gtk_widget_set_visible(GTK_WIDGET(self->cycle), count > 0);
     gtk_widget_set_visible(self->curve,
                            !count && answer->base.view->chosen.focus.kind != HT_FOCUS_CALL);
 }
@@ -230,11 +229,22 @@ static void show_tabs(HtSidePane *self, const HtFocus *focus)
     gtk_widget_set_visible(self->tabs, may_be_held);
 }
 
-static void set_line(GtkLabel *label, char *text)
+/* Lets the name wrap after a scope. A hyphen at a break would read as part of an identifier. */
+static void show_name(GtkLabel *label, const char *name)
 {
-    gtk_label_set_text(label, text ?: "");
-    gtk_widget_set_visible(GTK_WIDGET(label), text != NULL);
-    g_free(text);
+    g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
+    pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(false));
+    for (const char *at = name; (at = strstr(at, "::")); at += strlen("::")) {
+        PangoAttribute *word = pango_attr_word_new();
+        word->start_index = (unsigned)(at - name);
+        word->end_index = word->start_index + strlen("::");
+        pango_attr_list_insert(attributes, word);
+    }
+    /* The label lays its new text out at once, and Pango writes past the end of a text that is
+     * shorter than its words. */
+    gtk_label_set_attributes(label, NULL);
+    ht_set_optional_text(label, name);
+    gtk_label_set_attributes(label, attributes);
 }
 
 static void on_line(HtSidePane *self, GtkListBoxRow *row)
@@ -305,11 +315,13 @@ static void show(HtPage *page, void *data, const void *earlier)
     g_autofree char *module = ht_text_printable(recording->modules[function->module].name);
     g_autofree char *place = g_strconcat(roles[focus->kind], *module ? " in " : "", module, NULL);
     g_autofree char *title = stack_title(answer);
-    gtk_label_set_text(self->name, name);
+    g_autofree char *figure = figure_in_words(answer);
+    g_autofree char *holder = answer->holder ? ht_label_sentence(answer->holder) : g_strdup("");
+    show_name(self->name, name);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->name), whole_name);
     gtk_label_set_text(self->place, place);
-    set_line(self->figure, figure_in_words(answer));
-    set_line(self->holder, answer->holder ? ht_label_sentence(answer->holder) : NULL);
+    ht_set_optional_text(self->figure, figure);
+    show_name(self->holder, holder);
     show_cycle(self, answer);
     show_tabs(self, focus);
     show_lines(self, answer);
@@ -342,7 +354,7 @@ static void ht_side_pane_class_init(HtSidePaneClass *class)
     page_class->clear = clear;
     g_type_ensure(HT_TYPE_CURVE_PAGE);
     g_type_ensure(HT_TYPE_HELD_BY_PAGE);
-    g_type_ensure(HT_TYPE_RING);
+    g_type_ensure(HT_TYPE_CYCLE_VIEW);
     g_type_ensure(HT_TYPE_SOURCE_PAGE);
     g_type_ensure(HT_TYPE_STACKS_PAGE);
     gtk_widget_class_set_template_from_resource(widget_class, HT_RESOURCES "pages/side_pane.ui");
@@ -354,7 +366,7 @@ static void ht_side_pane_class_init(HtSidePaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, HtSidePane, source);
     gtk_widget_class_bind_template_child(widget_class, HtSidePane, holder);
     gtk_widget_class_bind_template_child(widget_class, HtSidePane, curve);
-    gtk_widget_class_bind_template_child(widget_class, HtSidePane, ring);
+    gtk_widget_class_bind_template_child(widget_class, HtSidePane, cycle);
     gtk_widget_class_bind_template_child(widget_class, HtSidePane, tabs);
     gtk_widget_class_bind_template_child(widget_class, HtSidePane, views);
     gtk_widget_class_bind_template_child(widget_class, HtSidePane, stacks_tab);
@@ -368,11 +380,6 @@ static void ht_side_pane_class_init(HtSidePaneClass *class)
 static void ht_side_pane_init(HtSidePane *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    /* A hyphen at a break would read as part of an identifier. */
-    g_autoptr(PangoAttrList) unhyphenated = pango_attr_list_new();
-    pango_attr_list_insert(unhyphenated, pango_attr_insert_hyphens_new(false));
-    gtk_label_set_attributes(self->name, unhyphenated);
-    gtk_label_set_attributes(self->holder, unhyphenated);
     ht_table_set_columns(self->frames, "Stack", &(HtTableColumn){"Stack", HT_CELL_TEXT, 200}, 1,
                          false);
 }

@@ -19,9 +19,7 @@ static void map(GtkWidget *widget)
         g_autofree char *folder = g_path_get_dirname(*path);
         g_autofree char *title = ht_text_fit(ht_text_base_name(*path), 60);
         g_autofree char *subtitle = ht_text_fit(folder, 60);
-        GtkWidget *row =
-            g_object_new(ADW_TYPE_ACTION_ROW, "use-markup", false, "activatable", true, NULL);
-        g_object_set(row, "title", title, "subtitle", subtitle, NULL);
+        GtkWidget *row = GTK_WIDGET(ht_action_row_new(title, subtitle, true));
         gtk_actionable_set_action_target(GTK_ACTIONABLE(row), "^ay", *path);
         gtk_actionable_set_action_name(GTK_ACTIONABLE(row), "win.open-path");
         gtk_list_box_append(self->recent, row);

@@ -123,18 +123,17 @@ static void paint_expander(GtkSnapshot *snapshot, float x, float y, bool open, G
     cairo_destroy(cairo);
 }
 
-static int layout_width(PangoLayout *layout)
-{
-    int width;
-    pango_layout_get_pixel_size(layout, &width, NULL);
-    return width;
-}
-
+/* A phrase tells most at its start, and a name at its two ends. A short method, such as run, says
+ * little without the start of its class. */
 static void limit_width(PangoLayout *layout, int width)
 {
-    /* A name's scopes tell least, and they come first. */
-    bool scoped = strstr(pango_layout_get_text(layout), "::") != NULL;
-    pango_layout_set_ellipsize(layout, scoped ? PANGO_ELLIPSIZE_START : PANGO_ELLIPSIZE_MIDDLE);
+    bool is_phrase = strchr(pango_layout_get_text(layout), ' ') != NULL;
+    ht_layout_drop_scopes(layout, width, 1);
+    g_autofree char *with_class = g_strdup(pango_layout_get_text(layout));
+    ht_layout_drop_scopes(layout, width, 0);
+    if (!is_phrase && ht_layout_width(layout) < width / 2)
+        pango_layout_set_text(layout, with_class, -1);
+    pango_layout_set_ellipsize(layout, is_phrase ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_MIDDLE);
     pango_layout_set_width(layout, MAX(width, 1) * PANGO_SCALE);
 }
 
@@ -143,7 +142,7 @@ static int paint_badge(GtkWidget *widget, GtkSnapshot *snapshot, const char *tex
                        double middle)
 {
     g_autoptr(PangoLayout) layout = ht_small_layout(widget, text);
-    int width = layout_width(layout) + 2 * PADDING;
+    int width = ht_layout_width(layout) + 2 * PADDING;
     ht_paint_round_box(snapshot, GRAPHENE_RECT_INIT(right - width, round(middle) - 8, width, 16), 8,
                        ht_ink(widget, HT_INK_TEXT, 0.1f));
     ht_paint_layout(snapshot, layout, right - PADDING, middle, 1,
@@ -164,11 +163,13 @@ static void paint_text(HtCell *self, GtkSnapshot *snapshot, int width, double mi
         room -= paint_badge(widget, snapshot, content->badge, width - PADDING, middle);
     g_autoptr(PangoLayout) detail = self->detail ? ht_small_layout(widget, self->detail) : NULL;
     g_autoptr(PangoLayout) text = gtk_widget_create_pango_layout(widget, self->text);
+    if (detail && content->line) /* which tells more than a namespace */
+        ht_layout_drop_scopes(text, room - LEADING - ht_layout_width(detail), 1);
     limit_width(text, room);
     ht_paint_layout(snapshot, text, x, middle, 0,
                     ht_ink(widget, content->ink, content->faint ? 0.55f : 1));
-    int used = layout_width(text) + LEADING;
-    if (!detail || room - used < MIN(layout_width(detail), LEAST_DETAIL_WIDTH))
+    int used = ht_layout_width(text) + LEADING;
+    if (!detail || room - used < MIN(ht_layout_width(detail), LEAST_DETAIL_WIDTH))
         return;
     limit_width(detail, room - used);
     ht_paint_layout(snapshot, detail, x + used, middle + 1, 0, ht_ink(widget, HT_INK_TEXT, 0.55f));
@@ -185,17 +186,17 @@ static void paint_figure(HtCell *self, GtkSnapshot *snapshot, int width, int hei
     ht_paint_box(snapshot, width - 2 - bar, 3, bar, height - 6,
                  ht_ink(widget, HT_INK_ACCENT, 0.2f));
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, self->text);
-    if (layout_width(layout) > width - PADDING) {
+    if (ht_layout_width(layout) > width - PADDING) {
         g_object_unref(layout);
         layout = ht_small_layout(widget, self->text);
     }
     /* A figure that is cut would read as another. */
-    if (layout_width(layout) > width - PADDING && content->unit == HT_UNIT_COUNT) {
+    if (ht_layout_width(layout) > width - PADDING && content->unit == HT_UNIT_COUNT) {
         const char *sign = content->number < 0 ? "-" : content->kind == HT_CELL_CHANGE ? "+" : "";
         g_autofree char *brief = g_strconcat(sign, ht_brief_count(ABS(content->number)).text, NULL);
         pango_layout_set_text(layout, brief, -1);
     }
-    if (layout_width(layout) > width - PADDING)
+    if (ht_layout_width(layout) > width - PADDING)
         pango_layout_set_text(layout, "…", -1);
     ht_paint_layout(snapshot, layout, width - PADDING, height / 2., 1,
                     ht_ink(widget, ink, content->number && !content->faint ? 1 : 0.45f));

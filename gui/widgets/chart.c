@@ -132,9 +132,9 @@ static void paint_pick(HtChart *self, GtkSnapshot *snapshot)
                       round(ht_plot_x(plot, self->pick.to))};
     if (self->pick.kind == HT_PICK_RANGE) {
         double from = CLAMP(edges[0], left, right), to = CLAMP(edges[1], left, right);
-        GdkRGBA veil = ht_ink(widget, HT_INK_BACKGROUND, 0.65f);
-        ht_paint_box(snapshot, left, top, from - left, height, veil);
-        ht_paint_box(snapshot, to, top, right - to, height, veil);
+        GdkRGBA faded = ht_ink(widget, HT_INK_BACKGROUND, 0.65f);
+        ht_paint_box(snapshot, left, top, from - left, height, faded);
+        ht_paint_box(snapshot, to, top, right - to, height, faded);
         ht_paint_box(snapshot, from, top, to - from, height, ht_ink(widget, HT_INK_ACCENT, 0.06f));
     }
     for (size_t i = 0; i < G_N_ELEMENTS(edges); i++) {

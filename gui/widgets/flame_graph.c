@@ -90,13 +90,12 @@ GdkRGBA ht_flame_graph_colour(HtFlameGraph *self, const HtFlameBox *box)
 {
     enum {
         BLUE = 0,
-        PURPLE = 3,
         RED = 5
     };
-    GdkRGBA paper = ht_ink(GTK_WIDGET(self), HT_INK_BACKGROUND, 1);
+    GdkRGBA background = ht_ink(GTK_WIDGET(self), HT_INK_BACKGROUND, 1);
     GdkRGBA colour = ht_palette_colour(box->colour);
     if (self->flames.by_change)
-        colour = ht_colour_mix(ht_colour_mix(ht_palette_colour(HT_PALETTE_SIZE), paper, 0.5f),
+        colour = ht_colour_mix(ht_colour_mix(ht_palette_colour(HT_PALETTE_SIZE), background, 0.5f),
                                ht_palette_colour(box->change > 0 ? RED : BLUE),
                                sqrtf(fabsf(box->change)));
     else if (box->state == HT_FLAME_MATCH)
@@ -104,8 +103,8 @@ GdkRGBA ht_flame_graph_colour(HtFlameGraph *self, const HtFlameBox *box)
     else if (box->state == HT_FLAME_NO_MATCH)
         colour = ht_palette_colour(HT_PALETTE_SIZE);
     else
-        colour = ht_colour_mix(colour, paper, 0.2f + g_str_hash(box->name) % 5 * 0.05f);
-    return is_faded(box) ? ht_colour_mix(colour, paper, 0.7f) : colour;
+        colour = ht_colour_mix(colour, background, 0.2f + g_str_hash(box->name) % 5 * 0.05f);
+    return is_faded(box) ? ht_colour_mix(colour, background, 0.7f) : colour;
 }
 
 /* Stripes stand for many narrow boxes. They leave room for the label. */

@@ -29,3 +29,18 @@ void ht_list_box_clear(GtkListBox *list)
     for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(list, 0));)
         gtk_list_box_remove(list, GTK_WIDGET(row));
 }
+
+void ht_set_optional_text(GtkLabel *label, const char *text)
+{
+    gtk_label_set_text(label, text ?: "");
+    gtk_widget_set_visible(GTK_WIDGET(label), text && *text);
+}
+
+AdwActionRow *ht_action_row_new(const char *title, const char *subtitle, bool activatable)
+{
+    /* The row reads its texts as markup until it is told not to, so they come last. */
+    AdwActionRow *row =
+        g_object_new(ADW_TYPE_ACTION_ROW, "use-markup", false, "activatable", activatable, NULL);
+    g_object_set(row, "title", title, "subtitle", subtitle ?: "", NULL);
+    return row;
+}

@@ -18,3 +18,8 @@ unsigned ht_signal_new(GType type, const char *name, unsigned count);
 void ht_enable_action(void *map, const char *name, bool enabled);
 
 void ht_list_box_clear(GtkListBox *list);
+
+/* Sets the text, and hides the label while that is NULL or empty. */
+void ht_set_optional_text(GtkLabel *label, const char *text);
+/* A row whose texts are not markup. `subtitle` may be NULL. */
+AdwActionRow *ht_action_row_new(const char *title, const char *subtitle, bool activatable);

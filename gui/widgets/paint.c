@@ -75,6 +75,47 @@ PangoLayout *ht_small_layout(GtkWidget *widget, const char *text)
     return layout;
 }
 
+int ht_layout_width(PangoLayout *layout)
+{
+    int width;
+    pango_layout_get_pixel_size(layout, &width, NULL);
+    return width;
+}
+
+#define DROPPED_SCOPES "…::"
+
+/* Takes the outermost scope of the name that has most. Returns false if none has more than `kept`.
+ */
+static bool drop_scope(GString *text, unsigned kept)
+{
+    const char *chosen = NULL;
+    for (const char *word = text->str, *end; *word; word = end + strspn(end, " (")) {
+        end = word + strcspn(word, " (");
+        unsigned count = 0;
+        for (const char *at = word; (at = strstr(at, "::")) && at < end; at += strlen("::"))
+            count += at != word + strlen("…") || !g_str_has_prefix(word, DROPPED_SCOPES);
+        if (count > kept) {
+            kept = count;
+            chosen = word;
+        }
+    }
+    if (!chosen)
+        return false;
+    size_t dropped = g_str_has_prefix(chosen, DROPPED_SCOPES) ? strlen(DROPPED_SCOPES) : 0;
+    ptrdiff_t start = chosen - text->str;
+    g_string_insert(g_string_erase(text, start, strstr(chosen + dropped, "::") - chosen), start,
+                    "…");
+    return true;
+}
+
+void ht_layout_drop_scopes(PangoLayout *layout, int width, unsigned kept)
+{
+    g_autoptr(GString) text = g_string_new(pango_layout_get_text(layout));
+    g_string_replace(text, "(anonymous namespace)::", DROPPED_SCOPES, 0);
+    while (ht_layout_width(layout) > width && drop_scope(text, kept))
+        pango_layout_set_text(layout, text->str, -1);
+}
+
 static G_DEFINE_QUARK(ht_text_sink, text_sink)
 
 void ht_paint_divert_text(GtkSnapshot *snapshot, HtTextSink *sink)

@@ -60,6 +60,10 @@ void ht_paint_divert_text(GtkSnapshot *snapshot, HtTextSink *sink);
 /* A layout in the widget's font, a little smaller, with figures of equal width. */
 PangoLayout *ht_small_layout(GtkWidget *widget, const char *text);
 
+/* Until the text fits in `width`, its names lose their outer scopes: "…::Cache::insert". Each keeps
+ * at least `kept` scopes. */
+void ht_layout_drop_scopes(PangoLayout *layout, int width, unsigned kept);
+int ht_layout_width(PangoLayout *layout);
 /* `x_align` of the layout's width lies left of `x`; it is centred on `y`. */
 void ht_paint_layout(GtkSnapshot *snapshot, PangoLayout *layout, double x, double y, double x_align,
                      GdkRGBA colour);

@@ -71,9 +71,7 @@ static int draw_keys(const HtPicture *picture, GtkSnapshot *snapshot, int width,
     for (const HtColourKey *key = picture->keys; key < picture->keys + picture->key_count; key++) {
         g_autofree char *name = ht_text_fit(key->name, 60);
         g_autoptr(PangoLayout) layout = ht_small_layout(picture->widget, name);
-        int span;
-        pango_layout_get_pixel_size(layout, &span, NULL);
-        span += HT_KEY_SIZE + 5;
+        int span = ht_layout_width(layout) + HT_KEY_SIZE + 5;
         if (x && x + span > width) {
             x = 0;
             y += LINE_HEIGHT;
@@ -129,8 +127,8 @@ bool ht_picture_save(const HtPicture *picture, GFile *file, GError **error)
     cairo_t *cairo = cairo_create(surface);
     if (!as_svg)
         cairo_scale(cairo, PNG_SCALE, PNG_SCALE);
-    GdkRGBA paper = ht_ink(widget, HT_INK_BACKGROUND, 1);
-    gdk_cairo_set_source_rgba(cairo, &paper);
+    GdkRGBA background = ht_ink(widget, HT_INK_BACKGROUND, 1);
+    gdk_cairo_set_source_rgba(cairo, &background);
     cairo_paint(cairo);
     cairo_translate(cairo, MARGIN, MARGIN + HEAD_HEIGHT);
     if (drawing)

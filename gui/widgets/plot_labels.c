@@ -12,7 +12,7 @@ enum {
 const char *ht_strip_name(const HtPlot *plot, HtStrip strip)
 {
     if (strip == HT_STRIP_RSS)
-        return !plot->data.heap->resident_count ? "Mapped, over the heap" : "RSS, over the heap";
+        return !plot->data.heap->resident_count ? "Mapped and heap" : "RSS and heap";
     if (strip == HT_STRIP_RATE)
         return plot->data.rate ? "Allocations" : "Allocations: not known for a filter";
     return "CPU";
@@ -80,8 +80,7 @@ static graphene_rect_t draw_flag(const HtPlot *plot, GtkWidget *widget, GtkSnaps
     for (int y = plot->heap.top - 4; y < plot->heap.base; y += 5)
         ht_paint_box(snapshot, x, y, 1, MIN(3, plot->heap.base - y), colour);
     g_autoptr(PangoLayout) layout = ht_small_layout(widget, text);
-    int width;
-    pango_layout_get_pixel_size(layout, &width, NULL);
+    int width = ht_layout_width(layout);
     double start = MAX(plot->left, MIN(x - width / 2., plot->left + plot->width - width));
     graphene_rect_t span = GRAPHENE_RECT_INIT(start - 4, 0, width + 8, 1);
     if (graphene_rect_intersection(&span, &taken[0], NULL) ||
@@ -136,8 +135,7 @@ static void draw_tag(GtkWidget *widget, GtkSnapshot *snapshot, const char *text,
                      double room)
 {
     g_autoptr(PangoLayout) layout = ht_small_layout(widget, text);
-    int width;
-    pango_layout_get_pixel_size(layout, &width, NULL);
+    int width = ht_layout_width(layout);
     if (width + 6 > room)
         return;
     ht_paint_box(snapshot, x, y - 6, width + 6, 13, ht_ink(widget, HT_INK_BACKGROUND, 0.6f));

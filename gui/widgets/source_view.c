@@ -36,11 +36,11 @@ static void query_cost(HtSourceView *self, GObject *lines, unsigned line)
     gtk_source_gutter_renderer_text_set_markup(self->costs, markup, -1);
 }
 
-static GtkSourceGutterRendererText *add_gutter(HtSourceView *self, GCallback results, int position)
+static GtkSourceGutterRendererText *add_gutter(HtSourceView *self, GCallback handler, int position)
 {
     GtkSourceGutterRenderer *renderer = gtk_source_gutter_renderer_text_new();
     g_object_set(renderer, "xalign", 1.f, "xpad", 4, NULL);
-    g_signal_connect_swapped(renderer, "query-data", results, self);
+    g_signal_connect_swapped(renderer, "query-data", handler, self);
     gtk_source_gutter_insert(gtk_source_view_get_gutter(self->view, GTK_TEXT_WINDOW_LEFT), renderer,
                              position);
     return GTK_SOURCE_GUTTER_RENDERER_TEXT(renderer);

@@ -58,24 +58,10 @@ static bool set_field(const Field *field, HtSelection *filters, const char *text
     return true;
 }
 
-/* Returns a new list, with `name` in it or not; NULL in place of an empty one. */
-static GStrv change_list(const char *const *list, const char *name, bool wanted)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (; list && *list; list++) {
-        if (!g_str_equal(*list, name))
-            g_strv_builder_add(builder, *list);
-    }
-    if (wanted)
-        g_strv_builder_add(builder, name);
-    g_auto(GStrv) changed = g_strv_builder_end(builder);
-    return *changed ? g_steal_pointer(&changed) : NULL;
-}
-
 static void set_hidden(HtWindow *self, const char *name, bool hidden)
 {
     HtSelection filters = current_filters(self);
-    g_auto(GStrv) names = change_list(filters.hidden, name, hidden);
+    g_auto(GStrv) names = ht_names_change(filters.hidden, name, hidden);
     filters.hidden = (const char *const *)names;
     ht_session_set_filters(self->session, &filters);
 }
@@ -83,7 +69,7 @@ static void set_hidden(HtWindow *self, const char *name, bool hidden)
 static void set_wrapper(HtWindow *self, const char *name, bool is_wrapper)
 {
     g_auto(GStrv) before = self->attribution.wrappers;
-    self->attribution.wrappers = change_list((const char *const *)before, name, is_wrapper);
+    self->attribution.wrappers = ht_names_change((const char *const *)before, name, is_wrapper);
     ht_window_reload(self);
 }
 
@@ -169,18 +155,17 @@ void ht_window_show_filters(HtWindow *self, HtChanges changes)
         show_search(self, filters->search);
 }
 
-/* The form is a grid with a row for each field, and one for a complaint. */
+/* The form is a grid with a row for each field, and one for a problem. */
 static GtkWidget *form_row(HtWindow *self, size_t row)
 {
     GtkPopover *popover = gtk_menu_button_get_popover(self->filter_button);
     return gtk_grid_get_child_at(GTK_GRID(gtk_popover_get_child(popover)), 1, (int)row);
 }
 
-static void complain(HtWindow *self, const char *message)
+static void show_problem(HtWindow *self, const char *message)
 {
     g_autofree char *text = message ? ht_label_sentence(message) : NULL;
-    gtk_label_set_text(GTK_LABEL(form_row(self, G_N_ELEMENTS(fields))), text ?: "");
-    gtk_widget_set_visible(form_row(self, G_N_ELEMENTS(fields)), text != NULL);
+    ht_set_optional_text(GTK_LABEL(form_row(self, G_N_ELEMENTS(fields))), text);
 }
 
 static void fill_form(HtWindow *self)
@@ -191,7 +176,7 @@ static void fill_form(HtWindow *self)
         g_autofree char *valid = g_utf8_make_valid(text ?: "", -1);
         gtk_editable_set_text(GTK_EDITABLE(form_row(self, i)), valid);
     }
-    complain(self, NULL);
+    show_problem(self, NULL);
 }
 
 static void apply_form(HtWindow *self)
@@ -204,7 +189,7 @@ static void apply_form(HtWindow *self)
         set_field(&fields[i], &filters, texts[i], &error);
     }
     if (error || (filters.size_below && filters.min_size >= filters.size_below)) {
-        complain(self, error ? error->message : "the least size is above the greatest");
+        show_problem(self, error ? error->message : "the least size is above the greatest");
         return;
     }
     gtk_menu_button_popdown(self->filter_button);
@@ -225,10 +210,10 @@ static GtkWidget *make_form(HtWindow *self)
                         row, 1, 1);
         gtk_grid_attach(grid, entry, 1, row, 1, 1);
     }
-    GtkWidget *complaint =
+    GtkWidget *problem =
         g_object_new(GTK_TYPE_LABEL, "wrap", true, "max-width-chars", 26, "xalign", 0.f, NULL);
-    gtk_widget_add_css_class(complaint, "error");
-    gtk_grid_attach(grid, complaint, 1, row++, 1, 1);
+    gtk_widget_add_css_class(problem, "error");
+    gtk_grid_attach(grid, problem, 1, row++, 1, 1);
     GtkWidget *apply =
         g_object_new(GTK_TYPE_BUTTON, "label", "Apply", "halign", GTK_ALIGN_END, NULL);
     gtk_widget_add_css_class(apply, "suggested-action");

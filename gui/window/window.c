@@ -5,7 +5,6 @@
 #include "gui/pages/sizes.h"
 #include "gui/pages/start.h"
 #include "profile/base/text.h"
-#include "profile/present/estimates.h"
 #include "profile/present/run.h"
 
 #define BRIEF_MESSAGE 40 /* letters */
@@ -15,15 +14,14 @@ G_DEFINE_FINAL_TYPE(HtWindow, ht_window, ADW_TYPE_APPLICATION_WINDOW)
 static void show_run_bar(HtWindow *self, const HtRecording *recording)
 {
     const HtRun *run = &recording->run;
-    g_autofree char *cap = ht_run_describe_cap(recording);
-    g_autofree char *sharing = ht_run_describe_sharing(run);
-    g_autofree char *sampled = ht_sampling_notice(run);
-    g_autofree char *text = g_strconcat(
-        run->live ? "Still recording; these are the figures so far. " : "", sampled ?: "",
-        sampled ? ". " : "", run->attached ? "Attached: " HT_ATTACHED_NOTICE ". " : "", cap ?: "",
-        cap ? ". " : "", sharing, ".", NULL);
-    gtk_label_set_text(self->run_notice, g_strchomp(text));
-    gtk_widget_set_visible(self->run_bar, *text);
+    g_autoptr(GPtrArray) limits = g_ptr_array_new_with_free_func(g_free);
+    ht_run_add_limits(recording, limits);
+    g_autoptr(GString) text =
+        g_string_new(run->live ? "Still recording; these are the figures so far." : "");
+    for (unsigned i = 0; i < limits->len; i++)
+        g_string_append_printf(text, "%s%s.", text->len ? " " : "", (const char *)limits->pdata[i]);
+    gtk_label_set_text(self->run_notice, text->str);
+    gtk_widget_set_visible(self->run_bar, text->len > 0);
     gtk_widget_set_visible(GTK_WIDGET(self->stop_run), self->recorder && run->live);
     gtk_widget_set_visible(self->output, self->recorder && run->live && !run->attached);
     gtk_widget_set_visible(self->mark, run->live && !run->attached);

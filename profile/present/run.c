@@ -78,7 +78,7 @@ const char *ht_unaccounted_advice(bool has_mappings)
                         : "record with --mmap to see who mapped it";
 }
 
-char *ht_run_describe_cap(const HtRecording *recording)
+static char *describe_cap(const HtRecording *recording)
 {
     const HtKept *kept = ht_recording_kept(recording);
     if (ht_kept_is_all(kept))
@@ -112,24 +112,32 @@ char *ht_run_describe_sharing(const HtRun *run)
                            processes, ht_format_size(run->shared_unfreed).text);
 }
 
+void ht_run_add_limits(const HtRecording *recording, GPtrArray *lines)
+{
+    if (recording->run.sample_interval)
+        g_ptr_array_add(lines, ht_sampling_notice(&recording->run));
+    if (recording->run.attached)
+        g_ptr_array_add(
+            lines,
+            g_strdup(
+                "Attached: older blocks are unknown, so there is growth and unfreed, but no lost"));
+    char *cap = describe_cap(recording);
+    if (cap)
+        g_ptr_array_add(lines, cap);
+    char *sharing = ht_run_describe_sharing(&recording->run);
+    if (sharing)
+        g_ptr_array_add(lines, sharing);
+}
+
 GStrv ht_run_notices(const HtRecording *recording, const HtCosts *costs)
 {
     GPtrArray *lines = g_ptr_array_new();
     if (!recording->run.complete)
         g_ptr_array_add(lines, g_strconcat("Incomplete: ", recording->run.problem, NULL));
-    if (recording->run.sample_interval)
-        g_ptr_array_add(lines, ht_sampling_notice(&recording->run));
-    if (recording->run.attached)
-        g_ptr_array_add(lines, g_strdup("Attached: " HT_ATTACHED_NOTICE));
-    char *cap = ht_run_describe_cap(recording);
-    if (cap)
-        g_ptr_array_add(lines, cap);
+    ht_run_add_limits(recording, lines);
     char *cpu = ht_run_describe_merged_cpu(recording, costs->from_time, costs->to_time);
     if (cpu)
         g_ptr_array_add(lines, cpu);
-    char *sharing = ht_run_describe_sharing(&recording->run);
-    if (sharing)
-        g_ptr_array_add(lines, sharing);
     const HtScan *snapshot = ht_recording_last_snapshot(recording);
     if (snapshot && costs->values[HT_COST_LOST])
         g_ptr_array_add(lines,

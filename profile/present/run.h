@@ -4,16 +4,11 @@
 #include "profile/base/units.h"
 #include "profile/costs/costs.h"
 
-#define HT_ATTACHED_NOTICE "older blocks are unknown, so there is growth and unfreed, but no lost"
-
 /* "1.20 s, exit status 0, 1 process, 2 threads", or what it was imported from. */
 char *ht_run_summary(const HtRecording *recording);
 
 /* The same where there is more room, with the file's name and the date. `peak_rss` may be 0. */
 char *ht_run_facts(const HtRecording *recording, uint64_t peak_rss);
-
-/* What a capped file has given up, or NULL if nothing. */
-char *ht_run_describe_cap(const HtRecording *recording);
 
 /* How CPU time is estimated for a range that cuts merged rows, or NULL if it cuts none. */
 char *ht_run_describe_merged_cpu(const HtRecording *recording, uint64_t from_time,
@@ -25,6 +20,8 @@ char *ht_run_describe_sharing(const HtRun *run);
 /* A pid or tid; or for a shared row, how many it stands for: "×1,200". */
 HtFigure ht_format_owner_id(int id, uint64_t members);
 
+/* Adds a new line for each way in which the run was recorded with less than all detail. */
+void ht_run_add_limits(const HtRecording *recording, GPtrArray *lines);
 /* What a reader must know before the figures, a line each: what is missing, and what is old. */
 GStrv ht_run_notices(const HtRecording *recording, const HtCosts *costs);
 

@@ -69,9 +69,10 @@ def test_a_cycle_is_one_leak_and_a_comparison_can_be_swapped(view):
         assert size(support.report(new)["totals"]["lost"]) in largest.texts()
         viewer.focus()
         viewer.click(largest)
-        assert viewer.find("side_pane", "ring").text.count("→") == 1
+        assert viewer.find("side_pane", "cycle").text.count("→") == 1
         rows = viewer.until(lambda sight: sight["HtLeaksPage"].table())
         assert [row["Kind"] for row in rows] == ["Lost cycle", "Indirectly lost", "Indirectly lost"]
+        assert sorted(rows[0]["Site"].split(" ↔ ")) == ["Connection", "Session"]
         viewer.click(viewer.find("HtLeaksPage").rows()[0][0], button=3)
         viewer.find("GtkPopoverMenu")
         viewer.press("Escape")

@@ -65,7 +65,7 @@ def wait_for_popover_to_close(viewer, name):
 
 def check_scales_and_bands(viewer):
     # RSS is ten times the heap, so it has a strip of its own.
-    wait_for(viewer, "chart", pattern=r"^Heap: 0 to 2\.\d\d MB\. RSS, over the heap: 0 to 20\.0 MB\. Allocations")
+    wait_for(viewer, "chart", pattern=r"^Heap: 0 to 2\.\d\d MB\. RSS and heap: 0 to 20\.0 MB\. Allocations")
     viewer.until(lambda sight: bands(sight)[:2] == ["large", "medium"])
     assert {"RSS", "Scan"} <= set(viewer.find("HtLegend").texts())
     everything = viewer.until(highest_rate)

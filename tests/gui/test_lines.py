@@ -84,7 +84,14 @@ def test_bad_frees_and_leaks_have_their_tests(view):
         leaks = viewer.until(lambda sight: sight["HtLeaksPage"].table())
         assert [row["Test"] for row in leaks] == ["twice, and leaks"]
         viewer.click(viewer.find("Bad Frees"))
-        assert viewer.until(lambda sight: sight["HtBadCallsPage"].table())[0]["Standing"] == "Error"
+        assert viewer.until(lambda sight: sight["HtBadCallsPage"].table())[0]["Status"] == "Error"
         viewer.click(viewer.find("Tests"))
         results = viewer.until(lambda sight: sight["HtTestsPage"].table())
         assert any(row["Result"].startswith("double free; ") for row in results)
+        assert [row["Result"] for row in results[-3:]] == ["only warnings", "warning", "no fault"]
+
+
+def test_the_overview_names_threads_that_were_not_sampled(view):
+    program = support.build("cpu_hazards.c", "-Wl,-z,now")
+    with view(support.record(program, "no_timers", flags=["--cpu"])) as viewer:
+        assert "Not sampled: 1 thread" in viewer.find("unsampled").text

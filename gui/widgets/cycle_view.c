@@ -1,4 +1,4 @@
-#include "gui/widgets/ring.h"
+#include "gui/widgets/cycle_view.h"
 
 enum {
     BOX_HEIGHT = 22,
@@ -9,17 +9,17 @@ enum {
     ARROW = 4,
 };
 
-struct _HtRing {
+struct _HtCycleView {
     GtkWidget parent;
     GStrv names;
     int count;
 };
 
-G_DEFINE_FINAL_TYPE(HtRing, ht_ring, GTK_TYPE_WIDGET)
+G_DEFINE_FINAL_TYPE(HtCycleView, ht_cycle_view, GTK_TYPE_WIDGET)
 
 static unsigned selected_signal;
 
-void ht_ring_set(HtRing *self, const char *const *names)
+void ht_cycle_view_set(HtCycleView *self, const char *const *names)
 {
     g_strfreev(self->names);
     self->names = g_strdupv((char **)names);
@@ -39,7 +39,7 @@ static void add_arrow_head(cairo_t *cairo, double x, double y, int across, int d
     cairo_line_to(cairo, x - ARROW * (across - down), y - ARROW * (down - across));
 }
 
-static void paint_arrows(HtRing *self, GtkSnapshot *snapshot)
+static void paint_arrows(HtCycleView *self, GtkSnapshot *snapshot)
 {
     GtkWidget *widget = GTK_WIDGET(self);
     cairo_t *cairo = gtk_snapshot_append_cairo(
@@ -60,14 +60,15 @@ static void paint_arrows(HtRing *self, GtkSnapshot *snapshot)
     cairo_destroy(cairo);
 }
 
-static void snapshot_ring(GtkWidget *widget, GtkSnapshot *snapshot)
+static void snapshot_cycle(GtkWidget *widget, GtkSnapshot *snapshot)
 {
-    HtRing *self = HT_RING(widget);
+    HtCycleView *self = HT_CYCLE_VIEW(widget);
     int width = gtk_widget_get_width(widget) - RETURN_WIDTH;
     for (int i = 0; i < self->count; i++) {
         ht_paint_round_box(snapshot, GRAPHENE_RECT_INIT(RETURN_WIDTH, i * STEP, width, BOX_HEIGHT),
                            6, ht_ink(widget, HT_INK_BAD, 0.12f));
         g_autoptr(PangoLayout) layout = ht_small_layout(widget, self->names[i]);
+        ht_layout_drop_scopes(layout, width - 2 * PADDING, 0);
         pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_MIDDLE);
         pango_layout_set_width(layout, MAX(width - 2 * PADDING, 1) * PANGO_SCALE);
         ht_paint_layout(snapshot, layout, RETURN_WIDTH + PADDING, i * STEP + BOX_HEIGHT / 2., 0,
@@ -77,7 +78,7 @@ static void snapshot_ring(GtkWidget *widget, GtkSnapshot *snapshot)
         paint_arrows(self, snapshot);
 }
 
-static void on_pressed(HtRing *self, int presses, double x, double y)
+static void on_pressed(HtCycleView *self, int presses, double x, double y)
 {
     if (y >= 0 && y < self->count * STEP)
         g_signal_emit(self, selected_signal, 0, (unsigned)y / STEP);
@@ -85,19 +86,19 @@ static void on_pressed(HtRing *self, int presses, double x, double y)
 
 static void finalize(GObject *object)
 {
-    g_strfreev(HT_RING(object)->names);
-    G_OBJECT_CLASS(ht_ring_parent_class)->finalize(object);
+    g_strfreev(HT_CYCLE_VIEW(object)->names);
+    G_OBJECT_CLASS(ht_cycle_view_parent_class)->finalize(object);
 }
 
-static void ht_ring_class_init(HtRingClass *class)
+static void ht_cycle_view_class_init(HtCycleViewClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = finalize;
-    GTK_WIDGET_CLASS(class)->snapshot = snapshot_ring;
+    GTK_WIDGET_CLASS(class)->snapshot = snapshot_cycle;
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);
-    selected_signal = ht_signal_new(HT_TYPE_RING, "selected", 1);
+    selected_signal = ht_signal_new(HT_TYPE_CYCLE_VIEW, "selected", 1);
 }
 
-static void ht_ring_init(HtRing *self)
+static void ht_cycle_view_init(HtCycleView *self)
 {
     ht_add_controller(self, gtk_gesture_click_new(), "pressed", G_CALLBACK(on_pressed));
 }

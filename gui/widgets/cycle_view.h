@@ -4,8 +4,8 @@
 
 #include "gui/widgets/paint.h"
 
-#define HT_TYPE_RING (ht_ring_get_type())
-G_DECLARE_FINAL_TYPE(HtRing, ht_ring, HT, RING, GtkWidget)
+#define HT_TYPE_CYCLE_VIEW (ht_cycle_view_get_type())
+G_DECLARE_FINAL_TYPE(HtCycleView, ht_cycle_view, HT, CYCLE_VIEW, GtkWidget)
 
 /* The names are printable, and are copied. */
-void ht_ring_set(HtRing *self, const char *const *names);
+void ht_cycle_view_set(HtCycleView *self, const char *const *names);
