@@ -71,6 +71,7 @@ recorder_sources = files(
   'scan/kinds.c',
   'scan/live_memory.c',
   'scan/marker.c',
+  'scan/node_links.c',
   'scan/owner_links.c',
   'scan/page_shares.c',
   'scan/python_objects.c',

@@ -52,6 +52,11 @@ void ht_graph_read(HtGraph *graph, const HtMarkerInput *input, HtMemory *memory)
 void ht_graph_classify(HtGraph *graph);
 void ht_graph_clear(HtGraph *graph);
 
+static inline bool ht_graph_is_lost(const HtGraph *graph, size_t block)
+{
+    return graph->kinds[block] == HT_LEAK_DIRECT || graph->kinds[block] == HT_LEAK_INDIRECT;
+}
+
 /* glibc points at a free chunk's header, 16 bytes before its memory. The first half of that header
  * is the last word of the block in front, if that block's size reaches into it. */
 static inline bool ht_is_next_chunk(const HtRange *block, uint64_t value)

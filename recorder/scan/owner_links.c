@@ -1,5 +1,7 @@
 #include "recorder/scan/owner_links.h"
 
+#include "recorder/scan/node_links.h"
+
 enum {
     WORD = sizeof(uint64_t),
     /* These two keep the search linear where one block has very many edges. */
@@ -13,14 +15,9 @@ typedef struct {
     bool has_several;
 } Search;
 
-static bool is_lost(const HtGraph *graph, size_t block)
-{
-    return graph->kinds[block] == HT_LEAK_DIRECT || graph->kinds[block] == HT_LEAK_INDIRECT;
-}
-
 static bool may_own(const HtGraph *graph, uint32_t owner, uint32_t node)
 {
-    if (owner == node || !graph->offsets[owner] || !is_lost(graph, owner))
+    if (owner == node || !graph->offsets[owner] || !ht_graph_is_lost(graph, owner))
         return false;
     uint64_t first = graph->first_edge[owner];
     for (uint64_t i = first; i < MIN(graph->first_edge[owner + 1], first + MOST_OWNER_EDGES); i++) {
@@ -62,11 +59,18 @@ static bool is_link(HtMemory *memory, HtRange node, HtRange owner)
     return false;
 }
 
-GArray *ht_find_owner_links(const HtGraph *graph, const HtRange *blocks, HtMemory *memory)
+static int compare_edges(const void *a, const void *b)
 {
-    GArray *links = g_array_new(false, false, sizeof(uint64_t));
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+GArray *ht_find_owner_links(const HtGraph *graph, const HtScannedBlocks *scanned, HtMemory *memory)
+{
+    const HtRange *blocks = scanned->ranges;
+    GArray *links = ht_find_node_links(graph, scanned, memory);
     for (uint32_t node = 0; node < graph->count; node++) {
-        unsigned left = is_lost(graph, node) ? MOST_OWNERS_TRIED : 0;
+        unsigned left = ht_graph_is_lost(graph, node) ? MOST_OWNERS_TRIED : 0;
         for (uint64_t i = graph->first_edge[node]; left && i < graph->first_edge[node + 1]; i++) {
             uint32_t owner = graph->edges[i] / 2;
             if (!may_own(graph, owner, node))
@@ -76,5 +80,6 @@ GArray *ht_find_owner_links(const HtGraph *graph, const HtRange *blocks, HtMemor
                 g_array_append_val(links, i);
         }
     }
+    g_array_sort(links, compare_edges);
     return links;
 }

@@ -291,7 +291,7 @@ bool ht_heap_scan_run(HtHeapScan *scan, GError **error)
         ht_graph_classify(&scan->graph);
         keep_crowded_arrays(scan, memory);
         keep_possible_inner(scan);
-        scan->owner_links = ht_find_owner_links(&scan->graph, blocks.ranges, memory);
+        scan->owner_links = ht_find_owner_links(&scan->graph, &blocks, memory);
     }
     if (scan->holders.names)
         ht_holders_find_classes(scan, memory);

@@ -156,6 +156,19 @@ def test_a_missing_delete_is_no_cycle_without_debug_information():
         ("plain", 3, False), ("shared", 1, True)]
 
 
+def test_containers_are_told_by_their_shape_alone(containers):
+    support.run("strip", "--strip-debug", containers, "-o", "bare")
+    for count in 0, 1, 20:
+        leaks = direct("--", "./bare", "plain", str(count))
+        assert not any(leak["cycle"] for leak in leaks)
+        assert {leak["function"].partition("<")[0] for leak in leaks} == {"make_owner"}
+        assert sum(leak["blocks"] for leak in leaks) == 11 * 10
+    for how, count, is_cycle in ("freed", 2, False), ("shared", 5, True):
+        leaks = direct("--", "./bare", how, "20")
+        assert sum(leak["blocks"] for leak in leaks) == count
+        assert {bool(leak["cycle"]) for leak in leaks} == {is_cycle}
+
+
 @pytest.mark.unsanitized
 def test_a_forgotten_rust_container_is_no_cycle():
     Path("forget.rs").write_text("""use std::collections::{BTreeMap, LinkedList};
