@@ -1,4 +1,4 @@
-/* Which processes' growth is judged, over what time, and from which data. Private to growth.c. */
+/* Which processes' growth is judged, over what time, and from which data. */
 #pragma once
 
 #include "profile/analysis/scope.h"

@@ -9,6 +9,7 @@ profile_sources += files(
   'footprint.c',
   'growth.c',
   'growth_periods.c',
+  'growth_search.c',
   'histogram.c',
   'holder_tree.c',
   'holders.c',

@@ -15,7 +15,9 @@ enum {
     ANY_PAUSE = STEPS / 12, /* a pause that needs no precedent */
     FEWEST_RISES = 3,
     FRINGE = 32, /* the first and last 1/32 of a gain do not count for when it was made */
+    FRINGE_STEPS = STEPS / FRINGE + 1, /* how long an even gain takes for that part */
     GAIN_OVER_FALL = 3,
+    LATE_PARTS = 8,
     NOISY_WINDOWS = 8,
     FEWEST_SAMPLES = 8,
     DEVIATIONS = 4,
@@ -42,29 +44,40 @@ static uint64_t deepest_fall(const HtCurve levels, int end)
     return deepest;
 }
 
-/* For a curve that hardly falls: it must rise for long, not slow down much, and not have stopped.
- */
-static bool keeps_rising(const HtCurve floor, int start, int end)
+/* When a floor made its gain, fringes aside. */
+typedef struct {
+    int first, last; /* steps */
+    int count, longest_pause;
+} Rises;
+
+/* The floor must have gained something. */
+static Rises find_rises(const HtCurve floor, int start, int end)
 {
     uint64_t gain = floor[end] - floor[start];
-    int first = start + 1, last = end;
-    while (floor[first] - floor[start] <= gain / FRINGE)
-        first++;
-    while (floor[end] - floor[last - 1] <= gain / FRINGE)
-        last--;
-
-    int rises = 0, longest_pause = 0;
-    for (int step = first, previous = first; step <= last; step++) {
+    Rises rises = {start + 1, end};
+    while (floor[rises.first] - floor[start] <= gain / FRINGE)
+        rises.first++;
+    while (floor[end] - floor[rises.last - 1] <= gain / FRINGE)
+        rises.last--;
+    for (int step = rises.first, previous = step; step <= rises.last; step++) {
         if (floor[step] > floor[step - 1]) {
-            rises++;
-            longest_pause = MAX(longest_pause, step - previous);
+            rises.count++;
+            rises.longest_pause = MAX(rises.longest_pause, step - previous);
             previous = step;
         }
     }
+    return rises;
+}
+
+/* For a curve that hardly falls: it must rise for long, not slow much, and not have stopped. */
+static bool keeps_rising(const HtCurve floor, int start, int end)
+{
+    Rises rises = find_rises(floor, start, end);
     /* A buffer that doubles waits twice as long each time. */
-    bool stopped = end - last > MAX(ANY_PAUSE, 2 * longest_pause + 2);
-    uint64_t late = floor[end] - floor[(first + last) / 2];
-    return rises >= FEWEST_RISES && end - first >= SHORTEST_GROWTH && !stopped &&
+    bool stopped = end - rises.last > MAX(ANY_PAUSE, 2 * rises.longest_pause + 2);
+    uint64_t gain = floor[end] - floor[start];
+    uint64_t late = floor[end] - floor[(rises.first + rises.last) / 2];
+    return rises.count >= FEWEST_RISES && end - rises.first >= SHORTEST_GROWTH && !stopped &&
            late >= gain / 3 && gain - late >= gain / 8;
 }
 
@@ -142,6 +155,34 @@ HtTrend ht_trend_find(const HtCurve levels)
     HtTrend trend = find_until(levels, USUAL_END);
     int teardown = find_teardown(levels);
     return trend.gain || teardown >= USUAL_END ? trend : find_until(levels, teardown);
+}
+
+static Rises find_rises_of_trend(const HtCurve levels, HtTrend trend)
+{
+    HtCurve floor;
+    find_floor(levels, trend.end, floor);
+    return find_rises(floor, trend.start, trend.end);
+}
+
+bool ht_trend_has_paused(const HtCurve levels, HtTrend trend)
+{
+    return trend.end - find_rises_of_trend(levels, trend).last > ANY_PAUSE - FRINGE_STEPS;
+}
+
+/* The contents must hardly fall, have begun to rise by the table's first rise, and still rise at
+ * half their pace or more just before its last. */
+bool ht_trend_follows(const HtCurve levels, HtTrend trend, const HtCurve contents)
+{
+    Rises own = find_rises_of_trend(levels, trend);
+    HtCurve floor;
+    find_floor(contents, trend.end, floor);
+    uint64_t gain = floor[trend.end] - floor[trend.start];
+    if (gain <= trend.gain || gain / GAIN_OVER_FALL < deepest_fall(contents, trend.end) ||
+        floor[own.first] == floor[trend.start])
+        return false;
+    uint64_t late = floor[own.last] - floor[own.last - (own.last - own.first) / LATE_PARTS - 1];
+    return late > (floor[own.last] - floor[own.first]) / LATE_PARTS / 2 &&
+           find_rises(floor, trend.start, trend.end).count > 2 * own.count;
 }
 
 static int compare_levels(const void *a, const void *b)

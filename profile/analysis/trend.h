@@ -34,6 +34,13 @@ typedef struct {
 
 HtTrend ht_trend_find(const HtCurve levels);
 
+/* Whether a curve that grows has been flat of late. It may be a table that is waiting to double. */
+bool ht_trend_has_paused(const HtCurve levels, HtTrend trend);
+
+/* Whether `contents` could be what fills such a table: it gained more, in finer steps, through the
+ * time in which the table grew. */
+bool ht_trend_follows(const HtCurve levels, HtTrend trend, const HtCurve contents);
+
 /* For a curve of samples: whether chance is unlikely to have given it that trend. */
 bool ht_trend_exceeds_chance(const HtCurve levels, HtTrend trend, uint64_t sample_interval);
 

@@ -30,7 +30,8 @@ def test_the_culprit_ranks_first(program, shape):
     assert "culprit" in section and "B/s" in section and "█" in section
 
 
-@pytest.mark.parametrize("shape", ["steady_decoys", "steady_pool", "steady_slow_teeth", "steady_turnover"])
+@pytest.mark.parametrize("shape", ["steady_decoys", "steady_pool", "steady_slow_teeth", "steady_turnover",
+                                   "steady_table", "steady_own_table"])
 def test_a_steady_program_has_none(program, shape):
     recording = support.record(program, shape)
     report = support.report(recording, "--by", "growth")

@@ -163,6 +163,28 @@ static void steady_turnover(double time)
     pool(&piles[9], replaced, KB);
 }
 
+/* A cache is full at 55% of the run. Its table has just doubled, in the entries' site or in
+ * another. */
+static size_t table_size(double time)
+{
+    size_t size = KB;
+    while (size < 150 * KB * ramp(time, 0, 0.55))
+        size *= 2;
+    return size;
+}
+
+static void steady_table(double time)
+{
+    pool(beside, 3000 * ramp(time, 0, 0.55), KB);
+    buffer = culprit_buffer(buffer, table_size(time));
+}
+
+static void steady_own_table(double time)
+{
+    pool(beside, 3000 * ramp(time, 0, 0.55), KB);
+    pool(&piles[9], (double)table_size(time) / KB, KB);
+}
+
 static double seconds(void)
 {
     struct timespec now;
@@ -192,6 +214,8 @@ int main(int argc, char **argv)
                   SHAPE(steady_pool),
                   SHAPE(steady_slow_teeth),
                   SHAPE(steady_turnover),
+                  SHAPE(steady_table),
+                  SHAPE(steady_own_table),
                   {0}};
     size_t shape = 0;
     while (argc == 2 && shapes[shape].name && strcmp(shapes[shape].name, argv[1]) != 0)

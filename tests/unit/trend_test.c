@@ -110,6 +110,36 @@ static void test_gain_leaves_out_the_warm_up(void)
     }
 }
 
+/* A cache fills evenly until `full`, and its table doubles as needed. */
+static void test_a_table_follows_its_own_entries(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int seeming_growth = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double full = g_rand_double_range(random, 0.2, 0.85), a = g_rand_double(random);
+        HtCurve table, entries, earlier, loaded, saw;
+        for (int step = 0; step <= HT_TREND_STEPS; step++) {
+            double time = (double)step / HT_TREND_STEPS;
+            table[step] = (uint64_t)doubling(MIN(time, full), a, 0, 0);
+            entries[step] = (uint64_t)(20 * MEGABYTE * ramp(time, 0, full));
+            earlier[step] = (uint64_t)(20 * MEGABYTE * ramp(time, 0, full / 3) +
+                                       MEGABYTE * (time > full / 2) / 4);
+            loaded[step] = (uint64_t)(20 * MEGABYTE * ramp(time, full - 0.05, full));
+            saw[step] = (uint64_t)sawtooth(time, 0.2 + a, 0, 0);
+        }
+        HtTrend trend = ht_trend_find(table);
+        if (!trend.gain || ht_trend_find(entries).gain)
+            continue;
+        seeming_growth++;
+        g_assert_true(ht_trend_has_paused(table, trend));
+        g_assert_true(ht_trend_follows(table, trend, entries));
+        g_assert_false(ht_trend_follows(table, trend, earlier));
+        g_assert_false(ht_trend_follows(table, trend, loaded));
+        g_assert_false(ht_trend_follows(table, trend, saw));
+    }
+    g_assert_cmpint(seeming_growth, >, TRIALS / 10);
+}
+
 /* Samples come at random. `held` of them is the level at which a cache settles, `life` their mean
  * life as a share of the run, and `leaked` how many others stay for good. */
 static bool grows_when_sampled(GRand *random, double held, double life, double delay, double leaked)
@@ -155,6 +185,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &families[i], test_family);
     }
     g_test_add_func("/trend/gain-leaves-out-the-warm-up", test_gain_leaves_out_the_warm_up);
+    g_test_add_func("/trend/a-table-follows-its-own-entries", test_a_table_follows_its_own_entries);
     g_test_add_func("/trend/samples", test_samples);
     return g_test_run();
 }
