@@ -6,6 +6,7 @@
 
 #include "profile/base/text.h"
 #include "profile/export/call_graph.h"
+#include "profile/present/source_places.h"
 
 #include <inttypes.h>
 
@@ -42,7 +43,7 @@ static void write_function(const Writer *writer, uint32_t node, bool called)
     write_name(writer, called ? "cob" : "ob", writer->modules, function->module,
                recording->modules[function->module].path);
     write_name(writer, called ? "cfi" : "fl", writer->files, frame->file,
-               recording->files[frame->file]);
+               ht_source_portable_path(recording->files[frame->file]));
     write_name(writer, called ? "cfn" : "fn", writer->functions, node,
                node ? function->name : ROOT_NAME);
 }

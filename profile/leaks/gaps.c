@@ -20,6 +20,14 @@ void ht_gaps_add(GArray *gaps, const char *format, ...)
     g_array_append_val(gaps, gap);
 }
 
+/* `advice` names flags of the command line, which the viewer leaves out. */
+static void add_advised_gap(GArray *gaps, uint32_t process, bool allowed, const char *reason,
+                            const char *advice)
+{
+    HtGap gap = {process, g_strconcat(reason, advice, NULL), strlen(advice), allowed};
+    g_array_append_val(gaps, gap);
+}
+
 /* What is missing of a judged process, as the end of a sentence about it; or NULL. */
 static char *find_gap(const HtRecording *recording, const HtProcess *process, bool has_successor,
                       bool needs_scan, const char **advice)
@@ -27,9 +35,9 @@ static char *find_gap(const HtRecording *recording, const HtProcess *process, bo
     if (process->not_recorded)
         return g_strconcat("was not recorded: ", process->not_recorded, NULL);
     if (process->members)
-        return g_strdup_printf("stands for %s processes under --max-file-size, whose unfreed "
-                               "blocks are not kept",
-                               ht_format_count(process->members).text);
+        return g_strdup_printf(
+            "stands for %s processes under --max-file-size, which are not judged one by one",
+            ht_format_count(process->members).text);
     if (ht_process_ended_in_exec(process))
         return has_successor ? NULL : g_strdup("executed a program that was not recorded");
     if (process->final_scan)
@@ -64,11 +72,10 @@ static void add_process_gap(GArray *gaps, const HtRecording *recording, uint32_t
                             const char *what, const char *advice, bool allowed)
 {
     const HtProcess *process = &recording->processes[id];
-    char *reason = process->pid ? g_strdup_printf("%s (pid %d) %s%s", process->run_name,
-                                                  process->pid, what, advice)
-                                : g_strdup_printf("%s %s%s", process->run_name, what, advice);
-    HtGap gap = {id, reason, strlen(advice), allowed};
-    g_array_append_val(gaps, gap);
+    g_autofree char *reason =
+        process->pid ? g_strdup_printf("%s (pid %d) %s", process->run_name, process->pid, what)
+                     : g_strdup_printf("%s %s", process->run_name, what);
+    add_advised_gap(gaps, id, allowed, reason, advice);
 }
 
 static void add_judged_gaps(GArray *gaps, const HtRecording *recording, const bool *judged,
@@ -143,10 +150,9 @@ static void add_idle_gap(GArray *gaps, const HtRecording *recording, const bool 
     } else if (ht_any_selected(judged, recording->process_count)) {
         ht_gaps_add(gaps, "each judged process ended in an exec, so none was scanned");
     } else {
-        const char *advice = "; --process NAME judges any program that it ran";
         g_autofree char *name = ht_first_program_name(recording);
-        HtGap gap = {0, g_strconcat(name, " ran none of your code", advice, NULL), strlen(advice)};
-        g_array_append_val(gaps, gap);
+        g_autofree char *reason = g_strconcat(name, " ran none of your code", NULL);
+        add_advised_gap(gaps, 0, false, reason, "; --process NAME judges any program that it ran");
     }
 }
 
@@ -175,8 +181,9 @@ GArray *ht_find_gaps(const HtRecording *recording, const bool *judged,
     if (recording->run.dropped_samples)
         ht_gaps_add(gaps, "the recorder was too slow for some samples, so the estimates are low");
     if (options->fail_on != HT_FAIL_ON_NONE && recording->run.sample_interval)
-        ht_gaps_add(gaps, "a sample of the blocks cannot show leaks; record without --sample, or "
-                          "use --fail-on none with --max-growth");
+        add_advised_gap(gaps, 0, false,
+                        "a sample of the blocks cannot show leaks; record without --sample",
+                        ", or use --fail-on none with --max-growth");
     else if (options->fail_on != HT_FAIL_ON_NONE && !ht_recording_knows(recording, HT_COST_UNFREED))
         ht_gaps_add(gaps, "a file from %s does not tell what was never freed",
                     recording->run.imported_from ?: "the recorder");

@@ -23,6 +23,11 @@ static const char *path_in_rust(const char *path)
                : NULL;
 }
 
+const char *ht_source_portable_path(const char *path)
+{
+    return path_in_rust(path) ?: path;
+}
+
 static bool is_own(const HtRecording *recording, const HtFrame *frame)
 {
     return frame->file && !in_system_module(recording, frame) &&
@@ -34,8 +39,9 @@ char *ht_source_frame_path(const HtSourceSearch *search, uint32_t id)
 {
     const HtFrame *frame = &search->recording->frames[id];
     const char *path = search->recording->files[frame->file];
-    return !path || in_system_module(search->recording, frame) ? g_strdup(path)
-                                                               : ht_source_path(search, path);
+    return !path || in_system_module(search->recording, frame) || path_in_rust(path)
+               ? g_strdup(ht_source_portable_path(path))
+               : ht_source_path(search, path);
 }
 
 char *ht_source_place_of_sum(const HtSourceSearch *search, uint32_t id, uint64_t line_value,

@@ -3,6 +3,10 @@
 
 #include "profile/present/source_files.h"
 
+/* The path without the /rustc/COMMIT/ under which Rust's standard library was built. It needs no
+ * search, and takes NULL. */
+const char *ht_source_portable_path(const char *path);
+
 /* ht_source_path() of a frame's file; NULL if it has none. The system's libraries name their
  * sources relative to where they were built, so those paths stay as they are. */
 char *ht_source_frame_path(const HtSourceSearch *search, uint32_t frame);

@@ -181,7 +181,10 @@ def test_a_forgotten_rust_container_is_no_cycle():
             std::mem::forget((map, list));
         }""")
     support.run("rustc", "-g", "forget.rs")
-    assert [leak["cycle"] for leak in direct("--", "./forget")] == [None, None]
+    assert [leak["cycle"] for leak in direct("-o", "run.db", "--", "./forget")] == [None, None]
+    for command in ["check", "--format", "sarif"], ["export", "--format", "callgrind"]:
+        text = support.tool(*command, "run.db", status=None).stdout
+        assert "library/" in text and "/rustc/" not in text
 
 
 def test_nodes_without_their_container_are_no_cycle(containers):

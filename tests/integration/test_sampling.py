@@ -134,6 +134,8 @@ def test_check_gives_no_leak_verdict_and_judges_only_clear_budgets(steps):
     recording = sampled(steps, input="f")
     for flags in [], ["--fail-on", "unfreed"]:
         assert "cannot show leaks" in tool("check", *flags, recording, status=24).stdout
+    page = tool("export", "--format", "html", recording).stdout
+    assert re.search(r'"remark">a sample of the blocks[^<]* --sample<', page)
     tool("check", "--fail-on", "none", "--max-lost", "1", recording, status=24)
     peak = str(report(recording)["totals"]["peak"] + 1)
     for budget, status in ("50MB", 23), (peak, 24), ("200MB", 0):
