@@ -257,10 +257,6 @@ bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *pa
         return false;
     if (!recording->run.complete)
         ht_print_warning("%s is incomplete: %s", path, recording->run.problem);
-    if (recording->run.shared_unfreed)
-        ht_print_warning("%s is capped, so some processes share rows; the %s that they never freed "
-                         "count as freed",
-                         path, ht_format_size(recording->run.shared_unfreed).text);
     warn_of_unmatched(recording, selection);
     warn_of_idle_wrappers(recording, options->wrappers);
     if (!check_processes(recording, selection, error) ||

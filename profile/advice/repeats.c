@@ -120,7 +120,7 @@ void ht_repeats_add(HtRepeats *repeats, const HtEvent *events, size_t count)
             continue;
         if (event->kind == HT_EVENT_ALLOCATE)
             add_allocation(repeats, event);
-        else
+        else if (event->kind == HT_EVENT_FREE)
             add_free(repeats, event);
     }
 }

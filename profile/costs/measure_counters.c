@@ -1,6 +1,7 @@
 /* The costs that the writer counts for each origin. */
 #include "profile/costs/measure.h"
 
+#include "profile/costs/leftovers.h"
 #include "profile/read/counters.h"
 
 static const struct {
@@ -103,7 +104,8 @@ static bool replay_counters(HtScope *scope, uint64_t peak_position, HtCostValues
             return false;
         add_tallies(recording, now, 1, values);
     }
-    return !unfreed || add_older_frees(scope, values, error);
+    return !unfreed || (add_older_frees(scope, values, error) &&
+                        ht_leftovers_add_to_unfreed(scope, values, error));
 }
 
 /* Takes what it can from the stored costs, and replays the log for the rest. */
@@ -147,8 +149,8 @@ static const char *why_absent(const HtScope *scope, HtCost cost)
                    ? "that moment was dropped to meet --max-file-size"
                    : "the moment of this selection's peak was dropped to meet --max-file-size; "
                      "what was live at one moment is still known";
-    if ((cost == HT_COST_UNFREED || cost == HT_COST_UNFREED_BLOCKS) && scope->from &&
-        !ht_scope_has_events(scope))
+    if ((cost == HT_COST_UNFREED || cost == HT_COST_UNFREED_BLOCKS) &&
+        (scope->from ? !ht_scope_has_events(scope) : !ht_leftovers_are_known(scope)))
         return HT_EVENTS_GONE;
     return NULL;
 }

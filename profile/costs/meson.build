@@ -1,6 +1,7 @@
 profile_sources += files(
   'costs.c',
   'estimates.c',
+  'leftovers.c',
   'level.c',
   'measure_counters.c',
   'measure_cpu.c',

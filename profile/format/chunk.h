@@ -11,7 +11,8 @@
  *   end        extras: the process, then the bytes that it held
  *   time       extras: the microseconds since the last timestamp, or since the chunk's start
  *
- * A free's kind may carry two flags: temporary, and foreign (extras: the thread that freed). */
+ * A free's kind may carry two flags: temporary, and foreign (extras: the thread that freed, or
+ * HT_ACTOR_END). */
 #pragma once
 
 #include "profile/base/assert.h"
@@ -55,7 +56,12 @@ typedef enum {
     HT_EVENT_ALLOCATE,
     HT_EVENT_FREE,
     HT_EVENT_END, /* a process image ended: its blocks leave the heap, and stay unfreed */
+    /* The same for one block of a process in a shared row. It is stored as a free by HT_ACTOR_END,
+     * which profile/read/log.h turns into this kind. */
+    HT_EVENT_LEFTOVER,
 } HtEventKind;
+
+#define HT_ACTOR_END UINT32_MAX
 
 typedef struct {
     uint64_t time;

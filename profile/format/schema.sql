@@ -374,8 +374,13 @@ CREATE TABLE kept_moments (     -- the checkpoints whose chunks are gone; the lo
 
 CREATE TABLE shared_processes ( -- rows of a capped file that stand for one process after another; since format 3
     process INTEGER PRIMARY KEY REFERENCES processes,  -- its pid is 0, and its end that of the last
-    count INTEGER NOT NULL,
-    unfreed INTEGER NOT NULL    -- what they held at their ends, which all other tables count as freed then
+    count INTEGER NOT NULL
+);
+
+CREATE TABLE leftovers (        -- what those processes held at their ends; since format 3
+    origin INTEGER PRIMARY KEY,
+    bytes INTEGER NOT NULL,     -- unfreed in the totals and costs; checkpoints and slices have them as freed
+    blocks INTEGER NOT NULL
 );
 
 CREATE TABLE shared_threads (   -- the same for threads, whose tid is then 0; since format 3

@@ -163,10 +163,12 @@ typedef struct {
     uint32_t leak; /* the scan's entry for them, or 0 */
 } Remainder;
 
+/* Any of the processes of a shared row may have ended in an exec. */
 static void add_remainder(const Builder *builder, GArray *remainders, Remainder rest)
 {
+    const HtProcess *process = &builder->recording->processes[rest.process];
     if (ht_amount_any(rest.amount) && is_selected(builder, rest.process, rest.origin) &&
-        !ht_process_ended_in_exec(&builder->recording->processes[rest.process]))
+        !ht_process_ended_in_exec(process) && !process->members)
         g_array_append_val(remainders, rest);
 }
 

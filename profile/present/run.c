@@ -107,9 +107,7 @@ char *ht_run_describe_sharing(const HtRun *run)
         return NULL;
     g_autofree char *processes =
         ht_describe_count(UINT64_MAX, run->shared_processes.members, "process", "processes");
-    return g_strdup_printf("Shared rows: %s went unscanned, and the %s that they never freed "
-                           "count as freed at their ends",
-                           processes, ht_format_size(run->shared_unfreed).text);
+    return g_strdup_printf("Shared rows: %s went unscanned, and are shown together", processes);
 }
 
 void ht_run_add_limits(const HtRecording *recording, GPtrArray *lines)
@@ -146,7 +144,7 @@ GStrv ht_run_notices(const HtRecording *recording, const HtCosts *costs)
     const HtScan *unaccounted = ht_recording_most_unaccounted(recording, NULL);
     if (unaccounted)
         g_ptr_array_add(lines, g_strdup_printf("Unaccounted: %s held %s outside the heap; %s",
-                                               recording->processes[unaccounted->process].name,
+                                               recording->processes[unaccounted->process].run_name,
                                                ht_format_size(unaccounted->unaccounted).text,
                                                ht_unaccounted_advice(
                                                    ht_recording_knows(recording, HT_COST_MAPPED))));

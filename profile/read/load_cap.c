@@ -13,13 +13,12 @@ static uint64_t read_members(HtRows *rows, HtSharing *sharing)
 static bool load_shared_processes(HtLoader *loader, GError **error)
 {
     HtRecording *recording = loader->recording;
-    g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable,
-                                         "process, count, unfreed", "shared_processes", " ");
+    g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable, "process, count",
+                                         "shared_processes", " ");
     while (ht_rows_next(&rows)) {
         HtProcess *process =
             (HtProcess *)&recording->processes[ht_rows_id(&rows, recording->process_count)];
         process->members = read_members(&rows, &recording->run.shared_processes);
-        recording->run.shared_unfreed += ht_rows_number(&rows);
     }
     return ht_rows_finish(&rows, error);
 }
@@ -37,6 +36,24 @@ static bool load_shared_threads(HtLoader *loader, GError **error)
     return ht_rows_finish(&rows, error);
 }
 
+static bool load_leftovers(HtLoader *loader, GError **error)
+{
+    HtRecording *recording = loader->recording;
+    if (!ht_database_has_table(loader->database, "leftovers"))
+        return true;
+    g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable,
+                                         "origin, bytes, blocks", "leftovers", " ");
+    GArray *leftovers = g_array_new(false, false, sizeof(HtLeftover));
+    while (ht_rows_next(&rows)) {
+        HtLeftover leftover = {ht_rows_id(&rows, recording->origin_count)};
+        leftover.bytes = ht_rows_at_most(&rows, recording->run.totals.unfreed);
+        leftover.blocks = ht_rows_at_most(&rows, recording->run.totals.allocations);
+        g_array_append_val(leftovers, leftover);
+    }
+    recording->leftovers = ht_loader_keep_list(loader, leftovers, &recording->leftover_count);
+    return ht_rows_finish(&rows, error);
+}
+
 bool ht_load_cap(HtLoader *loader, GError **error)
 {
     if (!ht_database_has_table(loader->database, "cap"))
@@ -46,5 +63,6 @@ bool ht_load_cap(HtLoader *loader, GError **error)
     run->max_file_size = ht_rows_next(&rows) ? ht_rows_number(&rows) : 0;
     return ht_rows_finish(&rows, error) &&
            (!run->max_file_size ||
-            (load_shared_processes(loader, error) && load_shared_threads(loader, error)));
+            (load_shared_processes(loader, error) && load_shared_threads(loader, error) &&
+             load_leftovers(loader, error)));
 }

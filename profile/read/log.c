@@ -154,10 +154,15 @@ static bool decode(HtLog *log, size_t count)
     log->decoded += count;
     const HtRecording *recording = log->recording;
     bool sound = log->events[count - 1].time <= recording->run.duration;
-    for (const HtEvent *event = log->events; event < log->events + count; event++) {
-        if (G_UNLIKELY(event->actor || !event->origin))
-            sound &= event->kind == HT_EVENT_END ? event->actor - 1 < recording->process_count
-                                                 : event->actor <= recording->thread_count;
+    for (HtEvent *event = log->events; event < log->events + count; event++) {
+        if (G_LIKELY(!event->actor && event->origin))
+            continue;
+        if (event->kind == HT_EVENT_END)
+            sound &= event->actor - 1 < recording->process_count;
+        else if (event->kind == HT_EVENT_FREE && event->actor == HT_ACTOR_END)
+            event->kind = HT_EVENT_LEFTOVER;
+        else
+            sound &= event->actor <= recording->thread_count;
     }
     return ht_rows_require(&log->rows, sound, "an event's time, thread or process is out of range");
 }
@@ -229,7 +234,8 @@ static void replay_older_frees(HtLog *log, uint64_t from, uint64_t to, uint64_t 
     ht_log_seek(log, from, to);
     for (HtEventBatch batch; ht_log_read(log, &batch);) {
         for (const HtEvent *event = batch.events; event < batch.events + batch.count; event++) {
-            if (event->number < first_number && event->kind == HT_EVENT_FREE)
+            if (event->number < first_number &&
+                (event->kind == HT_EVENT_FREE || event->kind == HT_EVENT_LEFTOVER))
                 g_array_append_val(blocks, ((HtBlock){event->number, event->size, event->origin}));
         }
     }

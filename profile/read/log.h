@@ -49,8 +49,8 @@ typedef struct {
 
 HtLogState ht_log_state_at(HtLog *log, uint64_t position);
 
-/* Appends to an array of HtBlock those that were allocated before `from` and freed between there
- * and `to`. Whole chunks cost only their far frees. */
+/* Appends to an array of HtBlock those that were allocated before `from` and freed or left over
+ * between there and `to`. Whole chunks cost only their far frees. */
 void ht_log_older_frees(HtLog *log, uint64_t from, uint64_t to, GArray *blocks);
 
 /* The first position from `from` to `to`, both included, at which the heap is highest. */

@@ -56,7 +56,6 @@ typedef struct {
     uint64_t duration, events, peak_time;
     uint64_t max_file_size; /* or 0 */
     HtSharing shared_processes, shared_threads;
-    uint64_t shared_unfreed; /* what such processes held at their ends, and counts as freed */
     HtStoredTotals totals;
 } HtRun;
 
@@ -186,6 +185,12 @@ typedef struct {
     uint64_t threads, cpu;
 } HtUnsampled;
 
+/* What the processes of a shared row held at their ends, of one origin. */
+typedef struct {
+    uint32_t origin;
+    uint64_t bytes, blocks;
+} HtLeftover;
+
 typedef struct HtRecordingPrivate HtRecordingPrivate;
 
 typedef struct {
@@ -223,6 +228,8 @@ typedef struct {
 
     const HtUnsampled *unsampled; /* the threads whose CPU time is in no sample */
     uint32_t unsampled_count;
+    const HtLeftover *leftovers;
+    uint32_t leftover_count;
 
     const HtTest *tests;          /* by id */
     const HtTestSpan *test_spans; /* from index 0, as ht_test_spans_find() needs them */

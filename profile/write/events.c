@@ -215,7 +215,7 @@ static bool add_to_totals(HtTotals *totals, const Effect *effect)
 static void add_events(HtWriter *writer, HtWriterProcess *process, HtEvent *events, size_t count)
 {
     /* With one thread there is no need to fetch the origins, which are often cache misses. */
-    bool alone = process->thread_count == 1;
+    bool alone = process->thread_count == 1 && !process->group;
     Effect effect = writer->weighing ? count_samples(writer, events, count, alone)
                     : alone          ? count_and_log(writer, events, count, 0, true)
                                      : count_and_log(writer, events, count, 0, false);

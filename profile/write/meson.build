@@ -12,6 +12,7 @@ profile_sources += files(
   'holder_rows.c',
   'kept_moments.c',
   'leak_rows.c',
+  'leftovers.c',
   'names.c',
   'origin_sums.c',
   'owners.c',

@@ -74,8 +74,18 @@ void ht_writer_write_process_totals(HtWriter *writer, uint32_t id)
     process->written = totals->tally;
     HT_STORE_PUT(writer->store, HT_ROW_PROCESS_TOTALS, ht_number(totals->tally.allocations),
                  ht_number(totals->tally.allocated), ht_number(totals->temporary),
-                 ht_number(totals->tally.level), ht_number(totals->peak),
+                 ht_number(totals->tally.level + process->left), ht_number(totals->peak),
                  ht_number(totals->peak_position), ht_number(id));
+}
+
+void ht_writer_leave_block(HtWriter *writer, uint32_t process, const HtBlock *block)
+{
+    ht_assert(writer->processes[process].group);
+    ht_writer_release(writer, process, block, HT_ACTOR_END, false);
+    HtWeight weight = ht_block_weight(writer->weighing, block->size, block->number);
+    ht_leftovers_add(&writer->leftovers, block->origin, weight);
+    writer->processes[process].left += weight.bytes;
+    writer->ended_bytes += weight.bytes;
 }
 
 void ht_writer_end_process(HtWriter *writer, uint32_t id, const HtProcessEnd *end)
@@ -89,9 +99,6 @@ void ht_writer_end_process(HtWriter *writer, uint32_t id, const HtProcessEnd *en
     writer->running_count -= process->recorded;
     if (process->group && !had_blocks)
         g_queue_push_tail(&process->group->spare, GUINT_TO_POINTER(id));
-    if (end->released)
-        HT_STORE_PUT(writer->store, HT_ROW_SHARED_PROCESS_END, ht_number(end->released),
-                     ht_number(id));
     process->written = (HtTally){0}; /* so that frees of empty blocks are not missed */
     ht_writer_write_process_totals(writer, id);
     HT_STORE_PUT(writer->store, HT_ROW_PROCESS_END, ht_number(writer->time),

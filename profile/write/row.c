@@ -61,10 +61,9 @@ static const char *const statements[HT_ROW_KIND_COUNT] = {
     [HT_ROW_SAMPLED_ORIGIN] = "INSERT OR REPLACE INTO sampled_origins VALUES (?, ?)",
     [HT_ROW_FATAL_STACK] = "INSERT INTO fatal_stacks VALUES (?, ?)",
     [HT_ROW_CAP] = "INSERT INTO cap VALUES (?, 0, 0, 0)",
-    [HT_ROW_SHARED_PROCESS] = "INSERT INTO shared_processes VALUES (?, 1, 0)"
+    [HT_ROW_SHARED_PROCESS] = "INSERT INTO shared_processes VALUES (?, 1)"
                               " ON CONFLICT (process) DO UPDATE SET count = count + 1",
-    [HT_ROW_SHARED_PROCESS_END] =
-        "UPDATE shared_processes SET unfreed = unfreed + ? WHERE process = ?",
+    [HT_ROW_LEFTOVERS] = "INSERT OR REPLACE INTO leftovers VALUES (?, ?, ?)",
     [HT_ROW_SHARED_THREAD] = "INSERT INTO shared_threads VALUES (?, 1)"
                              " ON CONFLICT (thread) DO UPDATE SET count = count + 1",
     [HT_ROW_PROCESS_AGAIN] = "UPDATE processes SET end_time = NULL, ended = NULL, status = NULL,"

@@ -4,6 +4,7 @@
 
 #include "profile/write/cpu_rows.h"
 #include "profile/write/leak_rows.h"
+#include "profile/write/leftovers.h"
 #include "profile/write/names.h"
 #include "profile/write/sample_rows.h"
 #include "profile/write/shared_rows.h"
@@ -21,6 +22,7 @@ typedef struct {
     bool recorded, ended;
     HtTally written;   /* as its row has it */
     HtRowGroup *group; /* NULL unless the row is shared */
+    uint64_t left;     /* the bytes that the earlier processes of such a row never freed */
 } HtWriterProcess;
 
 struct HtWriter {
@@ -33,6 +35,7 @@ struct HtWriter {
     HtTestRows tests;
     HtCpuRows cpu;
     HtSharedRows shared;
+    HtLeftovers leftovers;
     HtNames *names;
     GHashTable *holder_names; /* their ids; NULL until there is one */
 

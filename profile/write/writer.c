@@ -72,6 +72,7 @@ void ht_writer_free(HtWriter *writer)
     ht_test_rows_clear(&writer->tests);
     ht_cpu_rows_clear(&writer->cpu);
     ht_shared_rows_clear(&writer->shared);
+    ht_leftovers_clear(&writer->leftovers);
     ht_names_free(writer->names);
     ht_pages_free(writer->processes, writer->process_capacity * sizeof *writer->processes);
     g_array_unref(writer->thread_processes);
@@ -241,6 +242,7 @@ static void write_pending(HtWriter *writer)
         ht_writer_write_process_totals(writer, id);
 
     ht_sample_rows_write_dropped(&writer->samples, writer->store);
+    ht_leftovers_write(&writer->leftovers, writer->store);
     HtWriterTotals totals = ht_writer_totals(writer);
     HT_STORE_PUT(writer->store, HT_ROW_RUN_TOTALS, ht_number(writer->time),
                  ht_number(writer->position), ht_number(totals.allocations),
@@ -281,6 +283,7 @@ bool ht_writer_finish(HtWriter *writer, const char *problem, GError **error)
     ht_writer_sum_up(writer);
     write_pending(writer);
     ht_stack_tree_seal(&writer->stacks);
+    ht_leftovers_add_to_costs(&writer->leftovers, &writer->counter_table);
     ht_counter_table_write_costs(&writer->counter_table, writer->store);
     ht_write_function_costs(writer->store, &writer->counter_table, &writer->stacks, writer->names);
     problem = problem ?: writer->problem;

@@ -49,7 +49,6 @@ typedef struct {
     HtEndKind ended;
     int status; /* -1 for none */
     const char *problem, *not_scanned, *suppressions;
-    uint64_t released; /* in a shared row: the bytes that it held, and that the caller has freed */
 } HtProcessEnd;
 
 typedef struct {
@@ -102,7 +101,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtWriter, ht_writer_free)
 
 /* In a capped recording, says whether a process is to share its row; see shared_rows.h. The caller
  * may still refuse the `reused_row`. Such a process must have no scan, and its row is used again
- * only if the caller frees all its blocks before its end. */
+ * only if all its blocks go to ht_writer_leave_block(). */
 void ht_writer_place_process(HtWriter *writer, HtProcessStart *start);
 uint32_t ht_writer_add_process(HtWriter *writer, const HtProcessStart *start);
 uint32_t ht_writer_add_thread(HtWriter *writer, uint32_t process, int tid, const char *name);
@@ -157,6 +156,10 @@ void ht_writer_release(HtWriter *writer, uint32_t process, const HtBlock *block,
                        bool temporary);
 
 void ht_writer_add_dropped(HtWriter *writer, uint64_t samples);
+
+/* For each block that a process in a shared row still holds, just before its end. The block stays
+ * unfreed, and the row is left empty for the next process. */
+void ht_writer_leave_block(HtWriter *writer, uint32_t process, const HtBlock *block);
 
 /* Its blocks leave the heap, and count as unfreed. No event of the process may follow. */
 void ht_writer_end_process(HtWriter *writer, uint32_t process, const HtProcessEnd *end);

@@ -230,20 +230,12 @@ static void free_image(HtRecordedImage *image)
     g_free(image);
 }
 
-static void release_block(G_GNUC_UNUSED uint64_t address, const HtBlock *block, void *data)
+/* The heap keeps the block, for the children that have inherited it. */
+static void leave_block(G_GNUC_UNUSED uint64_t address, const HtBlock *block, void *data)
 {
     const HtRecordedImage *image = data;
     if (block->origin != HT_PAUSED_ORIGIN)
-        ht_writer_release(image->run->writer, image->id, block, 0, false);
-}
-
-/* Leaves a shared row empty for the next process, and returns the bytes that it held. The heap
- * keeps the blocks, for the children that have inherited them. */
-static uint64_t release_all(HtRecordedImage *image)
-{
-    uint64_t level = ht_writer_process_level(image->run->writer, image->id);
-    ht_live_table_visit(ht_heap_blocks(image->heap), release_block, image);
-    return level - ht_writer_process_level(image->run->writer, image->id);
+        ht_writer_leave_block(image->run->writer, image->id, block);
 }
 
 void ht_image_end(HtRecordedImage *image, HtEndKind ended, int status)
@@ -255,10 +247,11 @@ void ht_image_end(HtRecordedImage *image, HtEndKind ended, int status)
     g_autofree char *not_scanned =
         ht_scanner_finish(image->scanner, ended, status, image->executable);
     ht_stream_write_bad_calls(image->stream, ended == HT_END_SIGNAL ? status : 0);
-    uint64_t released = image->shares_row && ended != HT_END_RUNNING ? release_all(image) : 0;
+    if (image->shares_row && ended != HT_END_RUNNING)
+        ht_live_table_visit(ht_heap_blocks(image->heap), leave_block, image);
     ht_writer_end_process(run->writer, image->id,
                           &(HtProcessEnd){ended, status, ht_stream_problem(image->stream),
-                                          not_scanned, ht_image_suppressions(image), released});
+                                          not_scanned, ht_image_suppressions(image)});
     ht_heap_end(image->heap);
     ht_stream_add_verified(image->stream, &run->stacks_verified, &run->stacks_differing);
     free_image(image);

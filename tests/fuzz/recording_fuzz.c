@@ -85,7 +85,8 @@ static const char add_cap[] =
     "INSERT INTO cap VALUES (10000000, 1000, 1000, 60000);"
     "INSERT INTO kept_moments SELECT max(position), start_time, first_allocation, heap FROM chunks;"
     "DELETE FROM chunks WHERE position < (SELECT position FROM kept_moments);"
-    "INSERT INTO shared_processes VALUES (2, 3, 24); INSERT INTO shared_threads VALUES (2, 3)";
+    "INSERT INTO leftovers VALUES (1, 24, 3);"
+    "INSERT INTO shared_processes VALUES (2, 3); INSERT INTO shared_threads VALUES (2, 3)";
 
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 {

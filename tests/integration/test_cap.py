@@ -67,12 +67,20 @@ def test_a_short_run_is_as_without_a_cap(noisy):
 def test_threads_and_processes_share_rows():
     capped = record(build("comings.cpp"), "1000", "200", flags=CAPPED)
     (threads, processes), = query(capped, "SELECT (SELECT count(*) FROM threads), count(*) FROM processes")
-    (members, left), = query(capped, "SELECT sum(count), sum(unfreed) FROM shared_processes")
+    (members, left), = query(capped, "SELECT sum(count), sum(unfreed) FROM shared_processes"
+                             " JOIN processes ON id = process")
     assert (members, left) == (101, 101 * 1000)
     assert processes < 190 and threads < 600
     assert cost_under(capped, "in_thread", "allocations") == 1000
     assert cost_under(capped, "left_by_child", "allocations") == 200
-    assert cost_under(capped, "left_by_child", "unfreed") == 99 * 1000
+    assert cost_under(capped, "left_by_child", "unfreed") == 200 * 1000
+    assert query(capped, "SELECT unfreed FROM function_costs JOIN functions ON id = function"
+                 " WHERE name = 'left_by_child'") == [(200 * 1000,)]
+    for times in ["--from", "50%"], ["--to", "90%"], ["--from", "1us", "--to", "90%"], ["--min-size", "1000"]:
+        totals = report(capped, "--function", "left_by_child", *times)["totals"]
+        assert totals["unfreed"] == totals["allocated"], times
+    never_freed = "SELECT count(*) FROM allocations WHERE size = 1000 AND freed_time IS NULL"
+    assert tool("sql", capped, never_freed).stdout.split()[-1] == "200"
     assert query(capped, "SELECT * FROM bad_calls") == []
     text = tool("report", "--threads", "--by", "allocations", capped).stdout
     assert "201 processes, 1,201 threads" in text and "Shared rows: 101 processes" in text and "×" in text

@@ -267,6 +267,30 @@ static uint64_t resident_bytes(void)
     return g_ascii_strtoull(strchr(text, ' '), NULL, 10) * (uint64_t)getpagesize();
 }
 
+/* No child frees its first block, be it in a row of its own or in the shared one. */
+static void assert_children_count_as_unfreed(const HtRecording *recording, const ServicePlan *plan)
+{
+    const HtKept *kept = ht_recording_kept(recording);
+    uint64_t late_step = ht_kept_log_start(kept)->time / plan->step_length + 2;
+    HtMoment late = {HT_MOMENT_TIME, late_step * plan->step_length};
+    const struct {
+        HtSelection selection;
+        uint64_t children; /* 0 if it is not known */
+    } cases[] = {
+        {{"child"}, plan->steps},
+        {{"child", .at = late}, late_step},
+        {{"child", .from = late}, plan->steps - late_step},
+        {{"child", .at = {HT_MOMENT_TIME, late.value / 2}}, 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(HtCosts) costs = ht_costs_query(recording, &cases[i].selection,
+                                                  HT_COST_BIT(HT_COST_UNFREED), NULL, NULL);
+        g_assert_cmpint(!costs->absent[HT_COST_UNFREED], ==, cases[i].children > 0);
+        g_assert_cmpuint(costs->totals[HT_COST_UNFREED], ==,
+                         cases[i].children * SERVICE_CHILD_LEFT);
+    }
+}
+
 static void test_week(void)
 {
     const uint64_t days = 7, day = 86400 * HT_SECOND;
@@ -304,7 +328,7 @@ static void test_week(void)
     g_assert_cmpuint(recording->origin_count, <, 2500);
     g_assert_cmpuint(recording->process_module_count, ==, 100 + 1);
     g_assert_cmpuint(run->shared_processes.members, ==, plan.steps - 100);
-    g_assert_cmpuint(run->shared_unfreed, ==, (plan.steps - 100) * SERVICE_CHILD_LEFT);
+    assert_children_count_as_unfreed(recording, &plan);
     assert_leak_ranks_first(recording, plan.steps);
     remove_files();
 }

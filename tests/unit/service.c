@@ -135,11 +135,9 @@ static void run_process(Service *service, int pid)
     for (size_t i = 1; i < CHILD_STACKS; i++)
         use_block(service, owner, service->stacks[i], pick(service, 1000));
     if (start.is_shared)
-        ht_writer_release(writer, owner.process, &left, 0, false);
+        ht_writer_leave_block(writer, owner.process, &left);
     ht_writer_end_thread(writer, owner.thread);
-    ht_writer_end_process(
-        writer, owner.process,
-        &(HtProcessEnd){HT_END_EXIT, .released = start.is_shared ? left.size : 0});
+    ht_writer_end_process(writer, owner.process, &(HtProcessEnd){HT_END_EXIT});
 }
 
 bool service_step(Service *service)

@@ -74,7 +74,7 @@ static void add_total(const HtReport *report, HtTable *table, HtCost cost, const
     }
     ht_table_add(table, ht_format_cost(cost, costs->totals[cost]).text);
     bool clean = costs->values[HT_COST_UNKNOWN] && !costs->totals[HT_COST_UNKNOWN] &&
-                 report->recording->run.complete && !report->recording->run.shared_unfreed;
+                 report->recording->run.complete;
     ht_table_colour(table, cost != HT_COST_LOST  ? report->colours->bold
                            : costs->totals[cost] ? report->colours->red
                            : clean               ? report->colours->green
@@ -146,8 +146,6 @@ static void add_json(const HtReport *report, uint64_t peak_rss)
     const HtKept *kept = ht_recording_kept(report->recording);
     ht_json_set_number_if(json, "events_from_us", !ht_kept_is_all(kept),
                           (int64_t)ht_kept_log_start(kept)->time);
-    if (run->shared_processes.members)
-        ht_json_set_number(json, "shared_unfreed", (int64_t)run->shared_unfreed);
     ht_json_set_number_if(json, "peak_us", costs->values[HT_COST_PEAK], (int64_t)costs->peak_time);
     ht_json_set_number_if(json, "peak_rss", peak_rss, (int64_t)peak_rss);
     if (costs->values[HT_COST_MAPPED])
