@@ -64,7 +64,7 @@ static bool *pick_candidates(const HtAdviceSearch *search, const HtLogPass *pass
                                                                   : NULL;
 }
 
-static void meet_origin(Reader *reader, uint32_t origin)
+static void add_origin(Reader *reader, uint32_t origin)
 {
     const HtRecording *recording = reader->search->recording;
     uint32_t id = reader->dense_ids[origin] = ++reader->dense_count;
@@ -80,7 +80,7 @@ static const HtEvent *renumber(Reader *reader, const HtEventBatch *batch)
     for (size_t i = 0; i < batch->count; i++) {
         uint32_t origin = batch->events[i].origin;
         if (G_UNLIKELY(!reader->dense_ids[origin]) && origin)
-            meet_origin(reader, origin);
+            add_origin(reader, origin);
         events[i] = batch->events[i];
         events[i].origin = reader->dense_ids[origin];
     }

@@ -22,22 +22,9 @@ static bool is_own(const HtInstalledCode *installed, uint32_t id)
            !ht_frame_is_wrapper(recording, id);
 }
 
-/* `seen` holds the first frame of each line. */
-static uint32_t find_line(const HtInstalledCode *installed, GHashTable *seen, uint32_t id)
-{
-    const HtRecording *recording = installed->recording;
-    const HtFrame *first = g_hash_table_lookup(seen, &recording->frames[id]);
-    if (first)
-        return (uint32_t)(first - recording->frames);
-    if (!is_own(installed, id))
-        return NOT_OWN;
-    g_hash_table_add(seen, (void *)&recording->frames[id]);
-    return id;
-}
-
 uint32_t *ht_find_own_lines(const HtRecording *recording, const bool *selected)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(ht_frame_hash_line, ht_frame_same_line);
+    g_autoptr(GHashTable) seen = ht_line_set_new();
     g_autoptr(HtInstalledCode) installed = ht_installed_code_new(recording);
     g_autofree uint32_t *by_frame = g_new0(uint32_t, recording->frame_count + 1ul);
     g_autofree uint32_t *lines = ht_new_by_id(uint32_t, recording->origin_count);
@@ -46,7 +33,9 @@ uint32_t *ht_find_own_lines(const HtRecording *recording, const bool *selected)
             continue;
         uint32_t frame = ht_origin_site_cursor(recording, origin).frame;
         if (!by_frame[frame])
-            by_frame[frame] = find_line(installed, seen, frame);
+            by_frame[frame] = is_own(installed, frame)
+                                  ? ht_line_set_intern(seen, recording->frames, frame)
+                                  : NOT_OWN;
         if (by_frame[frame] != NOT_OWN)
             lines[origin] = by_frame[frame];
     }

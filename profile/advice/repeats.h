@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct HtRepeats HtRepeats;
 
-/* These go as their namesakes in chains.h. */
+/* These work like the functions of chains.h. */
 HtRepeats *ht_repeats_new(const HtOriginTraits *traits, HtIdCounts counts, HtSizeRange sizes);
 void ht_repeats_free(HtRepeats *repeats);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtRepeats, ht_repeats_free)

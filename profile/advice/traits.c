@@ -69,7 +69,7 @@ HtOriginTraits ht_origin_traits(const HtRecording *recording, uint32_t origin, u
     if (!line)
         return traits;
     uint32_t stack = recording->origins[origin].stack;
-    const char *allocator = recording->locations[recording->stacks[stack].location].allocator;
+    const char *allocator = ht_stack_location(recording, stack)->allocator;
     traits.reallocates = allocator && g_strv_contains(reallocators, allocator);
 
     /* A grower also copies elements, and what those allocate is not its buffer. */

@@ -12,13 +12,6 @@ enum {
     CURVE_POINTS = 4096,
 };
 
-static HtInterval heap_between(const HtHeapTimeline *timeline, uint64_t from, uint64_t to)
-{
-    HtInterval part;
-    ht_heap_timeline_reduce(timeline, from, to, &part, 1);
-    return part;
-}
-
 /* The live bytes of the line in the process that was scanned, over the whole run. */
 static HtSeries *read_curve(const HtAdviceSearch *search, const HtLineUse *use, GError **error)
 {
@@ -47,7 +40,7 @@ static uint64_t filled_later(const HtHeapTimeline *timeline, const HtScan *scan,
                              const HtLineUse *use, const HtSeries *curve)
 {
     uint64_t rss = ht_rss_total(scan->rss) - scan->rss[HT_RSS_FILES] - scan->rss[HT_RSS_RECORDING];
-    uint64_t heap = heap_between(timeline, scan->time, scan->time + 1).heap_max;
+    uint64_t heap = ht_heap_between(timeline, scan->time, scan->time + 1).heap_max;
     uint64_t highest_heap = heap, since = scan->time, most = 0, base = rss;
     uint64_t bytes = use->figures[HT_USE_BYTES], own_freed = 0;
     for (size_t i = 0; i < timeline->resident_count; i++) {
@@ -57,7 +50,7 @@ static uint64_t filled_later(const HtHeapTimeline *timeline, const HtScan *scan,
             base = MAX(rss, anonymous); /* samples are of all processes together */
             continue;
         }
-        uint64_t level = heap_between(timeline, since, sample->time).heap_max;
+        uint64_t level = ht_heap_between(timeline, since, sample->time).heap_max;
         highest_heap = MAX(highest_heap, level);
         since = sample->time;
         if (curve)
@@ -73,9 +66,10 @@ static bool stays_untouched(const HtHeapTimeline *timeline, const HtScan *scan,
                             const HtLineUse *use, const HtSeries *curve)
 {
     uint64_t untouched = use->figures[HT_USE_UNTOUCHED];
-    uint64_t before = heap_between(timeline, scan->time, scan->time + 1).heap_max;
+    uint64_t before = ht_heap_between(timeline, scan->time, scan->time + 1).heap_max;
     uint64_t after =
-        heap_between(timeline, scan->time + WATCHED_TIME, scan->time + WATCHED_TIME + 1).heap_min;
+        ht_heap_between(timeline, scan->time + WATCHED_TIME, scan->time + WATCHED_TIME + 1)
+            .heap_min;
     return (use->settled || after + untouched / 2 > before) &&
            100 * filled_later(timeline, scan, use, curve) <= MOST_PERCENT_FILLED * untouched;
 }

@@ -1,5 +1,7 @@
 #include "profile/analysis/backtraces.h"
 
+#include "profile/base/keys.h"
+
 #include <inttypes.h>
 
 /* Equal keys mean the same place, or the same stack of places, in either recording. */
@@ -50,7 +52,7 @@ static char *describe_place(const HtRecording *recording, const HtLocation *loca
                            frame->line);
 }
 
-/* Takes the key over. Numbers count from 1. */
+/* The table takes the key over. Numbers count from 1. */
 static uint32_t number_of(GHashTable *numbers, void *key)
 {
     uint32_t number =
@@ -69,19 +71,14 @@ static uint32_t *find_places(Builder *builder, const HtRecording *recording)
     return places;
 }
 
-static unsigned hash_path(const void *key)
-{
-    return (unsigned)(*(const uint64_t *)key * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-}
-
 /* Returns keys by stack. */
 static uint32_t *find_paths(Builder *builder, const HtRecording *recording, const uint32_t *places)
 {
     uint32_t *paths = g_new0(uint32_t, recording->stack_count + 1ul);
     for (uint32_t id = 1; id <= recording->stack_count; id++) {
         const HtStackNode *node = &recording->stacks[id];
-        uint64_t path = (uint64_t)paths[node->parent] << 32 | places[node->location];
-        paths[id] = builder->paths ? number_of(builder->paths, g_memdup2(&path, sizeof path)) : id;
+        void *path = ht_pair_key(paths[node->parent], places[node->location]);
+        paths[id] = builder->paths ? number_of(builder->paths, path) : id;
     }
     return paths;
 }
@@ -168,8 +165,7 @@ HtBacktraces *ht_backtraces_new(const HtBacktraceSide *side, const HtBacktraceSi
                                 const char *function)
 {
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) paths =
-        base ? g_hash_table_new_full(hash_path, g_int64_equal, g_free, NULL) : NULL;
+    g_autoptr(GHashTable) paths = base ? g_hash_table_new(NULL, NULL) : NULL;
     g_autoptr(GArray) numbers = g_array_new(false, true, sizeof(uint32_t));
     Builder builder = {function, places, paths, numbers,
                        g_array_new(false, false, sizeof(HtBacktrace))};

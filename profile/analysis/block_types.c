@@ -1,6 +1,7 @@
 #include "profile/analysis/block_types.h"
 
 #include "profile/analysis/names.h"
+#include "profile/analysis/pattern.h"
 #include "profile/analysis/sites.h"
 
 #include <string.h>
@@ -26,39 +27,35 @@ static const char *const containers[] = {
 
 /* These allocate only on behalf of their caller. Any other wrapper ends the search: it may be the
  * constructor of what a maker further out has made, allocating something else. */
-static const char *const relays[] = {"*alloc",
-                                     "operator new*",
-                                     "*::*allocator",
-                                     "std::allocator_traits",
-                                     "std::__allocate*",
-                                     "std::__libcpp_*",
-                                     "std::__shared_*",
-                                     "std::shared_ptr",
-                                     "std::_Vector_base",
-                                     "std::__split_buffer",
-                                     "std::_Deque_base",
-                                     "std::_List_base",
-                                     "std::_Fwd_list_base",
-                                     "std::_Rb_tree",
-                                     "std::__tree",
-                                     "std::_Hashtable",
-                                     "std::__hash_table",
-                                     "std::__detail::_Hashtable_alloc",
-                                     "std::__detail::_AllocNode",
-                                     "std::__detail::_Map_base",
-                                     "std::__detail::_Insert*",
-                                     "alloc::alloc::*",
-                                     "alloc::boxed::box_new*",
-                                     NULL};
+static const char *const helpers[] = {"*alloc",
+                                      "operator new*",
+                                      "*::*allocator",
+                                      "std::allocator_traits",
+                                      "std::__allocate*",
+                                      "std::__libcpp_*",
+                                      "std::__shared_*",
+                                      "std::shared_ptr",
+                                      "std::_Vector_base",
+                                      "std::__split_buffer",
+                                      "std::_Deque_base",
+                                      "std::_List_base",
+                                      "std::_Fwd_list_base",
+                                      "std::_Rb_tree",
+                                      "std::__tree",
+                                      "std::_Hashtable",
+                                      "std::__hash_table",
+                                      "std::__detail::_Hashtable_alloc",
+                                      "std::__detail::_AllocNode",
+                                      "std::__detail::_Map_base",
+                                      "std::__detail::_Insert*",
+                                      "alloc::alloc::*",
+                                      "alloc::boxed::box_new*",
+                                      NULL};
 
 static bool is_among(const char *const *patterns, const char *name)
 {
     g_autofree char *head = g_strndup(name, strcspn(name, "<"));
-    for (; *patterns; patterns++) {
-        if (g_pattern_match_simple(*patterns, head))
-            return true;
-    }
-    return false;
+    return ht_patterns_match(patterns, head);
 }
 
 /* Without the namespaces that nobody writes, and the bracket that opens Rust's <Type>::method. */
@@ -110,7 +107,7 @@ char *ht_block_type(const HtRecording *recording, uint32_t origin)
         g_autofree char *name = plain_name(ht_function_bare_name(recording, frame->function));
         if (g_str_has_prefix(name, "std::basic_string<char,"))
             return g_strdup("std::string");
-        if (is_among(relays, name))
+        if (is_among(helpers, name))
             continue;
         /* Without debug information, the call may be that of any constructor inlined here. */
         if (!frame->file)

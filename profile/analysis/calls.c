@@ -1,5 +1,7 @@
 #include "profile/analysis/calls.h"
 
+#include "profile/base/keys.h"
+
 typedef enum {
     BY_FRAME,
     BY_CALLER,
@@ -84,31 +86,20 @@ GArray *ht_costs_by_callee(const HtStackCosts *costs, const bool *functions)
     return sum_up(costs, BY_CALLEE, functions, NULL, costs->recording->function_count);
 }
 
-static unsigned hash_line(const void *key)
-{
-    const HtFrame *frame = key;
-    return frame->file * 8191 + frame->line;
-}
-
-static gboolean same_line(const void *a, const void *b)
-{
-    const HtFrame *left = a, *right = b;
-    return left->file == right->file && left->line == right->line;
-}
-
 GArray *ht_costs_by_line(const HtStackCosts *costs, const bool *functions, uint32_t file)
 {
     const HtRecording *recording = costs->recording;
-    g_autoptr(GHashTable) lines = g_hash_table_new(hash_line, same_line);
+    g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
     g_autofree uint32_t *keys = g_new0(uint32_t, recording->frame_count + 1ul);
     for (uint32_t id = 1; id <= recording->frame_count; id++) {
         const HtFrame *frame = &recording->frames[id];
         if (!frame->file || !frame->line || (file && frame->file != file))
             continue;
-        keys[id] = GPOINTER_TO_UINT(g_hash_table_lookup(lines, frame));
+        void *line = ht_pair_key(frame->file, frame->line);
+        keys[id] = GPOINTER_TO_UINT(g_hash_table_lookup(lines, line));
         if (!keys[id]) {
             keys[id] = g_hash_table_size(lines) + 1;
-            g_hash_table_insert(lines, (void *)frame, GUINT_TO_POINTER(keys[id]));
+            g_hash_table_insert(lines, line, GUINT_TO_POINTER(keys[id]));
         }
     }
     return sum_up(costs, BY_FRAME, functions, keys, g_hash_table_size(lines));

@@ -60,20 +60,20 @@ uint64_t *ht_diff_trees(const HtRecording *recording, const HtTree *tree,
 {
     g_autofree uint32_t *functions = ht_diff_match_functions(recording, other_recording);
     g_autofree uint32_t *children = g_new0(uint32_t, other_recording->function_count + 1ul);
-    g_autofree uint32_t *twins = g_new0(uint32_t, tree->count);
+    g_autofree uint32_t *matches = g_new0(uint32_t, tree->count);
     uint64_t *values = g_new0(uint64_t, tree->count);
     for (uint32_t id = 0; id < tree->count; id++) {
-        if (id && !twins[id])
+        if (id && !matches[id])
             continue;
-        const HtTreeNode *node = &tree->nodes[id], *twin = &other->nodes[twins[id]];
-        values[id] = twin->value;
-        for (uint32_t child = twin->first_child; child < twin->first_child + twin->child_count;
+        const HtTreeNode *node = &tree->nodes[id], *match = &other->nodes[matches[id]];
+        values[id] = match->value;
+        for (uint32_t child = match->first_child; child < match->first_child + match->child_count;
              child++)
             children[other->nodes[child].function] = child;
         for (uint32_t child = node->first_child; child < node->first_child + node->child_count;
              child++)
-            twins[child] = children[functions[tree->nodes[child].function]];
-        for (uint32_t child = twin->first_child; child < twin->first_child + twin->child_count;
+            matches[child] = children[functions[tree->nodes[child].function]];
+        for (uint32_t child = match->first_child; child < match->first_child + match->child_count;
              child++)
             children[other->nodes[child].function] = 0;
     }

@@ -14,13 +14,6 @@ enum {
     MAPPED_PARTS = 2048
 };
 
-static uint64_t highest_heap(const HtHeapTimeline *timeline, uint64_t from, uint64_t to)
-{
-    HtInterval part;
-    ht_heap_timeline_reduce(timeline, from, to, &part, 1);
-    return part.heap_max;
-}
-
 static bool is_usable(const HtResident *sample, uint64_t from, uint64_t to)
 {
     return sample->time >= from && sample->time <= to && sample->file_backed >= 0;
@@ -40,8 +33,8 @@ static HtFootprint footprint_at(const HtRecording *recording, const HtHeapTimeli
         .time = sample->time,
         .anonymous = ht_resident_anonymous(sample),
         .file_backed = sample->rss - ht_resident_anonymous(sample),
-        .heap = highest_heap(timeline, before, sample->time),
-        .earlier_heap = highest_heap(timeline, 0, sample->time),
+        .heap = ht_heap_between(timeline, before, sample->time).heap_max,
+        .earlier_heap = ht_heap_between(timeline, 0, sample->time).heap_max,
     };
     ht_mappings_reduce(recording, before, sample->time, &footprint.mapped, 1);
     footprint.gap =
@@ -79,7 +72,7 @@ static uint64_t *estimate_gaps(const HtRecording *recording, const HtHeapTimelin
             part++;
             known = MAX(known, mapped[part]);
         }
-        known += highest_heap(timeline, time_before(timeline, sample), sample->time);
+        known += ht_heap_between(timeline, time_before(timeline, sample), sample->time).heap_max;
         gaps[i] = ht_resident_anonymous(sample) - MIN(ht_resident_anonymous(sample), known);
     }
     return gaps;

@@ -1,6 +1,7 @@
 #include "profile/analysis/growth_search.h"
 
 #include "profile/analysis/sites.h"
+#include "profile/base/keys.h"
 #include "profile/base/pages.h"
 #include "profile/read/slices.h"
 #include "profile/read/timeline.h"
@@ -32,8 +33,7 @@ static HtSiteCurve *find_site(HtGrowthSearch *search, uint32_t origin)
     if (!search->scope->origins[origin] || !search->periods.by_process[process].to)
         return NULL;
     uint32_t function = search->functions[origin];
-    void *key = GSIZE_TO_POINTER(
-        (size_t)process * (search->scope->recording->function_count + 1ul) + function);
+    void *key = ht_pair_key(process, function);
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(search->numbers, key));
     if (!number) {
         number = search->sites->len;

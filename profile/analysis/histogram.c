@@ -17,8 +17,8 @@ static const struct {
     {HT_SECOND / 10, "< 100 ms"},
     {HT_SECOND, "< 1 s"},
     {10 * HT_SECOND, "< 10 s"},
-    {60 * HT_SECOND, "< 1 min"},
-    {3600 * HT_SECOND, "< 1 h"},
+    {HT_MINUTE, "< 1 min"},
+    {HT_HOUR, "< 1 h"},
     {0, "≥ 1 h"},
     {0, "not freed"},
 };

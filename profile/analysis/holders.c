@@ -2,6 +2,7 @@
 
 #include "profile/analysis/names.h"
 #include "profile/analysis/sites.h"
+#include "profile/base/keys.h"
 #include "profile/read/holders.h"
 
 typedef struct {
@@ -51,26 +52,20 @@ static HtHolder describe(const HtRecording *recording, const HtHolderNode *store
     return holder;
 }
 
-/* GLib hashes the lower half only. */
-static void *pair(uint32_t one, uint32_t other)
-{
-    return GSIZE_TO_POINTER((uint64_t)one << 32 | (uint32_t)(other + one * 0x9e3779b9u));
-}
-
 static uint32_t place(Merger *merger, uint32_t parent, HtHolder holder, uint32_t key)
 {
     for (uint32_t id = parent; id; id = node_at(merger, id)->holder.parent) {
         if (node_at(merger, id)->key == key)
             return id;
     }
-    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(merger->children, pair(parent, key)));
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(merger->children, ht_pair_key(parent, key)));
     if (id)
         return id;
     holder.parent = parent;
     holder.depth = parent ? node_at(merger, parent)->holder.depth + 1 : 0;
     id = merger->nodes->len;
     g_array_append_vals(merger->nodes, &(Node){holder, key}, 1);
-    g_hash_table_insert(merger->children, pair(parent, key), GUINT_TO_POINTER(id));
+    g_hash_table_insert(merger->children, ht_pair_key(parent, key), GUINT_TO_POINTER(id));
     return id;
 }
 
@@ -83,10 +78,11 @@ static uint32_t *merge_nodes(Merger *merger, const HtRecording *recording,
     for (uint32_t id = 1; id <= stored->node_count; id++) {
         const HtHolderNode *node = &stored->nodes[id];
         HtHolder holder = describe(recording, node);
-        uint32_t key = GPOINTER_TO_UINT(g_hash_table_lookup(keys, pair(holder.frame, node->name)));
+        uint32_t key =
+            GPOINTER_TO_UINT(g_hash_table_lookup(keys, ht_pair_key(holder.frame, node->name)));
         if (!key) {
             key = key_of(merger, &holder);
-            g_hash_table_insert(keys, pair(holder.frame, node->name), GUINT_TO_POINTER(key));
+            g_hash_table_insert(keys, ht_pair_key(holder.frame, node->name), GUINT_TO_POINTER(key));
         }
         merged[id] = place(merger, merged[node->parent], holder, key);
     }

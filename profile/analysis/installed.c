@@ -38,42 +38,34 @@ static void add_prefix(GPtrArray *patterns, const HtModule *module)
     }
 }
 
+/* Returns NULL-ended patterns. */
 static GPtrArray *list_places(const HtRecording *recording)
 {
     GPtrArray *patterns = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) lines = g_strsplit(ht_data_text("installed.txt"), "\n", -1);
-    for (char **line = lines; *line; line++) {
-        if (**line && **line != '#')
-            g_ptr_array_add(patterns, g_strdup(*line));
-    }
+    g_autofree char **lines = ht_data_lines("installed.txt");
+    for (char **line = lines; *line; line++)
+        g_ptr_array_add(patterns, *line);
     for (uint32_t id = 1; id <= recording->module_count; id++)
         add_prefix(patterns, &recording->modules[id]);
+    g_ptr_array_add(patterns, NULL);
     return patterns;
-}
-
-static bool any_matches(const GPtrArray *patterns, const char *path)
-{
-    for (unsigned i = 0; i < patterns->len; i++) {
-        if (ht_pattern_matches(patterns->pdata[i], path))
-            return true;
-    }
-    return false;
 }
 
 HtInstalledCode *ht_installed_code_new(const HtRecording *recording)
 {
-    g_autoptr(GPtrArray) places = list_places(recording);
+    g_autoptr(GPtrArray) list = list_places(recording);
+    const char *const *places = (const char *const *)list->pdata;
     HtInstalledCode *code = g_new(HtInstalledCode, 1);
     *code = (HtInstalledCode){recording, g_new0(bool, recording->module_count + 1ul),
                               g_new0(bool, recording->file_count + 1ul)};
     for (uint32_t id = 1; id <= recording->module_count; id++) {
         const HtModule *module = &recording->modules[id];
         /* The kernel's vdso has a name but no folder. */
-        code->modules[id] =
-            any_matches(places, module->path) || (!module->kind && !strchr(module->path, '/'));
+        code->modules[id] = ht_patterns_match(places, module->path) ||
+                            (!module->kind && !strchr(module->path, '/'));
     }
     for (uint32_t id = 1; id <= recording->file_count; id++)
-        code->files[id] = any_matches(places, recording->files[id]);
+        code->files[id] = ht_patterns_match(places, recording->files[id]);
     return code;
 }
 

@@ -2,7 +2,7 @@
 
 #include "profile/read/timeline.h"
 
-/* The level of some processes, on the way through the mappings and the processes' ends. */
+/* Follows what some processes have mapped, through the changes and the processes' ends in order. */
 typedef struct {
     const HtRecording *recording;
     const bool *selected; /* by process; NULL for all */

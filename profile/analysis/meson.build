@@ -18,6 +18,7 @@ profile_sources += files(
   'joint_growth.c',
   'largest.c',
   'mappings.c',
+  'moment.c',
   'names.c',
   'pattern.c',
   'rate.c',

@@ -23,3 +23,12 @@ bool ht_pattern_matches(const char *pattern, const char *text)
         pattern++;
     return !*pattern;
 }
+
+bool ht_patterns_match(const char *const *patterns, const char *text)
+{
+    for (; text && *patterns; patterns++) {
+        if (ht_pattern_matches(*patterns, text))
+            return true;
+    }
+    return false;
+}

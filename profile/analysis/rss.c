@@ -84,8 +84,7 @@ static bool is_free_at(const HtHeapTimeline *timeline, size_t index, const HtSca
                        uint64_t absent)
 {
     const HtResident *sample = &timeline->residents[index];
-    HtInterval part;
-    ht_heap_timeline_reduce(timeline, index ? sample[-1].time : 0, sample->time, &part, 1);
+    HtInterval part = ht_heap_between(timeline, index ? sample[-1].time : 0, sample->time);
     uint64_t live = part.heap_max - MIN(part.heap_max, absent);
     return sample->file_backed >= 0 &&
            ht_resident_anonymous(sample) >= live + ht_rss_gap(scan) - free_at(scan) / 2;

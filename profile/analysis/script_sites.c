@@ -117,9 +117,9 @@ void ht_find_script_sites(const HtRecording *recording, HtWrapperTest *is_wrappe
         Rank rank = candidates[location].rank;
         /* Native code that only starts a virtual machine is not to blame for all that runs in it.
          * And what an embedding program hands to Python as text is its own code. */
-        bool takes_over =
+        bool ignores_callers =
             rank == FILELESS_SCRIPT || (kinds[location] & ~passed[parent] & GENERATED_CODE);
-        if (takes_over && !ht_location_is_script(recording, stacks[outer].location))
+        if (ignores_callers && !ht_location_is_script(recording, stacks[outer].location))
             outer = 0;
         sites[id] = rank && rank >= candidates[stacks[outer].location].rank ? id : outer;
         passed[id] = passed[parent] | kinds[location];

@@ -13,7 +13,7 @@ struct HtSites {
     /* By origin. */
     HtCursor *cursors;
     uint32_t *functions;
-    uint32_t *twins; /* the first origin with the same stack; NULL if there is one thread */
+    uint32_t *stack_firsts; /* the first origin with the same stack; NULL if there is one thread */
     /* By frame: the first site frame with the same function, file and line. */
     uint32_t *calls;
 };
@@ -150,28 +150,23 @@ static void find_sites(const HtRecording *recording, HtSites *sites)
     }
 }
 
-static void find_twins(const HtRecording *recording, HtSites *sites)
+static void find_stack_firsts(const HtRecording *recording, HtSites *sites)
 {
     g_autofree uint32_t *first_origins = ht_new_by_id(uint32_t, recording->stack_count);
-    sites->twins = ht_new_by_id(uint32_t, recording->origin_count);
+    sites->stack_firsts = ht_new_by_id(uint32_t, recording->origin_count);
     for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
         uint32_t *first = &first_origins[recording->origins[origin].stack];
-        sites->twins[origin] = *first = *first ?: origin;
+        sites->stack_firsts[origin] = *first = *first ?: origin;
     }
 }
 
 static void find_calls(const HtRecording *recording, HtSites *sites)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(ht_frame_hash_line, ht_frame_same_line);
+    g_autoptr(GHashTable) seen = ht_line_set_new();
     sites->calls = g_new0(uint32_t, recording->frame_count + 1ul);
     for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
         uint32_t id = sites->cursors[origin].frame;
-        if (sites->calls[id])
-            continue;
-        const HtFrame *first = g_hash_table_lookup(seen, &recording->frames[id]);
-        if (!first)
-            g_hash_table_add(seen, (void *)&recording->frames[id]);
-        sites->calls[id] = first ? (uint32_t)(first - recording->frames) : id;
+        sites->calls[id] = sites->calls[id] ?: ht_line_set_intern(seen, recording->frames, id);
     }
 }
 
@@ -182,7 +177,7 @@ static void free_sites(void *data)
     g_ptr_array_unref(sites->path_patterns);
     g_free(sites->cursors);
     g_free(sites->functions);
-    g_free(sites->twins);
+    g_free(sites->stack_firsts);
     g_free(sites->calls);
     g_free(sites);
 }
@@ -195,7 +190,7 @@ static const HtSites *get_sites(const HtRecording *recording)
         find_sites(recording, sites);
         find_calls(recording, sites);
         if (recording->thread_count > 1)
-            find_twins(recording, sites);
+            find_stack_firsts(recording, sites);
         inner->free_sites = free_sites;
         g_once_init_leave(&inner->sites, sites);
     }
@@ -259,13 +254,13 @@ static int compare_sites(const void *a, const void *b, void *data)
 }
 
 /* Moves each origin's value to the first origin with its stack. */
-static uint64_t *merge_twins(const HtRecording *recording, const uint32_t *twins,
-                             const uint64_t *values)
+static uint64_t *merge_threads(const HtRecording *recording, const uint32_t *stack_firsts,
+                               const uint64_t *values)
 {
     uint64_t *merged = ht_new_by_id(uint64_t, recording->origin_count);
     for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
         if (values[origin])
-            merged[twins[origin]] += values[origin];
+            merged[stack_firsts[origin]] += values[origin];
     }
     return merged;
 }
@@ -312,7 +307,7 @@ GArray *ht_sites_rank_with_lines(const HtRecording *recording, const uint64_t *v
 {
     const HtSites *sites = get_sites(recording);
     g_autofree uint64_t *merged =
-        sites->twins ? merge_twins(recording, sites->twins, values) : NULL;
+        sites->stack_firsts ? merge_threads(recording, sites->stack_firsts, values) : NULL;
     const uint64_t *stack_values = merged ?: values;
     g_autofree uint64_t *call_values = g_new0(uint64_t, recording->frame_count + 1ul);
     g_autofree uint32_t *numbers = g_new0(uint32_t, recording->function_count + 1ul);

@@ -11,10 +11,10 @@ static int compare_sizes(const void *a, const void *b)
 
 static void count_size(GArray *counts, GHashTable *numbers, uint64_t size, uint64_t blocks)
 {
-    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, &size));
+    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, GSIZE_TO_POINTER(size)));
     if (!number) {
         number = g_array_append_val(counts, (HtSizeCount){size})->len;
-        g_hash_table_insert(numbers, g_memdup2(&size, sizeof size), GUINT_TO_POINTER(number));
+        g_hash_table_insert(numbers, GSIZE_TO_POINTER(size), GUINT_TO_POINTER(number));
     }
     g_array_index(counts, HtSizeCount, number - 1).count += blocks;
 }
@@ -34,8 +34,7 @@ GArray *ht_count_sizes(const HtRecording *recording, GError **error)
         return NULL;
     }
     g_autoptr(GArray) counts = g_array_new(false, false, sizeof(HtSizeCount));
-    g_autoptr(GHashTable) numbers =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     ht_log_seek(log, 0, recording->run.events);
     for (HtEventBatch batch; ht_log_read(log, &batch);) {
         for (size_t i = 0; i < batch.count; i++) {

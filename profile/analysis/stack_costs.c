@@ -58,9 +58,9 @@ static void visit_frames(uint32_t stack, bool entering, void *data)
 {
     const Walk *walk = data;
     const HtRecording *recording = walk->costs->recording;
-    const HtLocation *location = &recording->locations[recording->stacks[stack].location];
+    const HtLocation *location = ht_stack_location(recording, stack);
     uint32_t parent = recording->stacks[stack].parent;
-    uint32_t last = location->first_frame + location->frame_count - 1;
+    uint32_t last = ht_location_outermost_frame(location);
     uint32_t outer_caller = parent ? ht_cursor_at(recording, parent).frame : 0;
     for (uint32_t i = 0; i < location->frame_count; i++) {
         HtCursor at = {stack, entering ? last - i : location->first_frame + i};

@@ -1,5 +1,5 @@
-/* One cost, laid on the tree of stacks: the ground of tree.h and calls.h, and of any analysis that
- * must not pay for each stack's depth. Everything here takes time linear in the stacks. */
+/* One cost, summed over the tree of stacks: the basis of tree.h and calls.h, and of any analysis
+ * that must not pay for each stack's depth. Everything here takes time linear in the stacks. */
 #pragma once
 
 #include "profile/format/stack_walk.h"

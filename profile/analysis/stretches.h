@@ -1,5 +1,5 @@
 /* Sums for stretches of the log, which an open recording can keep. Histograms and rates then replay
- * only the ends of a range, and any stretch that has no sums. Their results do not depend on it. */
+ * only the ends of a range, and any stretch that has no sums. */
 #pragma once
 
 #include "profile/analysis/ages.h"

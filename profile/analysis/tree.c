@@ -63,8 +63,7 @@ static inline void append(Items *items, HtCursor at, uint64_t value)
 
 static HtCursor outermost(const HtRecording *recording, uint32_t stack)
 {
-    const HtLocation *location = &recording->locations[recording->stacks[stack].location];
-    return (HtCursor){stack, location->first_frame + location->frame_count - 1};
+    return (HtCursor){stack, ht_location_outermost_frame(ht_stack_location(recording, stack))};
 }
 
 /* `function` is that of the node being expanded, or 0. */
@@ -291,18 +290,14 @@ G_GNUC_UNUSED static bool adds_up(const HtTree *tree, const HtTreeNode *node)
 
 static uint32_t *make_keys(const HtRecording *recording, const HtTreeOptions *options)
 {
-    g_autoptr(GHashTable) lines = g_hash_table_new(ht_frame_hash_line, ht_frame_same_line);
+    g_autoptr(GHashTable) lines = ht_line_set_new();
     uint32_t *keys = g_new(uint32_t, recording->frame_count + 1ul);
     for (uint32_t id = 0; id <= recording->frame_count; id++) {
-        const HtFrame *frame = &recording->frames[id];
-        if (!options->by_line) {
-            keys[id] = options->aliases ? options->aliases[frame->function] : frame->function;
-            continue;
-        }
-        const HtFrame *first = g_hash_table_lookup(lines, frame);
-        if (!first)
-            g_hash_table_add(lines, (void *)frame);
-        keys[id] = first ? (uint32_t)(first - recording->frames) : id;
+        uint32_t function = recording->frames[id].function;
+        if (options->by_line)
+            keys[id] = ht_line_set_intern(lines, recording->frames, id);
+        else
+            keys[id] = options->aliases ? options->aliases[function] : function;
     }
     return keys;
 }

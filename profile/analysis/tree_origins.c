@@ -3,7 +3,7 @@
 
 #include "profile/analysis/sites.h"
 
-#define ASTRAY UINT32_MAX
+#define MISMATCH UINT32_MAX
 
 static uint32_t advance(const HtRecording *recording, const HtTreeOptions *options, uint32_t state,
                         uint32_t frame)
@@ -15,7 +15,7 @@ static uint32_t advance(const HtRecording *recording, const HtTreeOptions *optio
         function = options->aliases[function];
     if (options->collapse_recursion && state && options->path[state - 1] == function)
         return state;
-    return options->path[state] == function ? state + 1 : ASTRAY;
+    return options->path[state] == function ? state + 1 : MISMATCH;
 }
 
 /* Takes the frames of one location, from its outermost in to the cursor's. */

@@ -9,3 +9,14 @@ const char *ht_data_text(const char *name)
     /* An uncompressed resource points into the program's image, and ends with a zero byte. */
     return g_bytes_get_data(bytes, NULL);
 }
+
+GStrv ht_data_lines(const char *name)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    g_auto(GStrv) lines = g_strsplit(ht_data_text(name), "\n", -1);
+    for (char **line = lines; *line; line++) {
+        if (*g_strstrip(*line) && **line != '#')
+            g_strv_builder_add(kept, *line);
+    }
+    return g_strv_builder_end(kept);
+}

@@ -7,10 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MINUTE (60 * HT_SECOND)
-#define HOUR (60 * MINUTE)
-#define DAY (24 * HOUR)
-
 typedef struct {
     const char *names; /* lower case, each between spaces; two spaces stand for no unit */
     uint64_t factor;
@@ -51,9 +47,9 @@ static const Quantity DURATION = {
     {{" us µs μs ", 1},
      {" ms msec millisecond milliseconds ", 1000},
      {"  s sec secs second seconds ", HT_SECOND},
-     {" m min mins minute minutes ", MINUTE},
-     {" h hr hour hours ", HOUR},
-     {" d day days ", DAY}},
+     {" m min mins minute minutes ", HT_MINUTE},
+     {" h hr hour hours ", HT_HOUR},
+     {" d day days ", HT_DAY}},
 };
 
 static const char *skip_spaces(const char *text)
@@ -217,15 +213,16 @@ HtFigure ht_format_duration(uint64_t microseconds)
         return figure("%" PRIu64 " µs", microseconds);
     if (microseconds < HT_SECOND - 500)
         return three_digits((double)microseconds / 1000, "ms");
-    if (microseconds < MINUTE)
+    if (microseconds < HT_MINUTE)
         return three_digits((double)microseconds / HT_SECOND, "s");
-    if (microseconds < HOUR)
-        return figure("%" PRIu64 "m %02" PRIu64 "s", microseconds / MINUTE,
-                      microseconds % MINUTE / HT_SECOND);
-    if (microseconds < DAY)
-        return figure("%" PRIu64 "h %02" PRIu64 "m", microseconds / HOUR,
-                      microseconds % HOUR / MINUTE);
-    return figure("%" PRIu64 "d %02" PRIu64 "h", microseconds / DAY, microseconds % DAY / HOUR);
+    if (microseconds < HT_HOUR)
+        return figure("%" PRIu64 "m %02" PRIu64 "s", microseconds / HT_MINUTE,
+                      microseconds % HT_MINUTE / HT_SECOND);
+    if (microseconds < HT_DAY)
+        return figure("%" PRIu64 "h %02" PRIu64 "m", microseconds / HT_HOUR,
+                      microseconds % HT_HOUR / HT_MINUTE);
+    return figure("%" PRIu64 "d %02" PRIu64 "h", microseconds / HT_DAY,
+                  microseconds % HT_DAY / HT_HOUR);
 }
 
 HtFigure ht_format_share(double part, double whole)

@@ -9,6 +9,9 @@
 #include <stdint.h>
 
 #define HT_SECOND UINT64_C(1000000) /* times are microseconds */
+#define HT_MINUTE (60 * HT_SECOND)
+#define HT_HOUR (60 * HT_MINUTE)
+#define HT_DAY (24 * HT_HOUR)
 
 /* Each fails with HT_ERROR_USAGE and a message that quotes the text. */
 bool ht_parse_size(const char *text, uint64_t *bytes, GError **error);  /* 512, 10mb, 1.5 GiB */

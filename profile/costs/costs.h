@@ -6,12 +6,12 @@
  *   unfreed       never freed           allocated in it, and not       not freed so far
  *                                       freed in it
  *
- * Allocated goes as allocations; a temporary block counts when it is freed. The peak is that of the
- * selected processes, and the other filters show their share of it. Scans know only the run's end,
- * so their costs are absent from a range or instant that is less than the whole run. A process
- * without a final scan has the lost and possibly lost bytes of its last snapshot, if any. Mapped
- * goes as the peak, but has a highest moment of its own. Resident and pinned come from the one
- * scan that profile/analysis/rss.h chooses.
+ * Allocated is counted like allocations; a temporary block counts when it is freed. The peak is
+ * that of the selected processes, and the other filters show their share of it. Scans know only the
+ * run's end, so their costs are absent from a range or instant that is less than the whole run. A
+ * process without a final scan has the lost and possibly lost bytes of its last snapshot, if any.
+ * Mapped is taken like the peak, but has a highest moment of its own. Resident and pinned come from
+ * the one scan that profile/analysis/rss.h chooses.
  *
  * Where a capped file has given up its events, an instant moves to the nearest kept moment, and a
  * range widens to such moments. Costs that need those events are absent.

@@ -40,7 +40,7 @@ typedef enum {
     HT_FLAG_SQL = 1 << 10,            /* a column of `stacks`, besides the main ones */
 } HtCostFlags;
 
-/* A phrase, with its forms for special cases. Those that are NULL go as the first. */
+/* A phrase, with its forms for special cases. Those that are NULL are the same as the first. */
 typedef struct {
     const char *whole_run;
     const char *range, *instant;

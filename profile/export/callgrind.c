@@ -4,6 +4,7 @@
  * every stack begins with a call from one root, and calls that recur are left out. */
 #include "profile/export/export.h"
 
+#include "profile/base/keys.h"
 #include "profile/base/text.h"
 #include "profile/export/call_graph.h"
 #include "profile/present/source_places.h"
@@ -99,13 +100,12 @@ static void write_header(const Writer *writer)
 static uint32_t *find_nodes(const HtRecording *recording)
 {
     uint32_t *nodes = g_new0(uint32_t, recording->frame_count + 1ul);
-    g_autofree uint64_t *keys = g_new(uint64_t, recording->frame_count + 1ul);
-    g_autoptr(GHashTable) firsts = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
     for (uint32_t id = 1; id <= recording->frame_count; id++) {
-        keys[id] = (uint64_t)recording->frames[id].file << 32 | recording->frames[id].function;
-        nodes[id] = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, &keys[id])) ?: id;
+        void *key = ht_pair_key(recording->frames[id].file, recording->frames[id].function);
+        nodes[id] = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, key)) ?: id;
         if (nodes[id] == id)
-            g_hash_table_insert(firsts, &keys[id], GUINT_TO_POINTER(id));
+            g_hash_table_insert(firsts, key, GUINT_TO_POINTER(id));
     }
     return nodes;
 }

@@ -47,18 +47,11 @@ HtRunSource ht_run_source_parse(const char *text)
 
 HtStartKind ht_start_kind_parse(const char *text)
 {
-    for (HtStartKind kind = 0; kind < HT_START_COUNT; kind++) {
-        if (g_str_equal(text, ht_start_kind_name(kind)))
-            return kind;
-    }
-    return HT_START_UNKNOWN;
+    return HT_KIND_OF_WORD(text, ht_start_kind_name, HT_START_UNKNOWN);
 }
 
 HtEndKind ht_end_kind_parse(const char *text)
 {
-    for (HtEndKind kind = 0; kind < HT_END_COUNT; kind++) {
-        if (g_strcmp0(text, ht_end_kind_name(kind)) == 0)
-            return kind;
-    }
-    return HT_END_UNKNOWN;
+    HtEndKind kind = HT_KIND_OF_WORD(text, ht_end_kind_name, HT_END_COUNT);
+    return kind < HT_END_COUNT ? kind : HT_END_UNKNOWN;
 }

@@ -134,6 +134,17 @@ static inline const char *ht_leak_kind_name(HtLeakKind kind)
     return names[kind];
 }
 
+/* The first kind from 0 up to `count` for which the function `name_of` gives `text`, or else
+ * `count`. Both the text and the names may be NULL. */
+#define HT_KIND_OF_WORD(text, name_of, count)                                                      \
+    ({                                                                                             \
+        const char *kind_word = (text);                                                            \
+        unsigned kind_index = 0;                                                                   \
+        while (kind_index < (count) && g_strcmp0(kind_word, name_of(kind_index)) != 0)             \
+            kind_index++;                                                                          \
+        kind_index;                                                                                \
+    })
+
 /* These read a column's text. A word that this version does not have gives the unknown kind, or no
  * bit. Only the last takes NULL. */
 HtRunSource ht_run_source_parse(const char *text);

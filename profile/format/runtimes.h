@@ -7,6 +7,8 @@
 #define HT_RUNTIME_JAVASCRIPT "JavaScript"
 #define HT_RUNTIME_JAVA "Java"
 
+#define HT_PYTHON_EVALUATION_LOOP "_PyEval_EvalFrameDefault"
+
 typedef enum {
     HT_MODULE_NATIVE,      /* it has no row */
     HT_MODULE_INTERPRETER, /* native code that runs scripts */

@@ -43,7 +43,7 @@ typedef struct {
 
 typedef struct {
     uint64_t size;
-    uint32_t stack, origin, pile;
+    uint32_t stack, origin, list;
 } Pair;
 
 typedef struct {
@@ -245,7 +245,7 @@ static bool read_allocation(Reader *reader, const char *next)
         pair->origin = ht_importer_origin(importer, pair->stack);
     uint64_t number =
         ht_writer_allocate(importer->writer, importer->process, pair->origin, pair->size);
-    size_t memory = ht_live_blocks_push(&reader->live, &pair->pile, number);
+    size_t memory = ht_live_blocks_push(&reader->live, &pair->list, number);
     return !memory || ht_importer_charge(importer, memory);
 }
 
@@ -256,9 +256,9 @@ static bool read_free(Reader *reader, const char *next)
     if (!take_last(reader, next, reader->pairs->len, &index))
         return false;
     Pair *pair = &g_array_index(reader->pairs, Pair, index);
-    if (!pair->pile)
+    if (!pair->list)
         return ht_importer_reject(importer, "it frees a block that is not allocated");
-    HtBlock block = {ht_live_blocks_pop(&reader->live, &pair->pile), pair->size, pair->origin};
+    HtBlock block = {ht_live_blocks_pop(&reader->live, &pair->list), pair->size, pair->origin};
     /* heaptrack's own rule, down to its using pair 0 for "none", so that the totals agree. */
     ht_writer_release(importer->writer, importer->process, &block, importer->thread,
                       index == reader->last_pair);

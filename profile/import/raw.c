@@ -57,7 +57,7 @@ static bool read_number(Reader *reader, uint64_t most, uint64_t *number)
     return size >= HT_COLUMN_MAX_NUMBER_BYTES && reject(reader);
 }
 
-/* Returns the bytes with a NUL behind them. Memory is taken as they come, not on the length's word.
+/* Returns the bytes with a NUL behind them. Memory is taken as they come, since the length may lie.
  */
 static char *read_bytes(Reader *reader, size_t *length)
 {

@@ -7,7 +7,7 @@
 
 static const HtLocation *location_of(const HtRecording *recording, uint32_t origin)
 {
-    return &recording->locations[recording->stacks[recording->origins[origin].stack].location];
+    return ht_stack_location(recording, recording->origins[origin].stack);
 }
 
 const char *ht_origin_called_symbol(const HtRecording *recording, uint32_t origin)
@@ -82,8 +82,7 @@ static uint64_t fingerprint_of(const HtBadCallInput *input, const HtBadCall *cal
     const HtRecording *recording = input->recording;
     const HtLocation *location = location_of(recording, call->origin);
     /* The outermost frame of a location is the one that does not depend on debug information. */
-    uint32_t function =
-        recording->frames[location->first_frame + location->frame_count - 1].function;
+    uint32_t function = recording->frames[ht_location_outermost_frame(location)].function;
     uint32_t allocation = call->kind == HT_BAD_FAILED ? call->origin : call->block_origin;
     uint64_t hash = allocation ? ht_fingerprint_of_names(input->fingerprints, allocation) : 0;
     hash = hash_text(hash, ht_bad_kind_name(call->kind));

@@ -1,6 +1,7 @@
 #include "profile/leaks/container_links.h"
 
 #include "profile/analysis/names.h"
+#include "profile/analysis/pattern.h"
 
 #include <string.h>
 
@@ -84,14 +85,14 @@ static bool is_allocator(const char *name)
 static Role find_role(const HtRecording *recording, uint32_t origin)
 {
     uint32_t stack = recording->origins[origin].stack;
-    const char *allocator = recording->locations[recording->stacks[stack].location].allocator;
+    const char *allocator = ht_stack_location(recording, stack)->allocator;
     bool from_new = allocator && g_str_has_prefix(allocator, "_Znw");
     for (HtCursor at = ht_cursor_at(recording, stack); at.frame; ht_cursor_step(recording, &at)) {
         const HtFrame *frame = &recording->frames[at.frame];
         g_autofree char *name =
             without_template_arguments(ht_function_bare_name(recording, frame->function));
         for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {
-            if (g_pattern_match_simple(callers[i].pattern, name))
+            if (ht_pattern_matches(callers[i].pattern, name))
                 return callers[i].role;
         }
         if (!is_allocator(name)) /* Without debug information, make_shared may be inlined. */

@@ -32,8 +32,8 @@ typedef struct {
     HtBlockGraph *graph; /* without those links */
     uint32_t *rings;     /* as from ht_find_cycles() */
     /* By block: its HtLeakKind, once a container's owner, or a cycle's leader, is the direct block.
-     * The leader is the member allocated nearest to main. For choice, it is selected, and is no
-     * storage of a standard container. */
+     * The leader is the member allocated nearest to main. Where it can be, it is selected, and is
+     * no storage of a standard container. */
     uint8_t *kinds;
 } HtCycles;
 

@@ -63,8 +63,7 @@ static char *make_rule(const HtRecording *recording, uint32_t origin, const char
                 named->named || !named->module ? ht_function_short_name(recording, function)
                                                : recording->modules[named->module].name);
     g_string_append(rule, kind);
-    append_line(rule,
-                "fun:", recording->locations[recording->stacks[stack].location].allocator ?: "*");
+    append_line(rule, "fun:", ht_stack_location(recording, stack)->allocator ?: "*");
 
     int written = 0, callers = -1;
     for (HtCursor at = ht_valgrind_first_caller(recording, stack);

@@ -211,13 +211,14 @@ static int compare_remainders(const void *a, const void *b)
 }
 
 static void share_remainder(Builder *builder, HtLeakRow *row, const Remainder *rest,
-                            const HtUnscannedTests *tests)
+                            GHashTable *tests)
 {
     const HtRecording *recording = builder->recording;
     HtTestShare whole = {rest->leak ? recording->leaks[rest->leak].test
                                     : recording->processes[rest->process].test,
                          .own = rest->amount};
-    const GArray *parts = rest->leak ? NULL : ht_unscanned_tests_of(tests, rest->origin);
+    const GArray *parts =
+        rest->leak ? NULL : g_hash_table_lookup(tests, GUINT_TO_POINTER(rest->origin));
     for (unsigned i = 0; i < (parts ? parts->len : 1); i++) {
         const HtTestShare *part = parts ? &g_array_index(parts, HtTestShare, i) : &whole;
         HtTestShare *share = ht_row_groups_share(builder->groups, row, part->test, rest->process);
@@ -236,8 +237,9 @@ static bool add_unfreed(Builder *builder, const uint32_t *scans, bool listed,
         return false;
     g_autoptr(GArray) remainders = find_remainders(builder, scans, costs);
     g_array_sort(remainders, compare_remainders);
-    g_autoptr(HtUnscannedTests) tests = ht_unscanned_tests_new();
-    if (listed && !ht_unscanned_tests_read(tests, builder->recording, scans, cancellable, error))
+    g_autoptr(GHashTable) tests =
+        listed ? ht_unscanned_tests_read(builder->recording, scans, cancellable, error) : NULL;
+    if (listed && !tests)
         return false;
     for (unsigned i = 0; i < remainders->len; i++) {
         const Remainder *rest = &g_array_index(remainders, Remainder, i);

@@ -17,22 +17,11 @@ static const char *const files[HT_LIST_COUNT] = {
     [HT_LIST_TOOL_FOLDERS] = "judged/tool-folders.txt",
 };
 
-static char **read_patterns(HtList list)
-{
-    g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
-    g_auto(GStrv) lines = g_strsplit(ht_data_text(files[list]), "\n", -1);
-    for (char **line = lines; *line; line++) {
-        if (**line && **line != '#')
-            g_strv_builder_add(patterns, *line);
-    }
-    return g_strv_builder_end(patterns);
-}
-
 static char **patterns_of(HtList list)
 {
     static char **patterns[HT_LIST_COUNT];
     if (g_once_init_enter(&patterns[list]))
-        g_once_init_leave(&patterns[list], read_patterns(list));
+        g_once_init_leave(&patterns[list], ht_data_lines(files[list]));
     return patterns[list];
 }
 

@@ -155,7 +155,7 @@ uint32_t ht_lsan_matcher_find(HtLsanMatcher *matcher, uint32_t stack)
         first = earlier(first, match_location(matcher, recording->stacks[node].location));
         g_hash_table_insert(matcher->stacks, GUINT_TO_POINTER(node), GUINT_TO_POINTER(first));
     }
-    const char *allocator = recording->locations[recording->stacks[stack].location].allocator;
+    const char *allocator = ht_stack_location(recording, stack)->allocator;
     if (allocator && !g_str_has_prefix(allocator, "_Z"))
         first = earlier(first, match_libc_function(matcher, allocator));
     return earlier(first, match_text(matcher, demangle_allocator(allocator)));

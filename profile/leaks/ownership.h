@@ -1,4 +1,5 @@
-/* Who answers for each block of a scan's graph. Private to profile/leaks/; does no I/O.
+/* Which rule covers each block of a scan's graph, and which leak owns it. Private to
+ * profile/leaks/; does no I/O.
  *
  * A suppressed block counts as kept on purpose, so all that it leads to is covered with it. Each
  * indirect block then belongs to one direct block: the first that leads to it. Both passes take

@@ -1,6 +1,7 @@
 #include "profile/leaks/programs.h"
 
 #include "profile/base/text.h"
+#include "profile/leaks/judged.h"
 #include "profile/leaks/lists.h"
 
 #include <string.h>
@@ -8,11 +9,6 @@
 enum {
     MOST_WORDS_BEFORE_SCRIPT = 2 /* a #! line gives an interpreter and one argument */
 };
-
-static bool is_system(const char *path)
-{
-    return ht_list_covers(HT_LIST_SYSTEM_FOLDERS, path, NULL);
-}
 
 static bool is_in_tool_folder(const HtRecording *recording, const char *path)
 {
@@ -26,7 +22,7 @@ static bool is_in_tool_folder(const HtRecording *recording, const char *path)
 
 bool ht_path_is_installed(const HtRecording *recording, const char *path)
 {
-    return is_system(path) || is_in_tool_folder(recording, path);
+    return ht_path_is_system(path) || is_in_tool_folder(recording, path);
 }
 
 /* Returns NULL for a command that was cut short, or is not known. */
@@ -90,7 +86,7 @@ HtProgram ht_program_of(const HtRecording *recording, const HtProcess *process)
     if (!ht_path_is_installed(recording, process->executable))
         return (HtProgram){HT_PROGRAM_OWN};
     HtProgramKind kind = listed_kind(
-        process->name, is_system(process->executable) ? HT_PROGRAM_SYSTEM : HT_PROGRAM_OWN);
+        process->name, ht_path_is_system(process->executable) ? HT_PROGRAM_SYSTEM : HT_PROGRAM_OWN);
     g_autofree char *script = find_installed_script(recording, process);
     if (script)
         kind = listed_kind(script, kind);
@@ -114,11 +110,11 @@ bool ht_library_is_own(const HtRecording *recording, const HtProcess *process, H
                        const char *path)
 {
     /* The kernel's vdso has a name but no folder. */
-    if (kind == HT_PROGRAM_COMPILER || !strchr(path, '/') || is_system(path))
+    if (kind == HT_PROGRAM_COMPILER || !strchr(path, '/') || ht_path_is_system(path))
         return false;
     /* A tool from another installation brings its libraries. But pip puts the user's extensions
      * among them. */
-    return is_system(process->executable) || !is_in_tool_folder(recording, path) ||
+    return ht_path_is_system(process->executable) || !is_in_tool_folder(recording, path) ||
            strstr(path, "/site-packages/");
 }
 

@@ -4,8 +4,6 @@
 #include "profile/analysis/pattern.h"
 #include "profile/leaks/programs.h"
 
-#define EVALUATION_LOOP "_PyEval_EvalFrameDefault"
-
 typedef enum {
     STEP_OTHER,
     STEP_RUNS_SCRIPT,
@@ -19,7 +17,7 @@ static const struct {
     const char *pattern;
     Step step;
 } known_functions[] = {
-    {EVALUATION_LOOP, STEP_RUNS_SCRIPT},
+    {HT_PYTHON_EVALUATION_LOOP, STEP_RUNS_SCRIPT},
     {"PyInit_*", STEP_PREPARES_EXTENSION},
     {"PyModule_ExecDef", STEP_PREPARES_EXTENSION},
     {"PyModule_FromDefAndSpec2", STEP_PREPARES_EXTENSION},
@@ -69,7 +67,7 @@ static bool *find_unread_interpreters(const HtRecording *recording)
     for (uint32_t id = 1; id <= recording->function_count; id++) {
         const HtFunction *function = &recording->functions[id];
         const HtModule *module = &recording->modules[function->module];
-        if (function->module && g_str_equal(function->name, EVALUATION_LOOP))
+        if (function->module && g_str_equal(function->name, HT_PYTHON_EVALUATION_LOOP))
             unread[function->module] = module->kind != HT_MODULE_INTERPRETER || module->problem;
     }
     return unread;
@@ -100,8 +98,7 @@ static void classify_frames(HtPythonStacks *stacks)
 
 static uint32_t outermost_frame(const HtRecording *recording, uint32_t stack)
 {
-    const HtLocation *location = &recording->locations[recording->stacks[stack].location];
-    return location->first_frame + location->frame_count - 1;
+    return ht_location_outermost_frame(ht_stack_location(recording, stack));
 }
 
 /* An optimised build may move the call of importlib to a part of its function that has no symbol.

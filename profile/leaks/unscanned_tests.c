@@ -1,14 +1,11 @@
 #include "profile/leaks/unscanned_tests.h"
 
 #include "profile/analysis/scope.h"
+#include "profile/base/keys.h"
 #include "profile/read/lifetimes.h"
 
-struct HtUnscannedTests {
-    GHashTable *by_origin; /* arrays of HtTestShare */
-};
-
 typedef struct {
-    uint64_t key; /* the origin, above the test */
+    uint32_t origin, test;
     HtAmount amount;
 } Sum;
 
@@ -17,31 +14,13 @@ static void free_shares(void *shares)
     g_array_unref(shares);
 }
 
-HtUnscannedTests *ht_unscanned_tests_new(void)
-{
-    HtUnscannedTests *tests = g_new(HtUnscannedTests, 1);
-    tests->by_origin = g_hash_table_new_full(NULL, NULL, NULL, free_shares);
-    return tests;
-}
-
-void ht_unscanned_tests_free(HtUnscannedTests *tests)
-{
-    g_hash_table_unref(tests->by_origin);
-    g_free(tests);
-}
-
-static unsigned hash_sum(const void *data)
-{
-    uint64_t key = ((const Sum *)data)->key;
-    return (unsigned)key + (unsigned)(key >> 32) * 0x9e3779b9u;
-}
-
 static HtAmount *amount_of(GHashTable *sums, uint32_t origin, uint32_t test)
 {
-    Sum key = {(uint64_t)origin << 32 | test};
-    Sum *sum = g_hash_table_lookup(sums, &key);
-    if (!sum)
-        g_hash_table_add(sums, sum = g_memdup2(&key, sizeof key));
+    Sum *sum = g_hash_table_lookup(sums, ht_pair_key(origin, test));
+    if (!sum) {
+        sum = g_memdup2(&(Sum){origin, test}, sizeof *sum);
+        g_hash_table_insert(sums, ht_pair_key(origin, test), sum);
+    }
     return &sum->amount;
 }
 
@@ -65,15 +44,16 @@ static bool add_unfreed(GHashTable *sums, const HtRecording *recording, GCancell
     return ht_log_finish(scope->log, error);
 }
 
-bool ht_unscanned_tests_read(HtUnscannedTests *tests, const HtRecording *recording,
-                             const uint32_t *scans, GCancellable *cancellable, GError **error)
+GHashTable *ht_unscanned_tests_read(const HtRecording *recording, const uint32_t *scans,
+                                    GCancellable *cancellable, GError **error)
 {
+    g_autoptr(GHashTable) by_origin = g_hash_table_new_full(NULL, NULL, NULL, free_shares);
     /* Without the whole log, the blocks stay with their process's test. */
     if (!recording->test_span_count || !ht_kept_is_all(ht_recording_kept(recording)))
-        return true;
-    g_autoptr(GHashTable) sums = g_hash_table_new_full(hash_sum, g_int64_equal, g_free, NULL);
+        return g_steal_pointer(&by_origin);
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!add_unfreed(sums, recording, cancellable, error))
-        return false;
+        return NULL;
     for (uint32_t id = 1; id <= recording->leak_count; id++) {
         const HtLeak *leak = &recording->leaks[id];
         if (scans[recording->scans[leak->scan].process] != leak->scan)
@@ -84,21 +64,16 @@ bool ht_unscanned_tests_read(HtUnscannedTests *tests, const HtRecording *recordi
     }
     GHashTableIter each;
     g_hash_table_iter_init(&each, sums);
-    for (const Sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);) {
+    for (const Sum *sum; g_hash_table_iter_next(&each, NULL, (void **)&sum);) {
         if (!ht_amount_any(sum->amount))
             continue;
-        void *origin = GUINT_TO_POINTER((uint32_t)(sum->key >> 32));
-        GArray *shares = g_hash_table_lookup(tests->by_origin, origin);
+        void *origin = GUINT_TO_POINTER(sum->origin);
+        GArray *shares = g_hash_table_lookup(by_origin, origin);
         if (!shares) {
             shares = g_array_new(false, false, sizeof(HtTestShare));
-            g_hash_table_insert(tests->by_origin, origin, shares);
+            g_hash_table_insert(by_origin, origin, shares);
         }
-        g_array_append_val(shares, ((HtTestShare){(uint32_t)sum->key, .own = sum->amount}));
+        g_array_append_val(shares, ((HtTestShare){sum->test, .own = sum->amount}));
     }
-    return true;
-}
-
-const GArray *ht_unscanned_tests_of(const HtUnscannedTests *tests, uint32_t origin)
-{
-    return g_hash_table_lookup(tests->by_origin, GUINT_TO_POINTER(origin));
+    return g_steal_pointer(&by_origin);
 }

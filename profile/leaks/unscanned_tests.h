@@ -4,15 +4,8 @@
 
 #include "profile/leaks/leaks.h"
 
-typedef struct HtUnscannedTests HtUnscannedTests;
-
-HtUnscannedTests *ht_unscanned_tests_new(void);
-void ht_unscanned_tests_free(HtUnscannedTests *tests);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtUnscannedTests, ht_unscanned_tests_free)
-
-/* Replays the log, if any thread was in a case. `scans` is by process: the one that counts. */
-bool ht_unscanned_tests_read(HtUnscannedTests *tests, const HtRecording *recording,
-                             const uint32_t *scans, GCancellable *cancellable, GError **error);
-
-/* The origin's HtTestShares, or NULL if all its blocks have the test of its process. */
-const GArray *ht_unscanned_tests_of(const HtUnscannedTests *tests, uint32_t origin);
+/* Returns arrays of HtTestShare by origin. An origin has none if all its blocks have the test of
+ * its process. Replays the log, if any thread was in a case. `scans` is by process: the one that
+ * counts. */
+GHashTable *ht_unscanned_tests_read(const HtRecording *recording, const uint32_t *scans,
+                                    GCancellable *cancellable, GError **error);

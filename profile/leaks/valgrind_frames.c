@@ -141,7 +141,7 @@ static void collect_inlined(HtFrameMatcher *matcher, uint32_t function, GArray *
 
 /* A constructor or destructor has two symbols, with C1 and C2 or D1 and D2, and most often one
  * address for both. Valgrind may have chosen the other. */
-static void collect_twins(HtFrameMatcher *matcher, char *symbol, GArray *ids)
+static void collect_other_variants(HtFrameMatcher *matcher, char *symbol, GArray *ids)
 {
     for (char *next = symbol; g_str_has_prefix(symbol, "_ZN") && (next = strpbrk(next, "CD"));
          next++) {
@@ -163,7 +163,7 @@ static void collect_function(HtFrameMatcher *matcher, const HtFrame *frame, GArr
     }
     g_autofree char *symbol = ht_name_stable(function->mangled);
     collect(matcher, HT_RULE_LINE_FUNCTION, symbol, 0, ids);
-    collect_twins(matcher, symbol, ids);
+    collect_other_variants(matcher, symbol, ids);
     if (ht_module_is_c_library(&matcher->recording->modules[function->module]))
         collect(matcher, HT_RULE_LINE_FUNCTION, ht_libc_public_name(symbol), 0, ids);
     if (frame->inlined)

@@ -45,7 +45,7 @@ typedef struct {
 /* Under valgrind an allocator may hand on to another, and a rule then shows either or both. */
 static const struct {
     const char *called, *inner;
-} relays[] = {
+} inner_calls[] = {
     {"realloc", "malloc"},          {"reallocarray", "realloc"},   {"reallocarray", "malloc"},
     {"posix_memalign", "memalign"}, {"aligned_alloc", "memalign"}, {"valloc", "memalign"},
 };
@@ -223,7 +223,7 @@ bool ht_frame_is_inlined_in_libc(const HtRecording *recording, uint32_t id)
 typedef struct {
     GBytes *state; /* NULL for the first */
     uint32_t first_rule;
-} Leg;
+} Segment;
 
 static bool is_waypoint(HtCursor cursor)
 {
@@ -245,8 +245,8 @@ static GBytes *save_state(const HtValgrindMatcher *matcher, const Reading *readi
 static uint32_t read_frames(HtValgrindMatcher *matcher, Reading reading)
 {
     const HtRecording *recording = matcher->recording;
-    g_autoptr(GArray) legs = g_array_new(false, false, sizeof(Leg));
-    Leg leg = {NULL, HT_NO_RULE};
+    g_autoptr(GArray) segments = g_array_new(false, false, sizeof(Segment));
+    Segment segment = {NULL, HT_NO_RULE};
     bool after_main = false;
     for (; reading.cursor.frame && matcher->active->len;
          (reading.as_shown ? ht_cursor_step : ht_cursor_step_natively)(recording,
@@ -257,24 +257,24 @@ static uint32_t read_frames(HtValgrindMatcher *matcher, Reading reading)
             g_autoptr(GBytes) state = save_state(matcher, &reading, after_main);
             void *known;
             if (g_hash_table_lookup_extended(matcher->waypoints, state, NULL, &known)) {
-                leg.first_rule = MIN(leg.first_rule, GPOINTER_TO_UINT(known));
+                segment.first_rule = MIN(segment.first_rule, GPOINTER_TO_UINT(known));
                 break;
             }
-            g_array_append_val(legs, leg);
-            leg = (Leg){g_steal_pointer(&state), HT_NO_RULE};
+            g_array_append_val(segments, segment);
+            segment = (Segment){g_steal_pointer(&state), HT_NO_RULE};
         }
         uint32_t rule = read_frame(matcher, &reading, after_main);
-        leg.first_rule = MIN(leg.first_rule, rule);
+        segment.first_rule = MIN(segment.first_rule, rule);
         after_main = ht_frame_is_main(recording, reading.cursor.frame);
     }
-    g_array_append_val(legs, leg);
+    g_array_append_val(segments, segment);
 
     uint32_t first = HT_NO_RULE;
-    for (unsigned i = legs->len; i--;) {
-        leg = g_array_index(legs, Leg, i);
-        first = MIN(first, leg.first_rule);
-        if (leg.state)
-            g_hash_table_insert(matcher->waypoints, leg.state, GUINT_TO_POINTER(first));
+    for (unsigned i = segments->len; i--;) {
+        segment = g_array_index(segments, Segment, i);
+        first = MIN(first, segment.first_rule);
+        if (segment.state)
+            g_hash_table_insert(matcher->waypoints, segment.state, GUINT_TO_POINTER(first));
     }
     return first;
 }
@@ -306,7 +306,7 @@ static uint32_t read_stack(HtValgrindMatcher *matcher, Reading reading)
 HtCursor ht_valgrind_first_caller(const HtRecording *recording, uint32_t stack)
 {
     HtCursor cursor = ht_cursor_at(recording, stack);
-    if (recording->locations[recording->stacks[stack].location].allocator)
+    if (ht_stack_location(recording, stack)->allocator)
         return cursor;
     while (cursor.frame && g_str_has_prefix(name_at(recording, cursor), "operator new"))
         ht_cursor_step(recording, &cursor);
@@ -318,16 +318,17 @@ uint32_t ht_valgrind_matcher_find(HtValgrindMatcher *matcher, uint32_t stack, Ht
     if (!g_hash_table_size(matcher->edges))
         return HT_NO_RULE;
     const HtRecording *recording = matcher->recording;
-    const char *allocator = recording->locations[recording->stacks[stack].location].allocator;
+    const char *allocator = ht_stack_location(recording, stack)->allocator;
     HtCursor caller = ht_valgrind_first_caller(recording, stack);
     uint32_t first = read_stack(matcher, (Reading){{allocator}, 1, caller, kind});
-    for (size_t i = 0; allocator && i < G_N_ELEMENTS(relays); i++) {
-        if (!g_str_equal(allocator, relays[i].called))
+    for (size_t i = 0; allocator && i < G_N_ELEMENTS(inner_calls); i++) {
+        if (!g_str_equal(allocator, inner_calls[i].called))
             continue;
         for (int count = 1; count <= 2; count++)
             first = earlier(
                 first,
-                read_stack(matcher, (Reading){{relays[i].inner, allocator}, count, caller, kind}));
+                read_stack(matcher,
+                           (Reading){{inner_calls[i].inner, allocator}, count, caller, kind}));
     }
     return first;
 }

@@ -2,10 +2,6 @@
 
 #include <inttypes.h>
 
-#define MINUTE (60 * HT_SECOND)
-#define HOUR (60 * MINUTE)
-#define DAY (24 * HOUR)
-
 uint64_t ht_axis_step(double least)
 {
     uint64_t power = 1;
@@ -17,8 +13,8 @@ uint64_t ht_axis_step(double least)
 uint64_t ht_axis_time_step(double least)
 {
     static const uint64_t steps[] = {
-        15 * HT_SECOND, 30 * HT_SECOND, MINUTE, 2 * MINUTE, 5 * MINUTE, 10 * MINUTE,
-        15 * MINUTE,    30 * MINUTE,    HOUR,   3 * HOUR,   6 * HOUR,   12 * HOUR,
+        15 * HT_SECOND, 30 * HT_SECOND, HT_MINUTE, 2 * HT_MINUTE, 5 * HT_MINUTE, 10 * HT_MINUTE,
+        15 * HT_MINUTE, 30 * HT_MINUTE, HT_HOUR,   3 * HT_HOUR,   6 * HT_HOUR,   12 * HT_HOUR,
     };
     if (least <= 10. * HT_SECOND)
         return ht_axis_step(least);
@@ -26,7 +22,7 @@ uint64_t ht_axis_time_step(double least)
         if (steps[i] >= least)
             return steps[i];
     }
-    return ht_axis_step(least / DAY) * DAY;
+    return ht_axis_step(least / HT_DAY) * HT_DAY;
 }
 
 HtFigure ht_axis_size_label(uint64_t bytes)
@@ -48,12 +44,12 @@ HtFigure ht_axis_time_label(uint64_t time, uint64_t step, uint64_t last)
     int decimals = 0;
     for (uint64_t exact = unit; exact > step; exact /= 10)
         decimals++;
-    if (last >= HOUR && !decimals)
-        g_snprintf(label.text, sizeof label.text, "%" PRIu64 ":%02d:%02d", time / HOUR,
-                   (int)(time % HOUR / MINUTE), (int)(time % MINUTE / HT_SECOND));
-    else if (last >= 2 * MINUTE && !decimals)
-        g_snprintf(label.text, sizeof label.text, "%" PRIu64 ":%02d", time / MINUTE,
-                   (int)(time % MINUTE / HT_SECOND));
+    if (last >= HT_HOUR && !decimals)
+        g_snprintf(label.text, sizeof label.text, "%" PRIu64 ":%02d:%02d", time / HT_HOUR,
+                   (int)(time % HT_HOUR / HT_MINUTE), (int)(time % HT_MINUTE / HT_SECOND));
+    else if (last >= 2 * HT_MINUTE && !decimals)
+        g_snprintf(label.text, sizeof label.text, "%" PRIu64 ":%02d", time / HT_MINUTE,
+                   (int)(time % HT_MINUTE / HT_SECOND));
     else
         g_snprintf(label.text, sizeof label.text, "%.*f %s", decimals, (double)time / unit,
                    unit == 1      ? "µs"
@@ -71,8 +67,8 @@ uint64_t ht_axis_next_tick(uint64_t time, uint64_t step, int64_t clock_start)
 
 HtFigure ht_axis_clock_label(int64_t time, uint64_t step)
 {
-    bool is_midnight = ht_clock_round_up(time, (int64_t)DAY) == time;
-    return ht_format_clock_time(time, is_midnight || step >= DAY ? HT_CLOCK_DAY
-                                      : step < MINUTE            ? HT_CLOCK_SECONDS
-                                                                 : HT_CLOCK_MINUTES);
+    bool is_midnight = ht_clock_round_up(time, (int64_t)HT_DAY) == time;
+    return ht_format_clock_time(time, is_midnight || step >= HT_DAY ? HT_CLOCK_DAY
+                                      : step < HT_MINUTE            ? HT_CLOCK_SECONDS
+                                                                    : HT_CLOCK_MINUTES);
 }

@@ -3,6 +3,7 @@
 #include "profile/analysis/names.h"
 #include "profile/analysis/sites.h"
 #include "profile/base/units.h"
+#include "profile/present/frames.h"
 
 #include <inttypes.h>
 
@@ -25,7 +26,7 @@ char *ht_bad_calls_count(const uint64_t counts[HT_BAD_KIND_COUNT])
     return g_string_free(text, false);
 }
 
-const char *ht_origin_called_name(const HtRecording *recording, uint32_t origin)
+static const char *allocator_name(const HtRecording *recording, uint32_t origin)
 {
     static const char *const operators[][2] = {
         {"_Znw", "new"}, {"_Zna", "new[]"}, {"_Zdl", "delete"}, {"_Zda", "delete[]"}};
@@ -37,22 +38,23 @@ const char *ht_origin_called_name(const HtRecording *recording, uint32_t origin)
     return symbol;
 }
 
-static const char *site_name(const HtRecording *recording, uint32_t origin)
+const char *ht_origin_callee_name(const HtRecording *recording, uint32_t origin)
 {
-    return ht_function_short_name(recording, ht_origin_sites(recording)[origin]);
+    uint32_t wrapper = ht_origin_called_wrapper(recording, origin);
+    return wrapper ? ht_function_short_name(recording, wrapper) : allocator_name(recording, origin);
 }
 
 char *ht_bad_call_subject(const HtRecording *recording, const HtBadCall *call)
 {
     return g_strdup_printf("%s in %s", ht_bad_kind_title(call->kind),
-                           site_name(recording, call->origin));
+                           ht_origin_site_name(recording, call->origin));
 }
 
 static void append_block(GString *text, const HtRecording *recording, const HtBadCall *call)
 {
     if (call->block_origin)
         g_string_append_printf(text, "a block of %s from %s", ht_format_size(call->size).text,
-                               site_name(recording, call->block_origin));
+                               ht_origin_site_name(recording, call->block_origin));
     else
         g_string_append(text, "a block whose allocation is not known");
 }
@@ -97,8 +99,8 @@ char *ht_bad_call_message(const HtRecording *recording, const HtBadCall *call)
         append_block(text, recording, call);
     if (call->kind == HT_BAD_MISMATCHED)
         g_string_append_printf(text, ": allocated by %s, freed by %s",
-                               ht_origin_called_name(recording, call->block_origin) ?: "?",
-                               ht_origin_called_name(recording, call->origin) ?: "?");
+                               allocator_name(recording, call->block_origin) ?: "?",
+                               allocator_name(recording, call->origin) ?: "?");
     if (call->count > 1)
         g_string_append_printf(text, " (%s times)", ht_format_count(call->count).text);
     return g_string_free(text, false);
@@ -116,9 +118,7 @@ size_t ht_bad_call_stacks(const HtRecording *recording, const HtBadCall *call,
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
         if (!all[i].origin)
             continue;
-        uint32_t wrapper = ht_origin_called_wrapper(recording, all[i].origin);
-        const char *callee = wrapper ? ht_function_short_name(recording, wrapper)
-                                     : ht_origin_called_name(recording, all[i].origin);
+        const char *callee = ht_origin_callee_name(recording, all[i].origin);
         HtBadCallStack *stack = &stacks[count++];
         stack->origin = all[i].origin;
         g_snprintf(stack->label, sizeof stack->label, "%s%s%s",

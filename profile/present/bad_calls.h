@@ -9,8 +9,9 @@ const char *ht_bad_kind_title(HtBadKind kind);
 /* "2 double frees, 1 mismatched free", from counts by kind; empty if all are 0. */
 char *ht_bad_calls_count(const uint64_t counts[HT_BAD_KIND_COUNT]);
 
-/* What an origin called, as a programmer writes it: "free", "delete[]", "new"; or NULL. */
-const char *ht_origin_called_name(const HtRecording *recording, uint32_t origin);
+/* What the source of an origin's site calls, as a programmer writes it: the outermost wrapper, or
+ * else "free", "delete[]", "new" or the like. May be NULL. */
+const char *ht_origin_callee_name(const HtRecording *recording, uint32_t origin);
 
 /* Without figures: "double free in close_file". */
 char *ht_bad_call_subject(const HtRecording *recording, const HtBadCall *call);

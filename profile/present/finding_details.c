@@ -5,6 +5,7 @@
 #include "profile/base/units.h"
 #include "profile/present/bad_calls.h"
 #include "profile/present/cycles.h"
+#include "profile/present/frames.h"
 #include "profile/present/tests.h"
 
 enum {
@@ -29,15 +30,6 @@ static void append_process(GString *text, const HtRecording *recording, const Ht
                                others == 1 ? "" : "es");
 }
 
-/* What the site's source calls: the outermost wrapper, or else the allocator. May be NULL. */
-static const char *callee_of_site(const HtRecording *recording, uint32_t origin)
-{
-    uint32_t wrapper = ht_origin_called_wrapper(recording, origin);
-    if (wrapper)
-        return ht_function_short_name(recording, wrapper);
-    return ht_origin_called_name(recording, origin);
-}
-
 /* The site's module, unless that is the program itself or the stack names it anyway; or NULL. */
 static const char *library_of_site(const HtRecording *recording, const HtFinding *finding)
 {
@@ -55,7 +47,7 @@ char *ht_finding_describe_context(const HtRecording *recording, const HtFinding 
     append_process(text, recording, finding);
     if (finding->bad_call)
         return g_string_free(text, FALSE);
-    const char *callee = callee_of_site(recording, finding->origin);
+    const char *callee = ht_origin_callee_name(recording, finding->origin);
     /* A pool's objects are recorded under this name, which the user's code need never mention. */
     if (g_strcmp0(callee, "heaptrack_malloc") == 0) {
         g_string_append(text, ", allocated from a pool");
@@ -115,10 +107,9 @@ char *ht_leak_describe_holder(const HtRecording *recording, const HtLeakRow *row
     if (!row->holder_count)
         return NULL;
     const HtLeakRow *holder = row->holders[0].row;
-    uint32_t site = ht_origin_sites(recording)[holder->origin];
-    g_autofree char *name = holder->cycle
-                                ? ht_cycle_describe(recording, holder)
-                                : ht_text_fit(ht_function_short_name(recording, site), NAME_WIDTH);
+    g_autofree char *name =
+        holder->cycle ? ht_cycle_describe(recording, holder)
+                      : ht_text_fit(ht_origin_site_name(recording, holder->origin), NAME_WIDTH);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "held by the %s %s", holder->cycle ? "cycle" : "leak from", name);
     if (row->holder_count > 1)

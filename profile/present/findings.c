@@ -6,6 +6,8 @@
 #include "profile/base/units.h"
 #include "profile/present/bad_calls.h"
 #include "profile/present/cycles.h"
+#include "profile/present/frames.h"
+#include "profile/present/verdict.h"
 
 #define FREE_OR_SUPPRESS                                                                           \
     "Free the block, or accept it with a rule from 'heaptrack-c check --generate-suppressions'."
@@ -57,18 +59,9 @@ const char *const ht_budget_options[HT_BUDGET_COUNT] = {"max-peak", "max-allocat
                                                         "max-growth"};
 const char *const ht_fail_on_names[HT_FAIL_ON_COUNT] = {"lost", "possible", "unfreed", "none"};
 
-static void append_blocks(GString *text, uint64_t blocks)
-{
-    if (blocks)
-        g_string_append_printf(text, " in %s block%s", ht_format_count(blocks).text,
-                               blocks == 1 ? "" : "s");
-}
-
 char *ht_check_amount(HtAmount amount)
 {
-    GString *text = g_string_new(ht_format_size(amount.bytes).text);
-    append_blocks(text, amount.blocks);
-    return g_string_free(text, FALSE);
+    return ht_amount_describe(amount, NULL);
 }
 
 bool ht_check_row_is_finding(const HtVerdict *verdict, uint32_t row)
@@ -99,11 +92,6 @@ static void add(HtFindings *findings, HtFinding finding, const char *subject, co
     g_array_append_val(findings->list, finding);
 }
 
-static const char *site_name(const HtRecording *recording, uint32_t origin)
-{
-    return ht_function_short_name(recording, ht_origin_sites(recording)[origin]);
-}
-
 static void append_comparison(GString *message, const HtRowVerdict *row)
 {
     if (!row->in_baseline)
@@ -116,44 +104,26 @@ static void append_comparison(GString *message, const HtRowVerdict *row)
         g_string_append(message, " (not lost in the baseline)");
 }
 
-static void append_cycle(GString *message, const HtRecording *recording, const HtLeakRow *row)
-{
-    HtAmount all = row->own;
-    ht_amount_add(&all, row->owned);
-    g_autofree char *members = ht_cycle_describe(recording, row);
-    g_string_append_printf(message, "%s lost", ht_format_size(all.bytes).text);
-    append_blocks(message, all.blocks);
-    g_string_append_printf(message, ", held by %s cycle%s: %s",
-                           ht_format_count(row->own.blocks).text, row->own.blocks == 1 ? "" : "s",
-                           members);
-}
-
-static void append_leak(GString *message, const char *site, const HtLeakRow *row)
-{
-    g_string_append_printf(message, "%s %s", ht_format_size(row->own.bytes).text,
-                           ht_leak_kind_title(row->kind));
-    append_blocks(message, row->own.blocks);
-    g_string_append_printf(message, " from %s", site);
-    if (ht_amount_any(row->owned)) {
-        g_string_append_printf(message, ", holding %s more", ht_format_size(row->owned.bytes).text);
-        append_blocks(message, row->owned.blocks);
-    }
-}
-
 char *ht_leak_describe(const HtRecording *recording, const HtLeakRow *row)
 {
-    GString *message = g_string_new(NULL);
-    if (row->cycle)
-        append_cycle(message, recording, row);
-    else
-        append_leak(message, site_name(recording, row->origin), row);
-    return g_string_free(message, FALSE);
+    if (row->cycle) {
+        HtAmount all = row->own;
+        ht_amount_add(&all, row->owned);
+        g_autofree char *lost = ht_amount_describe(all, "lost");
+        g_autofree char *cycles = ht_describe_count(UINT64_MAX, row->own.blocks, "cycle", "cycles");
+        g_autofree char *members = ht_cycle_describe(recording, row);
+        return g_strdup_printf("%s, held by %s: %s", lost, cycles, members);
+    }
+    g_autofree char *own = ht_amount_describe(row->own, ht_leak_kind_title(row->kind));
+    g_autofree char *owned = ht_amount_describe(row->owned, "more");
+    return g_strconcat(own, " from ", ht_origin_site_name(recording, row->origin),
+                       ht_amount_any(row->owned) ? ", holding " : NULL, owned, NULL);
 }
 
 static void add_leak(const HtCheckReport *report, HtFindings *findings, uint32_t index)
 {
     const HtLeakRow *row = &report->verdict->leaks->rows[index];
-    const char *site = site_name(report->recording, row->origin);
+    const char *site = ht_origin_site_name(report->recording, row->origin);
     g_autofree char *subject = g_strdup_printf("%s in %s", ht_leak_kind_title(row->kind), site);
     g_autofree char *description = ht_leak_describe(report->recording, row);
     g_autoptr(GString) message = g_string_new(description);
@@ -177,7 +147,7 @@ static void add_budget(const HtCheckReport *report, HtFindings *findings, HtBudg
     uint32_t origin = budget->largest.origin;
     if (origin)
         g_string_append_printf(message, "; the largest site is %s, with %s",
-                               site_name(report->recording, origin),
+                               ht_origin_site_name(report->recording, origin),
                                ht_format_cost(cost, budget->largest.value).text);
     add(findings,
         (HtFinding){HT_FINDING_BUDGET, .origin = origin,

@@ -16,21 +16,17 @@ const char *ht_frame_file_name(const HtRecording *recording, uint32_t id)
     return ht_text_base_name(recording->files[frame->file]);
 }
 
-char *ht_place_of_sum(const char *file, uint32_t line, uint64_t line_value, uint64_t value)
-{
-    if (line_value == value)
-        return g_strdup_printf("%s:%u", file, line);
-    return g_strdup_printf("%s, %s on line %u", file,
-                           ht_format_share((double)line_value, (double)value).text, line);
-}
-
 char *ht_frame_place_of_sum(const HtRecording *recording, uint32_t id, uint64_t line_value,
                             uint64_t value)
 {
     const HtFrame *frame = &recording->frames[id];
     const char *file = ht_frame_file_name(recording, id);
-    return frame->file && frame->line ? ht_place_of_sum(file, frame->line, line_value, value)
-                                      : g_strdup(file);
+    if (!frame->file || !frame->line)
+        return g_strdup(file);
+    if (line_value == value)
+        return g_strdup_printf("%s:%u", file, frame->line);
+    return g_strdup_printf("%s, %s on line %u", file,
+                           ht_format_share((double)line_value, (double)value).text, frame->line);
 }
 
 char *ht_frame_place(const HtRecording *recording, uint32_t id)
@@ -88,6 +84,11 @@ void ht_stack_lines_drop_wrappers(const HtRecording *recording, GArray *lines)
             line[kept++] = line[i];
     }
     g_array_set_size(lines, kept);
+}
+
+const char *ht_origin_site_name(const HtRecording *recording, uint32_t origin)
+{
+    return ht_function_short_name(recording, ht_origin_sites(recording)[origin]);
 }
 
 uint32_t ht_named_caller_of_site(const HtRecording *recording, uint32_t origin)

@@ -11,11 +11,11 @@ char *ht_frame_place(const HtRecording *recording, uint32_t frame);
 char *ht_frame_place_of_sum(const HtRecording *recording, uint32_t frame, uint64_t line_value,
                             uint64_t value);
 
-/* The same for a file of any name. */
-char *ht_place_of_sum(const char *file, uint32_t line, uint64_t line_value, uint64_t value);
-
 /* As ht_frame_place(), but without the line. */
 const char *ht_frame_file_name(const HtRecording *recording, uint32_t frame);
+
+/* The short name of its function. */
+const char *ht_origin_site_name(const HtRecording *recording, uint32_t origin);
 
 /* For an origin whose site has no name, the nearest calling function that has one; else 0. */
 uint32_t ht_named_caller_of_site(const HtRecording *recording, uint32_t origin);

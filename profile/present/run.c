@@ -6,9 +6,9 @@
 #include "profile/present/times.h"
 #include "profile/read/kept.h"
 
-/* How long it took and how it ended. Another tool's file does not say the second. */
-static char *describe_course(const HtRecording *recording, const char *before_time,
-                             const char *separator)
+/* Another tool's file does not say how the run ended. */
+static char *describe_time_and_end(const HtRecording *recording, const char *before_time,
+                                   const char *separator)
 {
     const HtRun *run = &recording->run;
     g_autofree char *time =
@@ -37,24 +37,24 @@ HtFigure ht_format_owner_id(int id, uint64_t members)
 
 char *ht_run_summary(const HtRecording *recording)
 {
-    g_autofree char *course = describe_course(recording, "", ", ");
+    g_autofree char *outcome = describe_time_and_end(recording, "", ", ");
     if (recording->run.imported_from)
-        return g_steal_pointer(&course);
+        return g_steal_pointer(&outcome);
     g_autofree char *processes = ht_describe_count(
         UINT64_MAX, count_members(recording->process_count, recording->run.shared_processes),
         "process", "processes");
     g_autofree char *threads = ht_describe_count(
         UINT64_MAX, count_members(recording->thread_count, recording->run.shared_threads), "thread",
         "threads");
-    return g_strjoin(", ", course, processes, threads, NULL);
+    return g_strjoin(", ", outcome, processes, threads, NULL);
 }
 
 char *ht_run_facts(const HtRecording *recording, uint64_t peak_rss)
 {
     const HtRun *run = &recording->run;
     GString *facts = g_string_new(NULL);
-    g_autofree char *course = describe_course(recording, "ran for ", " · ");
-    g_string_printf(facts, "%s · %s", ht_text_base_name(recording->path), course);
+    g_autofree char *outcome = describe_time_and_end(recording, "ran for ", " · ");
+    g_string_printf(facts, "%s · %s", ht_text_base_name(recording->path), outcome);
     if (recording->process_count > 1)
         g_string_append_printf(
             facts, " · %s processes",

@@ -44,30 +44,24 @@ char *ht_source_frame_path(const HtSourceSearch *search, uint32_t id)
                : ht_source_path(search, path);
 }
 
-char *ht_source_place_of_sum(const HtSourceSearch *search, uint32_t id, uint64_t line_value,
-                             uint64_t value)
+char *ht_source_place(const HtSourceSearch *search, uint32_t id)
 {
     const HtFrame *frame = &search->recording->frames[id];
     const char *in_rust = path_in_rust(search->recording->files[frame->file]);
     if (in_rust && frame->line)
-        return ht_place_of_sum(in_rust, frame->line, line_value, value);
+        return g_strdup_printf("%s:%u", in_rust, frame->line);
     if (!is_own(search->recording, frame))
-        return ht_frame_place_of_sum(search->recording, id, line_value, value);
+        return ht_frame_place(search->recording, id);
     g_autofree char *path = ht_source_frame_path(search, id);
     if (!frame->line)
         return g_steal_pointer(&path);
-    g_autofree char *place = ht_place_of_sum(path, frame->line, line_value, value);
+    g_autofree char *place = g_strdup_printf("%s:%u", path, frame->line);
     HtSourceMatch state = ht_source_state(search, id);
     return g_strconcat(place,
                        state == HT_SOURCE_CHANGED ? " (changed since the recording)"
                        : state == HT_SOURCE_NEWER ? " (changed since the build)"
                                                   : "",
                        NULL);
-}
-
-char *ht_source_place(const HtSourceSearch *search, uint32_t id)
-{
-    return ht_source_place_of_sum(search, id, 0, 0);
 }
 
 uint32_t ht_source_own_frame(const HtSourceSearch *search, uint32_t origin)

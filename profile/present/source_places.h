@@ -15,11 +15,6 @@ char *ht_source_frame_path(const HtSourceSearch *search, uint32_t frame);
  * ht_frame_place(). */
 char *ht_source_place(const HtSourceSearch *search, uint32_t frame);
 
-/* The same beside a figure of which only `line_value` is that line's: see ht_frame_place_of_sum().
- */
-char *ht_source_place_of_sum(const HtSourceSearch *search, uint32_t frame, uint64_t line_value,
-                             uint64_t value);
-
 /* The first frame, from the origin's site outward, in the user's own source: in a file under the
  * root if there is one, else in any that is not the system's. Returns 0 if there is none. */
 uint32_t ht_source_own_frame(const HtSourceSearch *search, uint32_t origin);

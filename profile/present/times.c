@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define LONG_RUN (3600 * HT_SECOND)
+#define LONG_RUN HT_HOUR
 
 int64_t ht_run_axis_start(const HtRun *run)
 {

@@ -1,7 +1,5 @@
 #include "profile/present/unread_scripts.h"
 
-#define EVALUATION_LOOP "_PyEval_EvalFrameDefault"
-
 /* The process itself could not find an interpreter that only the file's full symbols show. */
 static const HtModule *find_unexported(const HtRecording *recording)
 {
@@ -12,7 +10,8 @@ static const HtModule *find_unexported(const HtRecording *recording)
     for (uint32_t id = 1; id <= recording->function_count; id++) {
         const HtModule *module = &recording->modules[recording->functions[id].module];
         /* Only modules that this version has seen running have a date. */
-        if (module->modified && g_str_equal(recording->functions[id].name, EVALUATION_LOOP))
+        if (module->modified &&
+            g_str_equal(recording->functions[id].name, HT_PYTHON_EVALUATION_LOOP))
             return module;
     }
     return NULL;

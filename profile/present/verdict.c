@@ -5,10 +5,9 @@
 
 char *ht_amount_describe(HtAmount amount, const char *state)
 {
-    if (!amount.blocks)
-        return g_strconcat(ht_format_size(amount.bytes).text, " ", state, NULL);
-    return g_strdup_printf("%s %s in %s block%s", ht_format_size(amount.bytes).text, state,
-                           ht_format_count(amount.blocks).text, amount.blocks == 1 ? "" : "s");
+    g_autofree char *bytes = g_strjoin(" ", ht_format_size(amount.bytes).text, state, NULL);
+    g_autofree char *blocks = ht_describe_count(UINT64_MAX, amount.blocks, "block", "blocks");
+    return g_strjoin(" in ", bytes, amount.blocks ? blocks : NULL, NULL);
 }
 
 char *ht_verdict_headline(const HtSelection *selection, const HtVerdict *verdict)

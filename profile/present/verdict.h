@@ -3,7 +3,7 @@
 
 #include "profile/leaks/verdict.h"
 
-/* "1.20 kB lost in 3 blocks". */
+/* "1.20 kB lost in 3 blocks". `state` may be NULL. */
 char *ht_amount_describe(HtAmount amount, const char *state);
 
 /* The verdict in a few words, and the rest that should be known with it. */

@@ -18,14 +18,6 @@ static void place_locations(HtRecording *recording)
     }
 }
 
-static HtUnsampledKind parse_kind(const char *text)
-{
-    HtUnsampledKind kind = 0;
-    while (kind < HT_THREAD_UNSEEN && g_strcmp0(text, ht_unsampled_kind_name(kind)) != 0)
-        kind++;
-    return kind;
-}
-
 bool ht_load_cpu(HtLoader *loader, GError **error)
 {
     HtRecording *recording = loader->recording;
@@ -37,7 +29,8 @@ bool ht_load_cpu(HtLoader *loader, GError **error)
     GArray *all = g_array_new(false, false, sizeof(HtUnsampled));
     for (uint64_t room = MOST_CPU; ht_rows_next(&rows);) {
         HtUnsampled unsampled = {ht_rows_id(&rows, recording->process_count)};
-        unsampled.kind = parse_kind(ht_rows_text(&rows));
+        unsampled.kind =
+            HT_KIND_OF_WORD(ht_rows_text(&rows), ht_unsampled_kind_name, HT_THREAD_UNSEEN);
         unsampled.threads = ht_rows_at_most(&rows, UINT32_MAX);
         room -= unsampled.cpu = ht_rows_at_most(&rows, room);
         g_array_append_val(all, unsampled);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/format/chunk.h"
+#include "profile/format/format.h"
 
 #include <gio/gio.h>
 #include <sqlite3.h>
@@ -30,7 +31,7 @@ HtDatabase *ht_database_ref(HtDatabase *database);
 void ht_database_unref(HtDatabase *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtDatabase, ht_database_unref)
 
-/* Early files of a format lack the tables that came later. */
+/* Older files lack the tables that came later. */
 bool ht_database_has_table(HtDatabase *database, const char *table);
 
 /* Says that the file called `name` is damaged, and how. Returns false. */
@@ -72,6 +73,11 @@ uint32_t ht_rows_id(HtRows *rows, uint32_t count); /* from 1 to `count` */
 void ht_rows_own_id(HtRows *rows);                 /* must be the row's number */
 const char *ht_rows_text(HtRows *rows);            /* until the next row; may be NULL */
 HtBlob ht_rows_blob(HtRows *rows);
+
+/* Takes a word that must name one of `count` kinds; see HT_KIND_OF_WORD(). */
+#define HT_ROWS_KIND(rows, name_of, count)                                                         \
+    ht_rows_check_kind(rows, HT_KIND_OF_WORD(ht_rows_text(rows), name_of, count), count)
+unsigned ht_rows_check_kind(HtRows *rows, unsigned kind, unsigned count);
 
 /* Unpacks a column of exactly `count` numbers, and later checks that they were all there. */
 bool ht_rows_open_column(HtRows *rows, HtColumnReader *reader, uint64_t count);

@@ -13,17 +13,6 @@ enum {
     COLUMNS,
 };
 
-static HtHolderKind read_kind(HtRows *rows)
-{
-    const char *name = ht_rows_text(rows);
-    for (HtHolderKind kind = 0; kind < HT_HOLDER_KIND_COUNT; kind++) {
-        if (g_strcmp0(name, ht_holder_kind_name(kind)) == 0)
-            return kind;
-    }
-    ht_rows_require(rows, false, "a kind is unknown");
-    return HT_HOLDER_BLOCKS;
-}
-
 static bool load_names(HtLoader *loader, GArray *names, GError **error)
 {
     g_auto(HtRows) rows =
@@ -32,7 +21,7 @@ static bool load_names(HtLoader *loader, GArray *names, GError **error)
     while (ht_rows_next(&rows)) {
         HtHolderName name;
         ht_rows_own_id(&rows);
-        name.kind = read_kind(&rows);
+        name.kind = HT_ROWS_KIND(&rows, ht_holder_kind_name, HT_HOLDER_KIND_COUNT);
         name.name = ht_loader_text(loader, &rows);
         name.file = ht_loader_text_or_null(loader, &rows);
         name.line = (uint32_t)ht_rows_at_most(&rows, UINT32_MAX);
@@ -55,7 +44,7 @@ bool ht_load_holders(HtLoader *loader, GError **error)
 {
     HtRecording *recording = loader->recording;
     GArray *names = ht_loader_new_array(sizeof(HtHolderName));
-    bool loaded = loader->database->version < 3 ||
+    bool loaded = !ht_database_has_table(loader->database, "holder_trees") ||
                   (load_names(loader, names, error) && mark_scans(loader, error));
     recording->holder_names = ht_loader_keep(loader, names, &recording->holder_name_count);
     return loaded;

@@ -33,7 +33,7 @@ HtFigure ht_kept_format_from(const HtKept *kept, const HtRun *run)
     static const struct {
         const char *name;
         uint64_t length;
-    } units[] = {{"h", 3600 * HT_SECOND}, {"m", 60 * HT_SECOND}, {"s", HT_SECOND}, {"ms", 1000}};
+    } units[] = {{"h", HT_HOUR}, {"m", HT_MINUTE}, {"s", HT_SECOND}, {"ms", 1000}};
     enum {
         LEAST_COUNT = 5
     };

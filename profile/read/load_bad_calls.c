@@ -1,21 +1,6 @@
 /* Loads the bad frees and the failed allocations. */
 #include "profile/read/private.h"
 
-static void read_kinds(HtRows *rows, HtBadCall *call)
-{
-    const char *name = ht_rows_text(rows);
-    while (call->kind < HT_BAD_KIND_COUNT && g_strcmp0(name, ht_bad_kind_name(call->kind)) != 0)
-        call->kind++;
-    name = ht_rows_text(rows);
-    while (call->pointer < HT_POINTER_KIND_COUNT &&
-           g_strcmp0(name, ht_pointer_kind_name(call->pointer)) != 0)
-        call->pointer++;
-    ht_rows_require(rows,
-                    call->kind < HT_BAD_KIND_COUNT && call->pointer < HT_POINTER_KIND_COUNT &&
-                        (call->kind == HT_BAD_INVALID) == (call->pointer != HT_POINTER_NONE),
-                    "a kind is unknown");
-}
-
 bool ht_load_bad_calls(HtLoader *loader, GError **error)
 {
     HtRecording *recording = loader->recording;
@@ -28,7 +13,10 @@ bool ht_load_bad_calls(HtLoader *loader, GError **error)
     GArray *calls = g_array_new(false, false, sizeof(HtBadCall));
     while (ht_rows_next(&rows)) {
         HtBadCall call = {0};
-        read_kinds(&rows, &call);
+        call.kind = HT_ROWS_KIND(&rows, ht_bad_kind_name, HT_BAD_KIND_COUNT);
+        call.pointer = HT_ROWS_KIND(&rows, ht_pointer_kind_name, HT_POINTER_KIND_COUNT);
+        ht_rows_require(&rows, (call.kind == HT_BAD_INVALID) == (call.pointer != HT_POINTER_NONE),
+                        "a kind is unknown");
         call.origin = ht_rows_id(&rows, recording->origin_count);
         call.block_origin = (uint32_t)ht_rows_at_most(&rows, recording->origin_count);
         call.first_origin = (uint32_t)ht_rows_at_most(&rows, recording->origin_count);

@@ -21,11 +21,11 @@ static void read_totals(HtRows *rows, const HtRun *run, HtStoredTotals *totals)
 
 static bool load_run(HtLoader *loader, GError **error)
 {
-    g_auto(HtRows) rows = ht_rows_select(
-        loader->database, loader->cancellable,
-        "command, directory, host, started_at, tool_version, source, known_costs, cleared,"
-        " finished, complete, problem, duration, events, peak_time, " TOTALS,
-        "run", " ");
+    g_auto(HtRows) rows =
+        ht_rows_select(loader->database, loader->cancellable,
+                       "command, directory, host, started_at, source, known_costs, cleared,"
+                       " finished, complete, problem, duration, events, peak_time, " TOTALS,
+                       "run", " ");
     if (!ht_rows_require(&rows, ht_rows_next(&rows), "the row is missing"))
         return ht_rows_finish(&rows, error);
     HtRun *run = &loader->recording->run;
@@ -33,7 +33,6 @@ static bool load_run(HtLoader *loader, GError **error)
     run->directory = ht_loader_text_or_null(loader, &rows);
     run->host = ht_loader_text_or_null(loader, &rows);
     run->started_at = (int64_t)ht_rows_bits(&rows);
-    run->tool_version = ht_loader_text(loader, &rows);
     run->source_text = ht_loader_text(loader, &rows);
     run->source = ht_run_source_parse(run->source_text);
     run->known_costs = ht_known_costs_parse(ht_rows_text(&rows) ?: "");

@@ -4,10 +4,8 @@
 /* A word that this version does not have gives a native module. */
 static HtModuleKind parse_kind(const char *text)
 {
-    HtModuleKind kind = HT_MODULE_KIND_COUNT - 1;
-    while (kind && g_strcmp0(text, ht_module_kind_name(kind)))
-        kind--;
-    return kind;
+    HtModuleKind kind = HT_KIND_OF_WORD(text, ht_module_kind_name, HT_MODULE_KIND_COUNT);
+    return kind < HT_MODULE_KIND_COUNT ? kind : HT_MODULE_NATIVE;
 }
 
 static bool load_kinds(HtLoader *loader, GError **error)
@@ -45,7 +43,7 @@ static bool is_interpreters(const HtRecording *recording, const HtLocation *loca
         return false;
     if (ht_module_is_only_interpreter(module))
         return true;
-    uint32_t outermost = location->first_frame + location->frame_count - 1;
+    uint32_t outermost = ht_location_outermost_frame(location);
     const char *file = recording->files[recording->frames[outermost].file];
     for (size_t i = 0; file && i < G_N_ELEMENTS(folders); i++) {
         const char *found = g_strrstr(file, folders[i]);

@@ -28,17 +28,6 @@ static bool load_scans(HtLoader *loader, GError **error)
     return ht_rows_finish(&rows, error);
 }
 
-static HtLeakKind read_kind(HtRows *rows)
-{
-    const char *name = ht_rows_text(rows);
-    for (HtLeakKind kind = HT_LEAK_DIRECT; kind < HT_LEAK_REACHABLE; kind++) {
-        if (g_strcmp0(name, ht_leak_kind_name(kind)) == 0)
-            return kind;
-    }
-    ht_rows_require(rows, false, "a kind is unknown");
-    return HT_LEAK_UNKNOWN;
-}
-
 /* A child that outlives its parent takes over the blocks that it has inherited. */
 static bool can_have_found(const HtRecording *recording, const HtLeak *leak)
 {
@@ -59,7 +48,7 @@ static bool load_leaks(HtLoader *loader, GError **error)
         HtLeak leak = {0};
         ht_rows_own_id(&rows);
         leak.scan = ht_rows_id(&rows, recording->scan_count);
-        leak.kind = read_kind(&rows);
+        leak.kind = HT_ROWS_KIND(&rows, ht_leak_kind_name, HT_LEAK_REACHABLE);
         leak.origin = ht_rows_id(&rows, recording->origin_count);
         leak.bytes = ht_rows_at_most(&rows, recording->run.totals.allocated);
         leak.blocks = ht_rows_at_most(&rows, recording->run.totals.allocations);
@@ -76,7 +65,7 @@ static bool load_leaks(HtLoader *loader, GError **error)
 static bool load_fatal_stacks(HtLoader *loader, GError **error)
 {
     HtRecording *recording = loader->recording;
-    if (loader->database->version < 3)
+    if (!ht_database_has_table(loader->database, "fatal_stacks"))
         return true;
     g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable, "process, stack",
                                          "fatal_stacks", " ");
@@ -91,7 +80,7 @@ static bool load_fatal_stacks(HtLoader *loader, GError **error)
 static bool load_unaccounted(HtLoader *loader, GError **error)
 {
     HtRecording *recording = loader->recording;
-    if (loader->database->version < 3)
+    if (!ht_database_has_table(loader->database, "unaccounted"))
         return true;
     g_auto(HtRows) rows =
         ht_rows_select(loader->database, loader->cancellable, "scan, bytes", "unaccounted", " ");

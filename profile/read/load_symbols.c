@@ -177,7 +177,7 @@ static gboolean same_function(const void *a, const void *b)
 }
 
 /* A constructor, or a generic function of Rust, has several symbols under one name. */
-static void merge_namesakes(Symbols *symbols)
+static void merge_symbols_by_name(Symbols *symbols)
 {
     HtFunction *functions = (HtFunction *)symbols->functions->data;
     g_autoptr(GHashTable) seen = g_hash_table_new(hash_function, same_function);
@@ -204,7 +204,7 @@ bool ht_load_symbols(HtLoader *loader, GError **error)
                   load_locations(&symbols, error) && load_frames(&symbols, error);
     if (loaded) {
         name_the_rest(&symbols);
-        merge_namesakes(&symbols);
+        merge_symbols_by_name(&symbols);
     }
     HtRecording *recording = loader->recording;
     recording->functions = ht_loader_keep(loader, symbols.functions, &recording->function_count);

@@ -1,17 +1,6 @@
 /* Loads the tests, and those of the processes, threads and leaks. */
 #include "profile/read/private.h"
 
-static HtTestKind read_kind(HtRows *rows)
-{
-    const char *name = ht_rows_text(rows);
-    for (HtTestKind kind = 0; kind < HT_TEST_KIND_COUNT; kind++) {
-        if (g_strcmp0(name, ht_test_kind_name(kind)) == 0)
-            return kind;
-    }
-    ht_rows_require(rows, false, "a kind is unknown");
-    return HT_TEST_API;
-}
-
 static bool load_names(HtLoader *loader, GArray *tests, GError **error)
 {
     g_auto(HtRows) rows = ht_rows_select(loader->database, loader->cancellable,
@@ -20,7 +9,7 @@ static bool load_names(HtLoader *loader, GArray *tests, GError **error)
         HtTest test = {0};
         ht_rows_own_id(&rows);
         test.parent = (uint32_t)ht_rows_at_most(&rows, rows.count - 1);
-        test.kind = read_kind(&rows);
+        test.kind = HT_ROWS_KIND(&rows, ht_test_kind_name, HT_TEST_KIND_COUNT);
         test.name = ht_loader_text(loader, &rows);
         test.place = ht_loader_text(loader, &rows);
         g_array_append_val(tests, test);

@@ -37,7 +37,7 @@ typedef struct {
 } HtSharing;
 
 typedef struct {
-    const char *command, *tool_version;
+    const char *command;
     HtRunSource source;
     const char *source_text; /* as stored, with any remark */
     HtKnownCosts known_costs;
@@ -262,10 +262,21 @@ static inline uint32_t ht_origin_process(const HtRecording *recording, uint32_t 
     return recording->threads[recording->origins[origin].thread].process;
 }
 
+/* The innermost one. */
+static inline const HtLocation *ht_stack_location(const HtRecording *recording, uint32_t stack)
+{
+    return &recording->locations[recording->stacks[stack].location];
+}
+
+/* The frame of the function that the others are inlined into. */
+static inline uint32_t ht_location_outermost_frame(const HtLocation *location)
+{
+    return location->first_frame + location->frame_count - 1;
+}
+
 static inline HtCpuPlace ht_origin_cpu_place(const HtRecording *recording, uint32_t origin)
 {
-    uint32_t stack = recording->origins[origin].stack;
-    return recording->locations[recording->stacks[stack].location].cpu_place;
+    return ht_stack_location(recording, recording->origins[origin].stack)->cpu_place;
 }
 
 /* The test in which a block was allocated, or 0. */
@@ -347,7 +358,7 @@ typedef struct {
 
 static inline HtCursor ht_cursor_at(const HtRecording *recording, uint32_t stack)
 {
-    return (HtCursor){stack, recording->locations[recording->stacks[stack].location].first_frame};
+    return (HtCursor){stack, ht_stack_location(recording, stack)->first_frame};
 }
 
 static inline bool ht_cursor_equal(HtCursor a, HtCursor b)

@@ -124,6 +124,11 @@ const char *ht_rows_text(HtRows *rows)
     return (const char *)sqlite3_column_text(rows->statement, rows->column++);
 }
 
+unsigned ht_rows_check_kind(HtRows *rows, unsigned kind, unsigned count)
+{
+    return ht_rows_require(rows, kind < count, "a kind is unknown") ? kind : 0;
+}
+
 HtBlob ht_rows_blob(HtRows *rows)
 {
     int column = rows->column++;

@@ -5,17 +5,6 @@
 /* No address space is larger, and sums of a few such figures cannot wrap around. */
 #define MOST_BYTES (UINT64_C(1) << 57)
 
-static HtScanOccasion read_occasion(HtRows *rows)
-{
-    const char *name = ht_rows_text(rows);
-    for (HtScanOccasion occasion = 0; occasion < HT_OCCASION_COUNT; occasion++) {
-        if (g_strcmp0(name, ht_scan_occasion_name(occasion)) == 0)
-            return occasion;
-    }
-    ht_rows_require(rows, false, "an occasion is unknown");
-    return HT_OCCASION_PLANNED;
-}
-
 bool ht_recording_has_rss(const HtRecording *recording)
 {
     for (uint32_t id = 1; id <= recording->scan_count; id++) {
@@ -28,7 +17,7 @@ bool ht_recording_has_rss(const HtRecording *recording)
 bool ht_load_rss(HtLoader *loader, GError **error)
 {
     HtRecording *recording = loader->recording;
-    if (loader->database->version < 3)
+    if (!ht_database_has_table(loader->database, "rss"))
         return true;
     g_auto(HtRows) rows = ht_rows_select(
         loader->database, loader->cancellable,
@@ -38,7 +27,7 @@ bool ht_load_rss(HtLoader *loader, GError **error)
     while (ht_rows_next(&rows)) {
         HtScan *scan = (HtScan *)&recording->scans[ht_rows_id(&rows, recording->scan_count)];
         scan->has_rss = true;
-        scan->occasion = read_occasion(&rows);
+        scan->occasion = HT_ROWS_KIND(&rows, ht_scan_occasion_name, HT_OCCASION_COUNT);
         scan->allocator = ht_loader_text_or_null(loader, &rows);
         for (HtRssPart part = 0; part < HT_RSS_PART_COUNT; part++)
             scan->rss[part] = ht_rows_at_most(&rows, MOST_BYTES);

@@ -35,7 +35,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtHeapTimeline, ht_heap_timeline_free)
 void ht_heap_timeline_reduce(const HtHeapTimeline *timeline, uint64_t from, uint64_t to,
                              HtInterval *parts, size_t count);
 
-/* The same for the parts of RSS. A part without a sample takes the one before it. */
+static inline HtInterval ht_heap_between(const HtHeapTimeline *timeline, uint64_t from, uint64_t to)
+{
+    HtInterval part;
+    ht_heap_timeline_reduce(timeline, from, to, &part, 1);
+    return part;
+}
+
+/* As ht_heap_timeline_reduce(), for the parts of RSS. A part without a sample takes the one before
+ * it. */
 void ht_residents_reduce(const HtHeapTimeline *timeline, uint64_t from, uint64_t to,
                          uint64_t *anonymous, uint64_t *file_backed, size_t count);
 

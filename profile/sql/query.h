@@ -1,5 +1,5 @@
 /* A user's own SQL, read-only, with virtual tables that open up the blobs: `stacks`,
- * `stack_frames` and `allocations`. docs/reference/sql.md lists their columns. */
+ * `stack_frames`, `allocations` and `holders`. docs/reference/sql.md lists their columns. */
 #pragma once
 
 #include "profile/analysis/selection.h"

@@ -135,8 +135,8 @@ bool ht_kept_moments_advance(HtEdit *edit)
 /* A moment that could go. */
 typedef struct {
     uint64_t position, next;
-    double loss; /* the gap that it would leave, weighed by its age */
-    unsigned rivals;
+    double loss;    /* the gap that it would leave, weighed by its age */
+    unsigned count; /* of the moments that it was chosen from */
 } Candidate;
 
 bool ht_kept_moments_thin(HtEdit *edit)
@@ -153,13 +153,13 @@ bool ht_kept_moments_thin(HtEdit *edit)
         double gap = (double)ht_edit_column(rows, 2), age = (double)ht_edit_column(rows, 3);
         double loss = gap / (1 + (double)ht_edit_column(rows, 4) + SPACING_BY_AGE * age);
         Candidate *best = ht_edit_column(rows, 5) ? &wanted : &plain;
-        if (!best->rivals || loss < best->loss)
+        if (!best->count || loss < best->loss)
             *best =
-                (Candidate){ht_edit_column(rows, 0), ht_edit_column(rows, 1), loss, best->rivals};
-        best->rivals++;
+                (Candidate){ht_edit_column(rows, 0), ht_edit_column(rows, 1), loss, best->count};
+        best->count++;
     }
-    const Candidate *chosen = wanted.rivals > plain.rivals ? &wanted : &plain;
-    if (!chosen->rivals)
+    const Candidate *chosen = wanted.count > plain.count ? &wanted : &plain;
+    if (!chosen->count)
         return false;
     g_autoptr(HtOriginSums) sums = ht_origin_sums_new();
     ht_origin_sums_take_checkpoints(sums, edit, chosen->position, chosen->next);

@@ -12,12 +12,15 @@ struct HtOriginSums {
 
 /* How a table codes its values. */
 typedef struct {
+    const char *table, *columns;
     int count;
     bool is_signed;
 } Layout;
 
-static const Layout checkpoint_layout = {HT_SUM_COUNT, false}, slice_layout = {1, true},
-                    cpu_layout = {1, false};
+static const Layout checkpoint_layout = {
+    "checkpoints", "allocations, allocated, temporary, frees, freed", HT_SUM_COUNT};
+static const Layout slice_layout = {"slices", "changes", 1, .is_signed = true};
+static const Layout cpu_layout = {"cpu_slices", "times", 1};
 
 HtOriginSums *ht_origin_sums_new(void)
 {
@@ -79,43 +82,32 @@ static void add_row(HtOriginSums *sums, HtEdit *edit, sqlite3_stmt *row, Layout 
     }
 }
 
-static void add_rows(HtOriginSums *sums, HtEdit *edit, sqlite3_stmt *rows, Layout layout)
+/* In each of these tables the rowid is the key. */
+static void take_rows(HtOriginSums *sums, HtEdit *edit, Layout layout, uint64_t first,
+                      uint64_t last)
 {
+    g_autofree char *sql =
+        g_strdup_printf("DELETE FROM %s WHERE rowid BETWEEN ? AND ? RETURNING count, origins, %s",
+                        layout.table, layout.columns);
+    g_autoptr(sqlite3_stmt) rows = HT_EDIT_SELECT(edit, sql, first, last);
     while (ht_edit_next(edit, rows))
         add_row(sums, edit, rows, layout);
-    sqlite3_finalize(rows);
 }
 
 void ht_origin_sums_take_checkpoints(HtOriginSums *sums, HtEdit *edit, uint64_t first,
                                      uint64_t last)
 {
-    add_rows(sums, edit,
-             HT_EDIT_SELECT(edit,
-                            "SELECT count, origins, allocations, allocated, temporary, frees, freed"
-                            " FROM checkpoints WHERE position BETWEEN ? AND ?",
-                            first, last),
-             checkpoint_layout);
-    HT_EDIT_RUN(edit, "DELETE FROM checkpoints WHERE position BETWEEN ? AND ?", first, last);
+    take_rows(sums, edit, checkpoint_layout, first, last);
 }
 
 void ht_origin_sums_take_slices(HtOriginSums *sums, HtEdit *edit, uint64_t first, uint64_t last)
 {
-    add_rows(sums, edit,
-             HT_EDIT_SELECT(
-                 edit, "SELECT count, origins, changes FROM slices WHERE position BETWEEN ? AND ?",
-                 first, last),
-             slice_layout);
-    HT_EDIT_RUN(edit, "DELETE FROM slices WHERE position BETWEEN ? AND ?", first, last);
+    take_rows(sums, edit, slice_layout, first, last);
 }
 
 void ht_origin_sums_take_cpu_slices(HtOriginSums *sums, HtEdit *edit, uint64_t first, uint64_t last)
 {
-    add_rows(sums, edit,
-             HT_EDIT_SELECT(
-                 edit, "SELECT count, origins, times FROM cpu_slices WHERE rowid BETWEEN ? AND ?",
-                 first, last),
-             cpu_layout);
-    HT_EDIT_RUN(edit, "DELETE FROM cpu_slices WHERE rowid BETWEEN ? AND ?", first, last);
+    take_rows(sums, edit, cpu_layout, first, last);
 }
 
 static int compare_entries(const void *a, const void *b)

@@ -2,6 +2,7 @@
 #include "profile/write/state.h"
 
 #include "profile/base/assert.h"
+#include "profile/base/keys.h"
 #include "profile/base/pages.h"
 
 /* A test is found by the id of its process or thread. */
@@ -158,7 +159,7 @@ void ht_writer_rename_thread(HtWriter *writer, uint32_t thread, const char *name
 void ht_writer_map_module(HtWriter *writer, uint32_t process, uint32_t module, uint64_t base)
 {
     if (writer->processes[process].group &&
-        !g_hash_table_add(writer->shared.modules, ht_shared_rows_key(process, module)))
+        !g_hash_table_add(writer->shared.modules, ht_pair_key(process, module)))
         return;
     HT_STORE_PUT(writer->store, HT_ROW_PROCESS_MODULE, ht_number(process), ht_number(module),
                  ht_number(base));
@@ -170,7 +171,7 @@ uint32_t ht_writer_add_origin(HtWriter *writer, uint32_t thread, uint32_t stack)
     ht_assert(stack <= writer->stacks.count);
     HtWriterProcess *process =
         &writer->processes[g_array_index(writer->thread_processes, uint32_t, thread)];
-    void *key = ht_shared_rows_key(thread, stack);
+    void *key = ht_pair_key(thread, stack);
     uint32_t known =
         process->group ? GPOINTER_TO_UINT(g_hash_table_lookup(writer->shared.origins, key)) : 0;
     if (known)

@@ -34,9 +34,3 @@ HtRowGroup *ht_shared_rows_of_processes(HtSharedRows *rows, const char *executab
 
 /* Names that differ only in their numbers are alike. */
 HtRowGroup *ht_shared_rows_of_threads(HtSharedRows *rows, uint32_t process, const char *name);
-
-/* A key for `origins` or `modules`. GLib hashes the lower half only. */
-static inline void *ht_shared_rows_key(uint32_t owner, uint32_t id)
-{
-    return GSIZE_TO_POINTER((uint64_t)owner << 32 | (uint32_t)(id + owner * 0x9e3779b9u));
-}

@@ -88,7 +88,7 @@ static void add_finding(HtHtmlPage *page, const HtFinding *finding, const char *
 }
 
 /* The verdict's line sums up those that are suppressed or not judged. */
-static bool passes_in_sight(const HtLeakRow *row)
+static bool is_listed_as_passing(const HtLeakRow *row)
 {
     return row->kind == HT_LEAK_POSSIBLE && row->judged && !row->rule;
 }
@@ -103,7 +103,7 @@ static void add_passing(HtHtmlPage *page, uint32_t count)
                 "fail the check. %s.</p></div>\n",
                 ht_finding_types[HT_LEAK_POSSIBLE].meaning, stacks);
     for (const HtLeakRow *row = leaks->rows; left; row++) {
-        if (!passes_in_sight(row))
+        if (!is_listed_as_passing(row))
             continue;
         g_autofree char *message = ht_leak_describe(page->recording, row);
         add_finding(page,
@@ -122,7 +122,7 @@ bool ht_html_leaks(HtHtmlPage *page, G_GNUC_UNUSED GError **error)
     g_auto(HtFindings) findings = ht_check_findings(&report);
     uint32_t passing = 0;
     for (uint32_t i = 0; i < leaks->row_count; i++)
-        passing += passes_in_sight(&leaks->rows[i]);
+        passing += is_listed_as_passing(&leaks->rows[i]);
     if (!findings.list->len && !passing)
         return true;
     bool has_bad_calls = false;
