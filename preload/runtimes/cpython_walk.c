@@ -46,7 +46,7 @@ WALK_INLINE void walk_chain(const HtPyLayout *layout, HtScriptStack *stack, uint
                 out[-1].anchor = frame;
             if (HT_UNLIKELY(++entries > MOST_ENTRY_FRAMES))
                 break;
-            hash++;
+            hash = ht_script_mix(hash, frame);
             frame = previous;
             continue;
         }
@@ -63,7 +63,7 @@ WALK_INLINE void walk_chain(const HtPyLayout *layout, HtScriptStack *stack, uint
         *out++ = (HtScriptFrame){key, frame};
         if (!layout->has_entry_frames && previous == boundary) {
             out[-1].anchor = cframe;
-            hash++;
+            hash = ht_script_mix(hash, cframe);
             if (previous) {
                 cframe = outer_cframe;
                 outer_cframe = HT_FIELD(uintptr_t, cframe, layout->cframe_previous);

@@ -26,11 +26,11 @@ typedef struct {
 /* A thread's script frames, and what the interpreter's module keeps between two walks. */
 typedef struct {
     HtSpan own; /* the thread's native stack, which the owner sets */
+    /* Of the keys and the anchors: a coroutine may run its creator's frames further in. */
     uint64_t hash;
     uint32_t count;
     uintptr_t cut_at; /* the first frame that found no room, or 0 */
-    /* The states of other interpreters of the process, from which the thread has called this one.
-     */
+    /* The states of other interpreters, from which the thread has called this one. */
     uint32_t outer_count;
     uintptr_t outer_states[HT_MAX_OUTER_STATES];
     /* Where the last search in a table of lines has stopped. */
@@ -61,8 +61,7 @@ typedef struct {
     /* Makes it the one that the rest read. */
     void (*start)(const HtLinkMap *module);
     /* Fills in the frames and their hash, at the cost of a few loads a frame. `is_running` says
-     * that a script is known to be on the native stack, so that the thread's state must be alive.
-     */
+     * that a script is on the native stack, so that the thread's state must be alive. */
     void (*walk)(HtScriptStack *stack, bool is_running);
     /* Finds what would be too slow for every walk: its result may lack anchors and outer frames,
      * but then its hash equals that of no completed stack with the same native frames. */

@@ -122,6 +122,21 @@ def test_a_native_recursion_keeps_the_script_frames_that_began_it(python, env):
 
 
 @every_python
+def test_equal_script_frames_at_different_native_frames(python, env):
+    build("python/fresh_chain.c", "-w", *LIBRARY_FLAGS, f"-I{setting(python, 'INCLUDEPY')}", output=Path("fresh.so"))
+    Path("nested.py").write_text("import ctypes\n"
+                                 "call = ctypes.PyDLL('./fresh.so').take_and_call\n"
+                                 "call.argtypes = ctypes.c_size_t, ctypes.py_object\n"
+                                 f"sizes = list(range({FIRST_SIZE}, {FIRST_SIZE + 4}))\n"
+                                 "def step():\n    sizes and call(sizes.pop(), step)\n"
+                                 "step()")
+    stacks = folded(record(python, "nested.py", env=env), "allocations", "--interpreter-frames",
+                    "--min-size", str(FIRST_SIZE))
+    calls = [[name for name in stack if name in ("step", "take_and_call")] for stack in stacks]
+    assert sorted(calls, key=len) == [["take_and_call"] * outer + ["step", "take_and_call"] for outer in range(4)]
+
+
+@every_python
 def test_a_deep_stack_keeps_its_innermost_frames(python, env):
     _, ((_, deep, cut), (_, shallow, whole)) = record_points(python, "deep.py", env)
     assert (cut[0].function, scripted(cut), cut[-1].function) == ("take", deep[:MOST_FRAMES], "[stack cut]")
