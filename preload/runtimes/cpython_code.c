@@ -1,5 +1,4 @@
-/* Reads a frame's qualified name, file and line from its code object, which the frame keeps alive.
- */
+/* Reads a frame's qualified name, file and line from the code object that it keeps alive. */
 #include "preload/runtimes/cpython.h"
 
 #include <string.h>
@@ -12,8 +11,8 @@ enum {
     LARGEST_LINE_TABLE = 1 << 28,
 };
 
-/* The kinds of entries in a table of lines. The first
- * byte of each has the top bit, its kind, and how many units of code it covers, less one. */
+/* The kinds of entries in a table of lines. The first byte of each has the top bit, its kind, and
+ * how many units of code it covers, less one. */
 enum {
     ENTRY_START = 0x80,
     FIRST_SHORT_STEP = 10, /* this and the next two kinds move on by 0, 1 and 2 lines */

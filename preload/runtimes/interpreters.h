@@ -1,5 +1,4 @@
-/* The interpreter whose frames this process reads: the first that can be. A forked child keeps it.
- */
+/* The first readable interpreter that this process has loaded. A forked child keeps it. */
 #pragma once
 
 #include "preload/runtimes/interpreter.h"

@@ -11,8 +11,7 @@ enum {
 
 /* What a native stack says about scripts. */
 typedef enum {
-    OUTSIDE, /* it has no frame of the interpreter, which is then not touched: it may be unloading
-              */
+    OUTSIDE, /* it has no frame of the interpreter, which may be unloading and is left alone */
     INSIDE,
     RUNNING, /* it has been seen to run a script */
 } Relation;
@@ -24,12 +23,11 @@ typedef struct {
 
 #define NEVER UINT32_MAX
 
-/* What still holds of the last stack, if the next has at least so many outer native frames of it.
- */
+/* What holds for the next stack too, if it shares that many outer native frames with the last. */
 typedef struct {
     uint32_t running_from; /* a script is running */
     uint32_t native_from;  /* the rest is native, if the script frames have the same hash */
-    uint32_t script_words;
+    uint32_t script_words; /* how many frames the scripts have added */
     uint64_t hash;
 } LastStack;
 

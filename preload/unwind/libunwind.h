@@ -1,5 +1,4 @@
-/* libunwind, tamed: it is the verify mode's oracle, and takes every stack in a portable build.
- */
+/* libunwind, which checks stacks in the verify mode and takes all of them in a portable build. */
 #pragma once
 
 #include "preload/unwind/stack.h"

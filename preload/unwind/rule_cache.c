@@ -44,22 +44,22 @@ static uint32_t pack(const HtRule *rule)
 }
 
 /* A search counts once and a new rule once more, so the cache grows when it is half full, or sooner
- * if it is busy. Racing threads may lose some strain, which only costs time. */
-static void add_strain(uint32_t strain)
+ * if it is busy. Racing threads may lose some counts, which only costs time. */
+static void add_load(uint32_t load)
 {
     uint32_t size = atomic_load_explicit(&ht_rule_cache.mask, memory_order_relaxed) + 1;
     if (size == HT_RULE_CACHE_ENTRIES)
         return;
-    strain += atomic_load_explicit(&ht_rule_cache.strain, memory_order_relaxed);
-    if (strain >= size)
+    load += atomic_load_explicit(&ht_rule_cache.load, memory_order_relaxed);
+    if (load >= size)
         atomic_fetch_or(&ht_rule_cache.mask,
                         (size < FIRST_ENTRIES ? FIRST_ENTRIES : size * GROWTH) - 1);
-    atomic_store_explicit(&ht_rule_cache.strain, strain < size ? strain : 0, memory_order_relaxed);
+    atomic_store_explicit(&ht_rule_cache.load, load < size ? load : 0, memory_order_relaxed);
 }
 
 uint32_t ht_rule_cache_search(HtStack *stack, uintptr_t return_address)
 {
-    add_strain(1);
+    add_load(1);
     _Atomic uint64_t *entries = ht_rule_cache.entries;
     uintptr_t key = ht_packed_key(return_address);
     size_t home = ht_rule_cache_index(return_address), place = home;
@@ -75,7 +75,7 @@ uint32_t ht_rule_cache_search(HtStack *stack, uintptr_t return_address)
         /* Not cached: generated code goes away without notice, and a module may take its place. */
         return pack(&(HtRule){HT_RULE_GUESS});
     }
-    add_strain(1);
+    add_load(1);
     stack->on_module(stack, found.dlfo_link_map);
     HtRule rule = ht_is_bare_signal_return(&found, return_address)
                       ? (HtRule){HT_RULE_SIGNAL}

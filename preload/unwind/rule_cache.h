@@ -26,7 +26,7 @@ typedef struct HT_WHOLE_PAGES {
     /* Only the entries up to this are in use, as a short process would spend most of what recording
      * costs it on page faults in here. When it grows, the rules are simply found again. */
     _Atomic uint32_t mask;
-    _Atomic uint32_t strain; /* from searches, since the mask last grew */
+    _Atomic uint32_t load; /* searches and new rules, since the mask last grew */
     _Atomic uint32_t odd_count;
     HT_CACHE_LINE _Atomic uint64_t entries[HT_RULE_CACHE_ENTRIES];
     HtRule odd_rules[HT_MAX_ODD_RULES]; /* the first stays zero: HT_RULE_FALLBACK */

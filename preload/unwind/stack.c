@@ -120,9 +120,9 @@ static bool is_in_live_stack(const HtStack *stack, uintptr_t address)
 
 bool ht_stack_probe(HtStack *stack, uintptr_t address)
 {
-    uintptr_t page = address >> 12;
+    uintptr_t page = address >> HT_PROBED_PAGE_BITS;
     bool stays = ht_span_holds(stack->own, (void *)address);
-    if (!stays && page == stack->walk.foreign_read >> 12)
+    if (!stays && page == stack->walk.foreign_read >> HT_PROBED_PAGE_BITS)
         return true;
     HtReadability answer = ht_can_read(address);
     if (answer == HT_UNREADABLE || (answer == HT_MAY_NOT_ASK && !is_in_live_stack(stack, address)))

@@ -2,6 +2,7 @@
  * nothing else, so as long as those words stay the same, the stack does. */
 #pragma once
 
+#include "preload/system/compiler.h"
 #include "preload/system/pages.h"
 #include "preload/system/real.h"
 #include "preload/unwind/arch/frame.h"
@@ -30,6 +31,7 @@ enum {
     HT_READS_PER_FRAME = 3,
     HT_FIRST_READ = 2, /* the two before it stop the loops that run outward */
     HT_READABLE_PAGES = 128,
+    HT_PROBED_PAGE_BITS = 12, /* no system's pages are smaller */
     HT_DEEP_READS = 16,
     /* A frame pointer further above the stack pointer than this is taken for some other value. */
     HT_LARGEST_GUESSED_FRAME = 0x4000,
@@ -83,14 +85,15 @@ static inline void ht_stack_forget(HtStack *stack)
 bool ht_stack_enlarge(HtStack *stack);
 
 /* A stack that is too deep keeps only its innermost HT_USUAL_DEPTH frames, or a recursion would pay
- * for a walk to the limit on each further level. The first is for the steps before `end` of such a
- * stack, and returns the end of those to keep. The second says whether a frame is still inside it.
- */
+ * for a walk to the limit on each further level. Takes the steps before `end` of such a stack, and
+ * returns the end of those to keep. */
 HtRead *ht_stack_note_too_deep(HtStack *stack, const void *frame, HtRead *end);
+
+/* Whether a frame is still inside that stack. It tests only a few of its words; a wrong yes cuts a
+ * stack early, and marks it as cut. */
 bool ht_stack_is_too_deep(HtStack *stack, const void *frame);
 
-/* Whether a frame is as near the top of the stack as the loader's entry point, which has no table.
- */
+/* Whether a frame is as near the stack's top as the loader's entry point, which has no table. */
 static inline bool ht_stack_is_entry_frame(const HtStack *stack, uintptr_t sp)
 {
     enum {
@@ -150,7 +153,7 @@ static inline void ht_stack_begin_walk(HtStack *stack, const void *frame)
  * modules. Anything else, such as a coroutine's stack, may be unmapped at any time. */
 static inline bool ht_stack_can_read(HtStack *stack, uintptr_t address)
 {
-    uintptr_t page = address >> 12;
-    return __builtin_expect(stack->readable[page % HT_READABLE_PAGES] == page + 1, 1) ||
+    uintptr_t page = address >> HT_PROBED_PAGE_BITS;
+    return HT_LIKELY(stack->readable[page % HT_READABLE_PAGES] == page + 1) ||
            ht_stack_probe(stack, address);
 }

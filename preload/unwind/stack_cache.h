@@ -41,8 +41,8 @@ typedef struct {
     uint32_t used, count;   /* words and stacks */
     uint32_t limit;         /* of the words that it may use, which is the owner's to set */
     HtStackCacheKey missed; /* by the last look-up */
-    uint16_t
-        index[1 << HT_STACK_CACHE_INDEX_BITS]; /* where branches begin, past their keys; hashed */
+    /* A hash table of where the branches begin, past their keys. */
+    uint16_t index[1 << HT_STACK_CACHE_INDEX_BITS];
     uint64_t words[HT_STACK_CACHE_WORDS];
 } HtStackCache;
 

@@ -118,8 +118,8 @@ static inline __attribute__((always_inline)) bool meets_last_stack(HtStack *stac
     HtRead *changed = first_changed(old - 1);
     if (HT_LIKELY(changed == &stack->reads[HT_FIRST_READ - 1]))
         return true;
-    at->candidate =
-        changed - 1; /* those inside would fail again, which would make this quadratic */
+    /* Those inside would fail again, which would make this quadratic. */
+    at->candidate = changed - 1;
     return false;
 }
 

@@ -125,8 +125,7 @@ static inline HtPairReader ht_decoder_begin_pairs(const HtDecoder *decoder, size
                           decoder->upper_bits};
 }
 
-/* Returns whether a sound pair comes next. It has no branch on the kind, which is hard to foresee.
- */
+/* Returns whether a sound pair comes next. The kind is hard to predict, so it takes no branch. */
 static inline bool ht_pair_peek(const HtPairReader *reader, HtPair *pair)
 {
     if (reader->next == reader->end)

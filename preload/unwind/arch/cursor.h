@@ -1,5 +1,4 @@
-/* Where the fast unwinder stands in a stack. Each processor's step() moves it. Private to unwind.c.
- */
+/* The fast unwinder's place in a stack, which each processor's step() moves. For unwind.c only. */
 #pragma once
 
 #include "preload/unwind/rule_cache.h"

@@ -22,8 +22,8 @@ static Outcome step_over_signal(HtStack *stack, Cursor *at)
         return LOST;
     at->ip_slot = &ht_no_slot;
     at->bp_slot = &saved[REG_RBP];
-    at->ip =
-        saved[REG_RIP] + 1; /* like a return address, just past the instruction that it means */
+    /* Like a return address, it is just past the instruction that it means. */
+    at->ip = saved[REG_RIP] + 1;
     at->sp = saved[REG_RSP];
     at->candidate = stack->reads;
     return STEPPED;
