@@ -103,6 +103,21 @@ def run(*command, env=None, statuses=(0,), limit=3600, alone=False):
     return done
 
 
+def take_turns(runs, measure, variants):
+    """Returns a list for each round, of what `measure` gives for each variant.
+
+    The order changes each round, since a run pays for what the one before has left undone. The first
+    variant is the baseline, and never goes first in the first round: cold caches would flatter the rest.
+    """
+    rounds = []
+    for number in range(runs):
+        order = collections.deque(enumerate(variants))
+        order.rotate(-1 - number // 2)
+        results = {index: measure(variant) for index, variant in (reversed(order) if number % 2 else order)}
+        rounds.append([results[index] for index in sorted(results)])
+    return rounds
+
+
 def build(source, *flags):
     """Compiles a C file into the current folder, and returns the command that runs it."""
     program = f"./{Path(source).stem}"
