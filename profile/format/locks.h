@@ -11,6 +11,7 @@ typedef enum {
     HT_LOCK_WRITER,      /* someone is writing the file, or is about to replace it */
     HT_LOCK_PRIVATE_LOG, /* the writer keeps the index of SQLite's log in its own memory */
     HT_LOCK_LOG_READERS, /* shared by the readers of such a log; held alone to empty it */
+    HT_LOCK_OPENING_LOG, /* the writer has yet to learn whether its log must be private */
 } HtLock;
 
 /* These two return false only if another holds the lock: a file system without locks can still

@@ -119,6 +119,17 @@ static int lock_private_log(const char *path)
     return -1;
 }
 
+static void await_open_log(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    for (int waited = 0; waited < BUSY_TIMEOUT_MS && ht_lock_is_held(file, HT_LOCK_OPENING_LOG);
+         waited += LOCK_POLL_MS)
+        g_usleep(LOCK_POLL_MS * G_TIME_SPAN_MILLISECOND);
+    close(file);
+}
+
 static int connect_to(HtDatabase *database, const char *path, const char *parameters,
                       const char *start)
 {
@@ -154,9 +165,13 @@ static int open_connection(HtDatabase *database, const char *path, bool own)
 {
     if (!database->shared)
         return connect_to(database, path, "", "BEGIN");
+    /* In this order: the recorder takes its lock before it creates the log. */
+    bool has_log = own || companion_size(path, "-wal") >= 0;
+    if (database->locked && !own)
+        await_open_log(path);
     if (database->locked && (database->log_lock = lock_private_log(path)) >= 0)
         return connect_privately(database, path);
-    if (!own && companion_size(path, "-wal") < 0)
+    if (!has_log)
         return connect_to(database, path, "?immutable=1", "BEGIN");
     if (!database->locked && companion_size(path, "-shm") < 0)
         return connect_privately(database, path);

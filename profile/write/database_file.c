@@ -295,7 +295,9 @@ bool ht_database_file_publish(HtDatabaseFile *file, GError **error)
                                 error))
         return false;
     sqlite3 *db;
+    ht_lock_take(ht_destination_file(file->destination), HT_LOCK_OPENING_LOG);
     int result = connect_to_published(file, &db);
+    ht_lock_release(ht_destination_file(file->destination), HT_LOCK_OPENING_LOG);
     file->state = is_displaced(file) ? DISPLACED : PUBLISHED;
     for (size_t i = 0; i < G_N_ELEMENTS(file->companions); i++)
         file->companions[i].inode =
