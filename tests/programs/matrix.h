@@ -14,6 +14,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -97,6 +98,15 @@ static NOINLINE void require(int holds)
         _exit(BROKEN);
 }
 
+/* From glibc 2.38 on, exit() waits for the lock of a stream that another thread is reading. */
+static FILE *open_empty_stream(void)
+{
+    FILE *stream = fdopen(empty_pipe[0], "r");
+    if (__GLIBC_PREREQ(2, 38))
+        __fsetlocking(stream, FSETLOCKING_BYCALLER);
+    return stream;
+}
+
 static NOINLINE void prepare(void)
 {
     struct rlimit no_core = {0, 0};
@@ -105,7 +115,7 @@ static NOINLINE void prepare(void)
             write(full_pipe[1], buffer, PAGE) == PAGE &&
             !socketpair(AF_UNIX, SOCK_STREAM, 0, quiet_socket));
     for (int i = 0; i < MAX_THREADS; i++)
-        empty_streams[i] = fdopen(empty_pipe[0], "r");
+        empty_streams[i] = open_empty_stream();
     epoll_file = epoll_create1(0);
     polled.fd = empty_pipe[0];
     sigaddset(&unsent, SIGUSR2);
