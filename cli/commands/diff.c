@@ -77,7 +77,7 @@ static uint64_t error_of(const Diff *diff, HtCost cost, const HtSiteChange *chan
     return ht_error_of_change(old, new, cost, diff->costs[NEW]->instant, change);
 }
 
-static void add_change(HtTable *table, HtCost cost, uint64_t old, uint64_t new, uint64_t error)
+static void add_change(HtTextTable *table, HtCost cost, uint64_t old, uint64_t new, uint64_t error)
 {
     bool is_noise = MAX(old, new) - MIN(old, new) < error;
     const HtColours *colours = ht_terminal_colours(stdout);
@@ -86,57 +86,57 @@ static void add_change(HtTable *table, HtCost cost, uint64_t old, uint64_t new, 
                          : new < old ? colours->green
                                      : colours->dim;
     g_autofree char *relative = ht_describe_relative_change(old, new, error);
-    ht_table_add(table, ht_format_cost(cost, old).text);
-    ht_table_add(table, ht_format_cost(cost, new).text);
-    ht_table_add(
+    ht_text_table_add(table, ht_format_cost(cost, old).text);
+    ht_text_table_add(table, ht_format_cost(cost, new).text);
+    ht_text_table_add(
         table, new == old ? "same"
                           : ht_format_change((int64_t)(new - old), ht_cost_kinds[cost].unit).text);
-    ht_table_colour(table, colour);
-    ht_table_add(table, relative);
+    ht_text_table_colour(table, colour);
+    ht_text_table_add(table, relative);
 }
 
 static void print_sides(const Diff *diff)
 {
-    g_autoptr(HtTable) table = ht_table_new("", "dlLdLll");
+    g_autoptr(HtTextTable) table = ht_text_table_new("", "dlLdLll");
     if (diff->style == HT_STYLE_MARKDOWN)
-        ht_table_add_titles(table, (const char *[]){"", "recording", "command", "", ""});
+        ht_text_table_add_titles(table, (const char *[]){"", "recording", "command", "", ""});
     for (int side = OLD; side < SIDES; side++) {
         const HtRecording *recording = diff->inputs[side].recording;
-        ht_table_add(table, side_names[side]);
-        ht_table_add(table, recording->path);
-        ht_table_add(table, recording->run.command);
+        ht_text_table_add(table, side_names[side]);
+        ht_text_table_add(table, recording->path);
+        ht_text_table_add(table, recording->run.command);
         g_autofree char *times = ht_selection_describe_times(
             diff->inputs[side].recording, &diff->inputs[side].selection, diff->costs[side]);
-        ht_table_add(table, times ?: "");
-        ht_table_add(table, !recording->run.complete         ? "incomplete"
-                            : recording->run.sample_interval ? "estimates"
-                                                             : "");
-        ht_table_colour(table, ht_terminal_colours(stdout)->yellow);
+        ht_text_table_add(table, times ?: "");
+        ht_text_table_add(table, !recording->run.complete         ? "incomplete"
+                                 : recording->run.sample_interval ? "estimates"
+                                                                  : "");
+        ht_text_table_colour(table, ht_terminal_colours(stdout)->yellow);
     }
 }
 
 static void print_totals(const Diff *diff)
 {
-    g_autoptr(HtTable) table = ht_table_new("  ", "lrrrdr");
-    ht_table_add_titles(table, (const char *[]){"", "old", "new", "change", ""});
+    g_autoptr(HtTextTable) table = ht_text_table_new("  ", "lrrrdr");
+    ht_text_table_add_titles(table, (const char *[]){"", "old", "new", "change", ""});
     const HtCosts *old = diff->costs[OLD], *new = diff->costs[NEW];
     for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {
         bool usual =
             ht_cost_has_flag(cost, HT_FLAG_MAIN) && (old->values[cost] || new->values[cost]);
         if (!usual && cost != diff->cost && !old->totals[cost] && !new->totals[cost])
             continue;
-        ht_table_add(table, ht_costs_title(new, cost));
+        ht_text_table_add(table, ht_costs_title(new, cost));
         if (old->values[cost] && new->values[cost]) {
             add_change(table, cost, old->totals[cost], new->totals[cost],
                        error_of(diff, cost, NULL));
             continue;
         }
-        ht_table_add(table,
-                     old->values[cost] ? ht_format_cost(cost, old->totals[cost]).text : "absent");
-        ht_table_add(table,
-                     new->values[cost] ? ht_format_cost(cost, new->totals[cost]).text : "absent");
-        ht_table_add(table, "");
-        ht_table_add(table, "");
+        ht_text_table_add(table, old->values[cost] ? ht_format_cost(cost, old->totals[cost]).text
+                                                   : "absent");
+        ht_text_table_add(table, new->values[cost] ? ht_format_cost(cost, new->totals[cost]).text
+                                                   : "absent");
+        ht_text_table_add(table, "");
+        ht_text_table_add(table, "");
     }
 }
 
@@ -161,8 +161,8 @@ static void print_sites(const Diff *diff)
     ht_print_heading(title, "%s", count ? remark : "none changed");
     if (count == 0)
         return;
-    g_autoptr(HtTable) table = ht_table_new("  ", "rrrdrLdL");
-    ht_table_add_titles(table, (const char *[]){"old", "new", "change", "", "", ""});
+    g_autoptr(HtTextTable) table = ht_text_table_new("  ", "rrrdrLdL");
+    ht_text_table_add_titles(table, (const char *[]){"old", "new", "change", "", "", ""});
     for (uint32_t i = 0; i < shown; i++) {
         const HtSiteChange *change = &g_array_index(diff->changes, HtSiteChange, i);
         const HtRecording *recording;
@@ -170,9 +170,9 @@ static void print_sites(const Diff *diff)
         g_autofree char *place = describe_place(recording, site, change);
         add_change(table, diff->cost, change->old.value, change->new.value,
                    error_of(diff, diff->cost, change));
-        ht_table_add(table, ht_function_short_name(recording, site->function));
-        ht_table_colour(table, colours->cyan);
-        ht_table_add(table, place);
+        ht_text_table_add(table, ht_function_short_name(recording, site->function));
+        ht_text_table_colour(table, colours->cyan);
+        ht_text_table_add(table, place);
     }
 }
 

@@ -62,17 +62,17 @@ static void print_table(HtQuery *query, bool has_row)
         titles[i] = ht_query_column_name(query, i);
         layout[i] = has_row && ht_query_field(query, i).type == HT_FIELD_NUMBER ? 'r' : 'l';
     }
-    g_autoptr(HtTable) table = ht_table_new("", layout);
-    ht_table_add_titles(table, titles);
+    g_autoptr(HtTextTable) table = ht_text_table_new("", layout);
+    ht_text_table_add_titles(table, titles);
     for (uint64_t rows = 1; has_row && !ferror(stdout); has_row = ht_query_next(query), rows++) {
         for (int i = 0; i < count; i++) {
             HtField field = ht_query_field(query, i);
             g_autofree char *blob =
                 field.type == HT_FIELD_BLOB ? g_strdup_printf("(%zu bytes)", field.size) : NULL;
-            ht_table_add(table, field.type == HT_FIELD_NULL ? "NULL" : blob ?: field.data);
+            ht_text_table_add(table, field.type == HT_FIELD_NULL ? "NULL" : blob ?: field.data);
         }
         if (rows % ROWS_AT_A_TIME == 0)
-            ht_table_flush(table);
+            ht_text_table_flush(table);
     }
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     const char *colour;
 } Cell;
 
-struct HtTable {
+struct HtTextTable {
     const char *indent;
     const HtColours *colours;
     Column *columns;
@@ -33,11 +33,11 @@ static void clear_cell(void *cell)
     g_free(((Cell *)cell)->text);
 }
 
-HtTable *ht_table_new(const char *indent, const char *layout)
+HtTextTable *ht_text_table_new(const char *indent, const char *layout)
 {
-    HtTable *table = g_new(HtTable, 1);
-    *table = (HtTable){indent, ht_terminal_colours(stdout), g_new0(Column, strlen(layout)), 0,
-                       g_array_new(false, false, sizeof(Cell))};
+    HtTextTable *table = g_new(HtTextTable, 1);
+    *table = (HtTextTable){indent, ht_terminal_colours(stdout), g_new0(Column, strlen(layout)), 0,
+                           g_array_new(false, false, sizeof(Cell))};
     g_array_set_clear_func(table->cells, clear_cell);
     for (const char *letter = layout; *letter; letter++) {
         bool dim = *letter == 'd';
@@ -47,15 +47,15 @@ HtTable *ht_table_new(const char *indent, const char *layout)
     return table;
 }
 
-void ht_table_free(HtTable *table)
+void ht_text_table_free(HtTextTable *table)
 {
-    ht_table_flush(table);
+    ht_text_table_flush(table);
     g_array_unref(table->cells);
     g_free(table->columns);
     g_free(table);
 }
 
-void ht_table_add(HtTable *table, const char *text)
+void ht_text_table_add(HtTextTable *table, const char *text)
 {
     Column *column = &table->columns[table->cells->len % table->column_count];
     Cell cell = {ht_text_printable(text), column->dim ? table->colours->dim : ""};
@@ -63,22 +63,22 @@ void ht_table_add(HtTable *table, const char *text)
     g_array_append_val(table->cells, cell);
 }
 
-void ht_table_add_titles(HtTable *table, const char *const *titles)
+void ht_text_table_add_titles(HtTextTable *table, const char *const *titles)
 {
     table->has_titles = true;
     for (size_t i = 0; i < table->column_count; i++) {
-        ht_table_add(table, titles[i]);
-        ht_table_colour(table, table->colours->dim);
+        ht_text_table_add(table, titles[i]);
+        ht_text_table_colour(table, table->colours->dim);
     }
 }
 
-void ht_table_colour(HtTable *table, const char *colour)
+void ht_text_table_colour(HtTextTable *table, const char *colour)
 {
     g_array_index(table->cells, Cell, table->cells->len - 1).colour = colour;
 }
 
 /* Narrows the widest of the columns that may be cut, until the table fits. */
-static void fit_columns(HtTable *table)
+static void fit_columns(HtTextTable *table)
 {
     size_t room = ht_terminal_width(stdout), total = strlen(table->indent) - GAP;
     for (size_t i = 0; i < table->column_count; i++)
@@ -96,7 +96,7 @@ static void fit_columns(HtTable *table)
     }
 }
 
-static void print_row(const HtTable *table, const Cell *cells)
+static void print_row(const HtTextTable *table, const Cell *cells)
 {
     size_t spaces = 0; /* held back, so that no line ends in them */
     fputs(table->indent, stdout);
@@ -117,7 +117,8 @@ static void print_row(const HtTable *table, const Cell *cells)
 }
 
 /* `cells` may be NULL for a row of blanks. The columns that may be cut hold names, so are code. */
-static void append_markdown_row(GString *row, const HtTable *table, const Cell *cells, bool titles)
+static void append_markdown_row(GString *row, const HtTextTable *table, const Cell *cells,
+                                bool titles)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
@@ -134,7 +135,7 @@ static void append_markdown_row(GString *row, const HtTable *table, const Cell *
     g_string_append_c(row, '|');
 }
 
-static void add_to_markdown(const HtTable *table)
+static void add_to_markdown(const HtTextTable *table)
 {
     const Cell *cells = (const Cell *)table->cells->data;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -152,7 +153,7 @@ static void add_to_markdown(const HtTable *table)
     }
 }
 
-static void print_rows(HtTable *table)
+static void print_rows(HtTextTable *table)
 {
     fit_columns(table);
     for (size_t first = 0; first + table->column_count <= table->cells->len;
@@ -160,7 +161,7 @@ static void print_rows(HtTable *table)
         print_row(table, &g_array_index(table->cells, Cell, first));
 }
 
-void ht_table_flush(HtTable *table)
+void ht_text_table_flush(HtTextTable *table)
 {
     if (!ht_markdown_is_open())
         print_rows(table);

@@ -22,7 +22,7 @@ struct HtHistory {
 
 static void clear_place(void *data)
 {
-    HtPlace *place = data;
+    HtHistoryEntry *place = data;
     ht_selection_free(place->selection);
     ht_focus_clear(&place->focus);
 }
@@ -30,7 +30,7 @@ static void clear_place(void *data)
 HtHistory *ht_history_new(void)
 {
     HtHistory *history = g_new0(HtHistory, 1);
-    history->places = g_array_new(false, false, sizeof(HtPlace));
+    history->places = g_array_new(false, false, sizeof(HtHistoryEntry));
     g_array_set_clear_func(history->places, clear_place);
     return history;
 }
@@ -47,7 +47,7 @@ static bool same_focus(const HtFocus *a, const HtFocus *b)
            a->leak_kind == b->leak_kind && a->cycle == b->cycle && a->path == b->path;
 }
 
-static Step step_between(const HtPlace *from, const char *page, const HtChoices *to)
+static Step step_between(const HtHistoryEntry *from, const char *page, const HtChoices *to)
 {
     HtSelection before = *from->selection;
     bool searched = g_strcmp0(before.search, to->selection.search) != 0;
@@ -65,10 +65,11 @@ static Step step_between(const HtPlace *from, const char *page, const HtChoices 
 void ht_history_visit(HtHistory *history, const char *page, const HtChoices *chosen)
 {
     page = g_intern_string(page);
-    Step step = history->count
-                    ? step_between(&g_array_index(history->places, HtPlace, history->count - 1),
-                                   page, chosen)
-                    : STEP_LARGE;
+    Step step =
+        history->count
+            ? step_between(&g_array_index(history->places, HtHistoryEntry, history->count - 1),
+                           page, chosen)
+            : STEP_LARGE;
     if (step == STEP_NONE)
         return;
     int64_t now = g_get_monotonic_time();
@@ -77,8 +78,8 @@ void ht_history_visit(HtHistory *history, const char *page, const HtChoices *cho
     g_array_set_size(history->places, history->count - continues);
     if (history->places->len == MOST_PLACES)
         g_array_remove_index(history->places, 0);
-    HtPlace place = {page, ht_selection_copy(&chosen->selection), chosen->cost,
-                     ht_focus_copy(&chosen->focus)};
+    HtHistoryEntry place = {page, ht_selection_copy(&chosen->selection), chosen->cost,
+                            ht_focus_copy(&chosen->focus)};
     history->count = g_array_append_val(history->places, place)->len;
     history->last_step = step;
     history->last_time = now;
@@ -89,17 +90,17 @@ bool ht_history_can_move(const HtHistory *history, int step)
     return step < 0 ? history->count > 1 : history->count < history->places->len;
 }
 
-const HtPlace *ht_history_move(HtHistory *history, int step)
+const HtHistoryEntry *ht_history_move(HtHistory *history, int step)
 {
     if (!ht_history_can_move(history, step))
         return NULL;
     history->count += (unsigned)step;
     history->last_step = STEP_LARGE;
-    return &g_array_index(history->places, HtPlace, history->count - 1);
+    return &g_array_index(history->places, HtHistoryEntry, history->count - 1);
 }
 
 void ht_history_forget_focus(HtHistory *history)
 {
     for (unsigned i = 0; i < history->places->len; i++)
-        ht_focus_clear(&g_array_index(history->places, HtPlace, i).focus);
+        ht_focus_clear(&g_array_index(history->places, HtHistoryEntry, i).focus);
 }

@@ -8,7 +8,7 @@ typedef struct {
     HtSelection *selection;
     HtCost cost;
     HtFocus focus;
-} HtPlace;
+} HtHistoryEntry;
 
 typedef struct HtHistory HtHistory;
 
@@ -21,7 +21,7 @@ void ht_history_visit(HtHistory *history, const char *page, const HtChoices *cho
 
 /* `step` is -1 or 1. The second returns the place that it has moved to, or NULL. */
 bool ht_history_can_move(const HtHistory *history, int step);
-const HtPlace *ht_history_move(HtHistory *history, int step);
+const HtHistoryEntry *ht_history_move(HtHistory *history, int step);
 
 /* For when the ids of functions no longer hold. */
 void ht_history_forget_focus(HtHistory *history);

@@ -68,9 +68,9 @@ static void add_leaks(HtTreeRows *rows, const HtLeakList *leaks, const bool *lis
     }
 }
 
-bool ht_leak_rows_find(void *data, GCancellable *cancellable, GError **error)
+bool ht_leak_answer_find(void *data, GCancellable *cancellable, GError **error)
 {
-    HtLeakRows *answer = data;
+    HtLeakAnswer *answer = data;
     const HtView *view = answer->base.view;
     answer->verdict = ht_results_verdict(
         view->whole_run, view->chosen.suppressions,
@@ -91,18 +91,18 @@ bool ht_leak_rows_find(void *data, GCancellable *cancellable, GError **error)
     return true;
 }
 
-const HtLeakRow *ht_leak_rows_get(const HtLeakRows *answer, uint32_t index)
+const HtLeakRow *ht_leak_answer_get(const HtLeakAnswer *answer, uint32_t index)
 {
     return ht_tree_rows_get(answer->rows, index)->item;
 }
 
 /* A row that several leaks hold stands under each, with its blocks there. */
-static uint64_t blocks_at(const HtLeakRows *answer, uint32_t index)
+static uint64_t blocks_at(const HtLeakAnswer *answer, uint32_t index)
 {
-    const HtLeakRow *row = ht_leak_rows_get(answer, index);
+    const HtLeakRow *row = ht_leak_answer_get(answer, index);
     uint32_t parent = ht_tree_rows_get(answer->rows, index)->parent;
     for (uint32_t i = 0; parent != HT_NO_ROW && i < row->holder_count; i++) {
-        if (row->holders[i].row == ht_leak_rows_get(answer, parent))
+        if (row->holders[i].row == ht_leak_answer_get(answer, parent))
             return row->holders[i].blocks;
     }
     return row->own.blocks;
@@ -121,7 +121,7 @@ static char *name_cycle(const HtRecording *recording, const HtLeakRow *row)
     return g_string_free(g_string_append(text, first), false);
 }
 
-static void describe_site(const HtLeakRows *answer, const HtLeakRow *row, HtCellContent *cell)
+static void describe_site(const HtLeakAnswer *answer, const HtLeakRow *row, HtCellContent *cell)
 {
     const HtRecording *recording = answer->base.view->recording;
     ht_cell_name_site(cell, recording, row->origin);
@@ -132,7 +132,7 @@ static void describe_site(const HtLeakRows *answer, const HtLeakRow *row, HtCell
     cell->detail = cell->caller = NULL;
 }
 
-static void describe_process(const HtLeakRows *answer, const HtLeakRow *row, HtCellContent *cell)
+static void describe_process(const HtLeakAnswer *answer, const HtLeakRow *row, HtCellContent *cell)
 {
     const HtProcess *process = &answer->base.view->recording->processes[row->process];
     char detail[32];
@@ -145,7 +145,7 @@ static void describe_process(const HtLeakRows *answer, const HtLeakRow *row, HtC
     cell->tooltip = process->command;
 }
 
-static void describe_tests(const HtLeakRows *answer, const HtLeakRow *row, HtCellContent *cell)
+static void describe_tests(const HtLeakAnswer *answer, const HtLeakRow *row, HtCellContent *cell)
 {
     const HtRecording *recording = answer->base.view->recording;
     const HtFinding finding = {.row = row};
@@ -159,7 +159,7 @@ static void describe_tests(const HtLeakRows *answer, const HtLeakRow *row, HtCel
     cell->tooltip = g_string_chunk_insert_const(answer->rows->texts, all);
 }
 
-void ht_leak_rows_describe(void *data, uint32_t index, unsigned column, HtCellContent *cell)
+void ht_leak_answer_describe(void *data, uint32_t index, unsigned column, HtCellContent *cell)
 {
     static const char *const kinds[HT_LEAK_KIND_COUNT][2] = {
         {"Lost", "Nothing points to these blocks"},
@@ -168,8 +168,8 @@ void ht_leak_rows_describe(void *data, uint32_t index, unsigned column, HtCellCo
         {"Unknown", "These blocks were not freed, and not scanned"},
         {"Reachable", "These blocks were not freed, but the program could still use them"},
     };
-    const HtLeakRows *answer = data;
-    const HtLeakRow *row = ht_leak_rows_get(answer, index);
+    const HtLeakAnswer *answer = data;
+    const HtLeakRow *row = ht_leak_answer_get(answer, index);
     cell->faint = row->rule || !row->judged;
     if (column == HT_LEAK_COLUMN_SITE) {
         describe_site(answer, row, cell);

@@ -27,11 +27,11 @@ typedef struct {
     bool shows[HT_SHOW_COUNT];
     const HtVerdict *verdict;
     HtTreeRows *rows; /* whose items are HtLeakRow */
-} HtLeakRows;
+} HtLeakAnswer;
 
 /* For a worker. The page sets `shows` and empty `rows` first. */
-bool ht_leak_rows_find(void *data, GCancellable *cancellable, GError **error);
+bool ht_leak_answer_find(void *data, GCancellable *cancellable, GError **error);
 
-const HtLeakRow *ht_leak_rows_get(const HtLeakRows *answer, uint32_t index);
+const HtLeakRow *ht_leak_answer_get(const HtLeakAnswer *answer, uint32_t index);
 /* An HtCellFunc. */
-void ht_leak_rows_describe(void *data, uint32_t index, unsigned column, HtCellContent *cell);
+void ht_leak_answer_describe(void *data, uint32_t index, unsigned column, HtCellContent *cell);

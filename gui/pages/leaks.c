@@ -26,7 +26,7 @@ G_DEFINE_FINAL_TYPE(HtLeaksPage, ht_leaks_page, HT_TYPE_PAGE)
 
 static void ask(HtPage *page, void *data)
 {
-    HtLeakRows *answer = data;
+    HtLeakAnswer *answer = data;
     for (HtLeakExtra extra = 0; extra < HT_SHOW_COUNT; extra++) {
         g_autoptr(GVariant) state = g_action_group_get_action_state(
             G_ACTION_GROUP(HT_LEAKS_PAGE(page)->actions), extra_actions[extra]);
@@ -43,7 +43,7 @@ static void update_actions(HtLeaksPage *self)
     ht_enable_action(self->actions, "unload", view && view->chosen.suppressions);
 }
 
-static char *describe_scope(const HtLeakRows *answer, const char *details)
+static char *describe_scope(const HtLeakAnswer *answer, const char *details)
 {
     const HtView *view = answer->base.view;
     g_autofree char *times = ht_label_times(view);
@@ -66,19 +66,19 @@ static char *describe_scope(const HtLeakRows *answer, const char *details)
 static void show(HtPage *page, void *data, const void *earlier)
 {
     HtLeaksPage *self = HT_LEAKS_PAGE(page);
-    HtLeakRows *answer = data;
+    HtLeakAnswer *answer = data;
     const HtView *view = answer->base.view;
     const HtFocus *focus = &ht_session_view(ht_page_session(page))->chosen.focus;
     uint32_t selected = HT_NO_ROW;
     for (uint32_t i = answer->rows->all->len; i-- > 0;)
-        selected = ht_focus_is_on_leak(focus, ht_leak_rows_get(answer, i)) ? i : selected;
-    answer->rows->describe = ht_leak_rows_describe;
+        selected = ht_focus_is_on_leak(focus, ht_leak_answer_get(answer, i)) ? i : selected;
+    answer->rows->describe = ht_leak_answer_describe;
     answer->rows->data = answer;
     ht_table_show_column(self->table, HT_LEAK_COLUMN_PROCESS, view->recording->process_count > 1);
     ht_table_show_column(self->table, HT_LEAK_COLUMN_TEST, view->recording->test_count > 0);
     ht_table_keep_place(self->table, answer->base.later);
     ht_tree_rows_show(answer->rows, self->table,
-                      earlier ? ((const HtLeakRows *)earlier)->rows : NULL, selected);
+                      earlier ? ((const HtLeakAnswer *)earlier)->rows : NULL, selected);
     update_actions(self);
     g_autofree char *details = ht_verdict_details(answer->verdict);
     ht_page_set_caption(page, ht_verdict_headline(&view->chosen.selection, answer->verdict),
@@ -106,7 +106,7 @@ static void forget(HtPage *page)
 
 static void clear(void *data)
 {
-    HtLeakRows *answer = data;
+    HtLeakAnswer *answer = data;
     ht_tree_rows_free(answer->rows);
 }
 
@@ -118,10 +118,10 @@ static void changed(HtPage *page, HtChanges changes)
 
 static void on_selected(HtLeaksPage *self, unsigned index)
 {
-    const HtLeakRows *answer = ht_page_answer(self);
+    const HtLeakAnswer *answer = ht_page_answer(self);
     HtFocus focus =
         ht_focus_on_leak(answer->base.view->recording,
-                         ht_leak_rows_get(answer, ht_tree_rows_index(answer->rows, index)));
+                         ht_leak_answer_get(answer, ht_tree_rows_index(answer->rows, index)));
     ht_session_set_focus(ht_page_session(self), &focus);
     update_actions(self);
 }
@@ -147,8 +147,8 @@ static char *leak_text(const HtRecording *recording, const HtLeakRow *row)
 static void copy(GSimpleAction *action, GVariant *parameter, void *data)
 {
     HtLeaksPage *self = data;
-    const HtLeakRows *answer = ht_page_answer(self);
-    const HtLeakRow *row = ht_leak_rows_get(
+    const HtLeakAnswer *answer = ht_page_answer(self);
+    const HtLeakRow *row = ht_leak_answer_get(
         answer, ht_tree_rows_index(answer->rows, ht_table_get_selected(self->table)));
     bool as_rule = g_str_equal(g_action_get_name(G_ACTION(action)), "copy-rule");
     g_autofree char *text =
@@ -195,10 +195,10 @@ static void ht_leaks_page_class_init(HtLeaksPageClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->finalize = finalize;
     page_class->follows = HT_CHANGE_SELECTION | HT_CHANGE_SUPPRESSIONS;
-    page_class->answer_size = sizeof(HtLeakRows);
+    page_class->answer_size = sizeof(HtLeakAnswer);
     page_class->changed = changed;
     page_class->ask = ask;
-    page_class->work = ht_leak_rows_find;
+    page_class->work = ht_leak_answer_find;
     page_class->show = show;
     page_class->forget = forget;
     page_class->clear = clear;

@@ -18,7 +18,7 @@ typedef enum {
     HT_BRANCH_LEAF,
     HT_BRANCH_CLOSED,
     HT_BRANCH_OPEN,
-} HtBranch;
+} HtCellBranch;
 
 /* Text is borrowed, and may be the program's own: the cell makes it printable. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     bool faint;
     HtInk ink;
 
-    HtBranch branch;
+    HtCellBranch branch;
     uint32_t depth;
 
     int64_t number; /* a figure's value; a text cell is sorted by it before its text */

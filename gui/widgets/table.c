@@ -14,7 +14,7 @@ static unsigned selected_signal, activated_signal, sorted_signal;
 
 void ht_table_fill_cell(void *item, void *data, void *unused)
 {
-    HtColumn *column = data;
+    HtColumnState *column = data;
     HtTable *self = column->table;
     unsigned position = gtk_list_item_get_position(item);
     bool shown = position < self->count && !column->hidden;

@@ -1,6 +1,6 @@
 #include "gui/widgets/table_private.h"
 
-static void set_visible(HtColumn *column, bool visible)
+static void set_visible(HtColumnState *column, bool visible)
 {
     if (gtk_column_view_column_get_visible(column->widget) == visible)
         return;
@@ -23,7 +23,7 @@ static void fit_columns(void *data)
     }
     for (int curves = 1; width && curves >= 0; curves--) {
         for (unsigned i = self->column_count; excess > 0 && i-- > 1;) {
-            const HtColumn *column = &self->columns[i];
+            const HtColumnState *column = &self->columns[i];
             if (!shown[i] || column == self->sorted_by || (column->kind == HT_CELL_CURVE) != curves)
                 continue;
             shown[i] = false;
@@ -32,7 +32,7 @@ static void fit_columns(void *data)
     }
     g_autoptr(GString) note = g_string_new(NULL);
     for (unsigned i = 0; i < self->column_count; i++) {
-        HtColumn *column = &self->columns[i];
+        HtColumnState *column = &self->columns[i];
         set_visible(column, shown[i]);
         if (!shown[i] && !column->hidden)
             g_string_append_printf(note, "%s%s", note->len ? ", " : "No room for ",
@@ -67,7 +67,7 @@ static int compare_keys(const void *a, const void *b)
  * compare: the column that it asks is the one, and the sign of its result is the direction. */
 static int note_sorted_column(const void *a, const void *b, void *data)
 {
-    HtColumn *column = data;
+    HtColumnState *column = data;
     column->table->sorted_by = column;
     return -1;
 }
@@ -109,18 +109,18 @@ void ht_table_sort_by(HtTable *self, unsigned column)
     self->updating = false;
 }
 
-static void on_setup(HtColumn *column, GtkListItem *item)
+static void on_setup(HtColumnState *column, GtkListItem *item)
 {
     gtk_list_item_set_child(item, g_object_new(HT_TYPE_CELL, NULL));
 }
 
-static void on_bind(HtColumn *column, GtkListItem *item)
+static void on_bind(HtColumnState *column, GtkListItem *item)
 {
     g_hash_table_insert(column->table->cells, item, column);
     ht_table_fill_cell(item, column, NULL);
 }
 
-static void on_unbind(HtColumn *column, GtkListItem *item)
+static void on_unbind(HtColumnState *column, GtkListItem *item)
 {
     g_hash_table_remove(column->table->cells, item);
 }
@@ -129,17 +129,17 @@ void ht_table_set_columns(HtTable *self, const char *label, const HtTableColumn 
                           unsigned count, bool sortable)
 {
     ht_set_accessible_label(self->view, label);
-    self->columns = g_new(HtColumn, count);
+    self->columns = g_new(HtColumnState, count);
     self->column_count = count;
     for (unsigned i = 0; i < count; i++) {
-        HtColumn *column = &self->columns[i];
+        HtColumnState *column = &self->columns[i];
         GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
         g_signal_connect_swapped(factory, "setup", G_CALLBACK(on_setup), column);
         g_signal_connect_swapped(factory, "bind", G_CALLBACK(on_bind), column);
         g_signal_connect_swapped(factory, "unbind", G_CALLBACK(on_unbind), column);
         g_autoptr(GtkColumnViewColumn) widget =
             gtk_column_view_column_new(columns[i].title, factory);
-        *column = (HtColumn){self, i, columns[i].kind, columns[i].width, widget};
+        *column = (HtColumnState){self, i, columns[i].kind, columns[i].width, widget};
         gtk_column_view_column_set_fixed_width(widget, columns[i].width);
         gtk_column_view_column_set_expand(widget, i == 0);
         gtk_column_view_column_set_resizable(widget, true);

@@ -7,7 +7,7 @@ char *ht_table_selected_text(HtTable *self)
     if (self->selected >= self->count)
         return NULL;
     GString *text = g_string_new(NULL);
-    for (const HtColumn *column = self->columns; column < self->columns + self->column_count;
+    for (const HtColumnState *column = self->columns; column < self->columns + self->column_count;
          column++) {
         if (column->kind == HT_CELL_CURVE || !gtk_column_view_column_get_visible(column->widget))
             continue;

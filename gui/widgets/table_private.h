@@ -12,7 +12,7 @@ typedef struct {
     int width;
     GtkColumnViewColumn *widget;
     bool hidden; /* by the owner, and not for lack of room */
-} HtColumn;
+} HtColumnState;
 
 struct _HtTable {
     AdwBin parent;
@@ -20,22 +20,23 @@ struct _HtTable {
     GMenuModel *menu;
     HtRowCount *model;
     GtkSingleSelection *selection;
-    HtColumn *columns;
+    HtColumnState *columns;
     unsigned column_count, fit_source;
     GtkLabel *left_out;
-    GHashTable *cells; /* from each bound GtkListItem to its HtColumn */
+    GHashTable *cells; /* from each bound GtkListItem to its HtColumnState */
 
     HtCellFunc describe;
     void *data;
     uint32_t count;
     uint32_t *order; /* by position: its row */
-    HtColumn *sorted_by;
+    HtColumnState *sorted_by;
     uint32_t selected; /* a row */
     bool nested, updating, reveal_selected, keep_place;
     unsigned fill_source;
 };
 
-static inline HtCellContent ht_table_content(HtTable *self, uint32_t row, const HtColumn *column)
+static inline HtCellContent ht_table_content(HtTable *self, uint32_t row,
+                                             const HtColumnState *column)
 {
     HtCellContent content = {column->kind};
     self->describe(self->data, row, column->index, &content);

@@ -180,7 +180,7 @@ void ht_window_note_change(HtWindow *self, HtChanges changes)
 
 static void move(HtWindow *self, int step)
 {
-    const HtPlace *place = ht_history_move(self->navigation->history, step);
+    const HtHistoryEntry *place = ht_history_move(self->navigation->history, step);
     if (!place)
         return;
     ht_session_restore(self->session, place->selection, place->cost, &place->focus);

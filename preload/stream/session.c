@@ -23,7 +23,7 @@ enum {
 };
 
 HtImage ht_image;
-HtSession ht_session;
+HtRunSession ht_session;
 HT_EXPORT _Atomic bool HT_IS_ATTACHING;
 
 extern void *__libc_stack_end;

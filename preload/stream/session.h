@@ -39,10 +39,10 @@ typedef struct {
     const _Atomic uint8_t *sample_filter; /* NULL unless it samples; see samples.h */
     _Atomic bool paused;
     _Atomic uint32_t excuses; /* HT_EXCUSE_* */
-} HtSession;
+} HtRunSession;
 
 extern HtImage ht_image;
-extern HtSession ht_session;
+extern HtRunSession ht_session;
 extern _Atomic bool HT_IS_ATTACHING;
 
 static inline const char *ht_session_value(void)

@@ -91,7 +91,8 @@ static void write_slice(HtWriter *writer)
 void ht_writer_advance_timeline(HtWriter *writer)
 {
     if (writer->time >= writer->timeline.due)
-        ht_timeline_advance(&writer->timeline, writer->store, writer->time, &writer->totals.tally);
+        ht_timeline_rows_advance(&writer->timeline, writer->store, writer->time,
+                                 &writer->totals.tally);
 }
 
 /* What is due before an event because the chunk is full or time has passed. */
@@ -269,7 +270,7 @@ void ht_writer_sum_up(HtWriter *writer)
     ht_writer_advance_timeline(writer);
     if (writer->time > writer->timeline.written_time ||
         writer->log.header.end_time >= writer->timeline.written_time)
-        ht_timeline_cut(&writer->timeline, writer->store, writer->time, &writer->totals.tally);
+        ht_timeline_rows_cut(&writer->timeline, writer->store, writer->time, &writer->totals.tally);
 }
 
 bool ht_writer_log_end(HtWriter *writer, uint32_t process)

@@ -29,7 +29,7 @@ struct HtWriter {
     HtStore *store;
     HtChunkEncoder log;
     HtCounterTable counter_table;
-    HtTimeline timeline;
+    HtTimelineRows timeline;
     HtStackTree stacks;
     HtLeakRows leak_rows;
     HtTestRows tests;

@@ -13,10 +13,12 @@ typedef struct {
     uint64_t due;             /* when the open interval ends */
     uint64_t written_time;
     HtTally written;
-} HtTimeline;
+} HtTimelineRows;
 
 /* Ends the open interval early, at `time`. */
-void ht_timeline_cut(HtTimeline *timeline, HtStore *store, uint64_t time, const HtTally *now);
+void ht_timeline_rows_cut(HtTimelineRows *timeline, HtStore *store, uint64_t time,
+                          const HtTally *now);
 
 /* To be called before the events of `time`, if that has reached `due`. */
-void ht_timeline_advance(HtTimeline *timeline, HtStore *store, uint64_t time, const HtTally *now);
+void ht_timeline_rows_advance(HtTimelineRows *timeline, HtStore *store, uint64_t time,
+                              const HtTally *now);

@@ -15,7 +15,7 @@ enum {
 };
 
 HtImage ht_image;
-HtSession ht_session;
+HtRunSession ht_session;
 _Atomic bool HT_IS_ATTACHING;
 const uintptr_t ht_no_slot, ht_cut_slot;
 

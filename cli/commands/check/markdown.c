@@ -44,15 +44,15 @@ static void add_tests(const HtCheckReport *report)
     if (!remark)
         return;
     ht_markdown_heading("Tests", remark);
-    g_autoptr(HtTable) table = ht_table_new("", "Lr");
-    ht_table_add_titles(table, (const char *[]){"test", "found"});
+    g_autoptr(HtTextTable) table = ht_text_table_new("", "Lr");
+    ht_text_table_add_titles(table, (const char *[]){"test", "found"});
     for (uint32_t id = 1; id <= recording->test_count; id++) {
         const HtTestResult *result = &g_array_index(results, HtTestResult, id);
         if (!ht_test_result_is_notable(result))
             continue;
         g_autofree char *found = ht_test_result_describe(report->verdict, result);
-        ht_table_add(table, recording->tests[id].name);
-        ht_table_add(table, found);
+        ht_text_table_add(table, recording->tests[id].name);
+        ht_text_table_add(table, found);
     }
 }
 

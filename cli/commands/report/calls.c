@@ -24,22 +24,23 @@ static char *describe_place(const HtRecording *recording, const HtShare *share)
                                                  : g_strconcat(file, ", several lines", NULL);
 }
 
-static void add_row(const HtReport *report, HtTable *table, const List *list, const HtShare *share)
+static void add_row(const HtReport *report, HtTextTable *table, const List *list,
+                    const HtShare *share)
 {
     const HtRecording *recording = report->recording;
     g_autofree char *line =
         share->file && list->with_place ? describe_place(recording, share) : NULL;
-    ht_table_add(table, ht_format_cost(report->cost, share->inclusive).text);
-    ht_table_add(table, ht_format_share((double)share->inclusive,
-                                        (double)ht_report_total(report, report->cost))
-                            .text);
-    ht_table_add(table, list->with_self && share->self
-                            ? ht_format_cost(report->cost, share->self).text
-                            : "");
-    ht_table_add(table, ht_function_short_name(recording, share->function));
-    ht_table_colour(table, report->colours->cyan);
-    ht_table_add(table,
-                 line ?: recording->modules[recording->functions[share->function].module].name);
+    ht_text_table_add(table, ht_format_cost(report->cost, share->inclusive).text);
+    ht_text_table_add(table, ht_format_share((double)share->inclusive,
+                                             (double)ht_report_total(report, report->cost))
+                                 .text);
+    ht_text_table_add(table, list->with_self && share->self
+                                 ? ht_format_cost(report->cost, share->self).text
+                                 : "");
+    ht_text_table_add(table, ht_function_short_name(recording, share->function));
+    ht_text_table_colour(table, report->colours->cyan);
+    ht_text_table_add(
+        table, line ?: recording->modules[recording->functions[share->function].module].name);
 }
 
 static void add_entry(const HtReport *report, const List *list, const HtShare *share)
@@ -67,9 +68,9 @@ static void show(const HtReport *report, const List *list, GArray *shares)
     } else {
         g_autofree char *count = ht_describe_count(shown, shares->len, "entry", "entries");
         ht_print_heading(list->title, "%s; %s", list->remark, shown ? count : "none");
-        g_autoptr(HtTable) table = ht_table_new("  ", "rdrrLdL");
+        g_autoptr(HtTextTable) table = ht_text_table_new("  ", "rdrrLdL");
         if (shown)
-            ht_table_add_titles(
+            ht_text_table_add_titles(
                 table, (const char *[]){"inclusive", "", list->with_self ? "self" : "", "", ""});
         for (uint32_t i = 0; i < shown; i++)
             add_row(report, table, list, &g_array_index(shares, HtShare, i));

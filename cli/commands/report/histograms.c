@@ -69,10 +69,10 @@ static void print_histogram(const HtReport *report, const HtHistograms *histogra
     for (size_t bin = 0; bin < kind->count; bin++)
         largest = MAX(largest, bins[bin].blocks);
     ht_print_heading(kind->title, "%s%s", kind->remark, largest ? "" : "; none");
-    g_autoptr(HtTable) table = ht_table_new("  ", "rrrlL");
+    g_autoptr(HtTextTable) table = ht_text_table_new("  ", "rrrlL");
     if (largest)
-        ht_table_add_titles(table,
-                            (const char *[]){"", "blocks", "bytes", "", "site with most blocks"});
+        ht_text_table_add_titles(
+            table, (const char *[]){"", "blocks", "bytes", "", "site with most blocks"});
     for (size_t bin = 0; bin < kind->count; bin++) {
         uint64_t blocks;
         uint32_t site = top_site(histograms, kind, bin, &blocks);
@@ -82,12 +82,12 @@ static void print_histogram(const HtReport *report, const HtHistograms *histogra
         g_autofree char *leader = g_strdup_printf(
             "%4s %s", ht_format_share((double)blocks, (double)bins[bin].blocks).text,
             ht_function_short_name(report->recording, site));
-        ht_table_add(table, label);
-        ht_table_add(table, ht_format_count(bins[bin].blocks).text);
-        ht_table_add(table, ht_format_size(bins[bin].bytes).text);
-        ht_table_add(table, bar);
-        ht_table_colour(table, report->colours->blue);
-        ht_table_add(table, leader);
+        ht_text_table_add(table, label);
+        ht_text_table_add(table, ht_format_count(bins[bin].blocks).text);
+        ht_text_table_add(table, ht_format_size(bins[bin].bytes).text);
+        ht_text_table_add(table, bar);
+        ht_text_table_colour(table, report->colours->blue);
+        ht_text_table_add(table, leader);
     }
 }
 

@@ -113,24 +113,24 @@ static int compare_costs(const void *a, const void *b, void *data)
     return (left < right) - (left > right);
 }
 
-static void add_row(const HtReport *report, HtTable *table, const HtProcess *process,
+static void add_row(const HtReport *report, HtTextTable *table, const HtProcess *process,
                     const Columns *columns)
 {
     g_autofree char *end = ht_process_describe_end(process);
-    ht_table_add(table, ht_format_owner_id(process->pid, process->members).text);
+    ht_text_table_add(table, ht_format_owner_id(process->pid, process->members).text);
     for (size_t i = 0; i < columns->count; i++) {
         uint64_t total;
         bool known = get_total(report, columns, i, process, &total);
-        ht_table_add(table, known ? ht_format_cost(columns->costs[i], total).text : "-");
+        ht_text_table_add(table, known ? ht_format_cost(columns->costs[i], total).text : "-");
         if (columns->costs[i] == HT_COST_LOST && total)
-            ht_table_colour(table, report->colours->red);
+            ht_text_table_colour(table, report->colours->red);
     }
-    ht_table_add(table, process->not_recorded ? "not recorded"
-                        : process->problem    ? "incomplete"
-                                              : end);
+    ht_text_table_add(table, process->not_recorded ? "not recorded"
+                             : process->problem    ? "incomplete"
+                                                   : end);
     if (trouble_of(process))
-        ht_table_colour(table, report->colours->yellow);
-    ht_table_add(table, *process->command ? process->command : process->executable);
+        ht_text_table_colour(table, report->colours->yellow);
+    ht_text_table_add(table, *process->command ? process->command : process->executable);
 }
 
 /* What is missing of a process, as the end of a sentence; or NULL. An exec needs no scan. */
@@ -174,7 +174,7 @@ static void print_reasons(const HtReport *report, const GPtrArray *list)
     }
 }
 
-static HtTable *new_table(const HtReport *report, const Columns *columns)
+static HtTextTable *new_table(const HtReport *report, const Columns *columns)
 {
     const char *titles[HT_COST_COUNT + 4] = {"pid"};
     size_t count = 1;
@@ -186,8 +186,8 @@ static HtTable *new_table(const HtReport *report, const Columns *columns)
     g_autofree char *layout = g_strconcat(figures, "lL", NULL);
     titles[count++] = "end";
     titles[count] = "command";
-    HtTable *table = ht_table_new("  ", layout);
-    ht_table_add_titles(table, titles);
+    HtTextTable *table = ht_text_table_new("  ", layout);
+    ht_text_table_add_titles(table, titles);
     return table;
 }
 
@@ -212,10 +212,10 @@ static void print_processes(const HtReport *report, GPtrArray *list, const Colum
     const char *more = report->overview ? "; --processes lists all" : "; --top 0 lists all";
     ht_print_heading("Processes", "%s%s%s%s", order ?: "", shown, unrecorded ?: "",
                      list->len < count ? more : "");
-    HtTable *table = new_table(report, columns);
+    HtTextTable *table = new_table(report, columns);
     for (unsigned i = 0; i < list->len; i++)
         add_row(report, table, list->pdata[i], columns);
-    ht_table_free(table);
+    ht_text_table_free(table);
 
     print_reasons(report, list);
 }

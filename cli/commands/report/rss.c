@@ -27,13 +27,13 @@ static void print_table(const HtReport *report, const HtScan *scan)
     uint64_t total = ht_rss_total(scan->rss);
     g_autofree char *remark = ht_rss_describe(report->recording, report->selection, scan);
     ht_print_heading("RSS", "%s", remark);
-    g_autoptr(HtTable) table = ht_table_new("  ", "rdrldL");
+    g_autoptr(HtTextTable) table = ht_text_table_new("  ", "rdrldL");
     for (HtRssPart part = 0; part < HT_RSS_PART_COUNT; part++) {
-        ht_table_add(table, ht_format_size(scan->rss[part]).text);
-        ht_table_colour(table, report->colours->bold);
-        ht_table_add(table, ht_format_share((double)scan->rss[part], (double)total).text);
-        ht_table_add(table, ht_rss_part_title(part));
-        ht_table_add(table, ht_rss_part_remark(scan, part));
+        ht_text_table_add(table, ht_format_size(scan->rss[part]).text);
+        ht_text_table_colour(table, report->colours->bold);
+        ht_text_table_add(table, ht_format_share((double)scan->rss[part], (double)total).text);
+        ht_text_table_add(table, ht_rss_part_title(part));
+        ht_text_table_add(table, ht_rss_part_remark(scan, part));
     }
 }
 

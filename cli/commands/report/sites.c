@@ -76,18 +76,19 @@ static char *describe_site(const HtReport *report, HtCost cost, const HtSiteCost
 
 /* Where a section's sites go: into a table for Markdown, and else into lines. */
 typedef struct {
-    HtTable *table; /* or NULL */
+    HtTextTable *table; /* or NULL */
     int value_width;
 } Layout;
 
 /* `texts` are the site, its place, its callers and its holders. */
-static void add_row(const HtReport *report, HtCost cost, HtTable *table, uint64_t value,
+static void add_row(const HtReport *report, HtCost cost, HtTextTable *table, uint64_t value,
                     const char *const texts[TEXT_COLUMNS])
 {
-    ht_table_add(table, ht_format_cost(cost, value).text);
-    ht_table_add(table, ht_format_share((double)value, (double)ht_report_total(report, cost)).text);
+    ht_text_table_add(table, ht_format_cost(cost, value).text);
+    ht_text_table_add(table,
+                      ht_format_share((double)value, (double)ht_report_total(report, cost)).text);
     for (size_t i = 0; i < TEXT_COLUMNS; i++)
-        ht_table_add(table, texts[i] ?: "");
+        ht_text_table_add(table, texts[i] ?: "");
 }
 
 static void print_line(const HtReport *report, HtCost cost, uint64_t value, Layout layout,
@@ -168,7 +169,7 @@ static void print_site(const HtReport *report, HtCost cost, const HtSiteCost *si
 }
 
 static void tabulate_site(const HtReport *report, HtCost cost, const HtSiteCost *site,
-                          const HtSiteLine *lines, bool with_module, HtTable *table)
+                          const HtSiteLine *lines, bool with_module, HtTextTable *table)
 {
     const HtRecording *recording = report->recording;
     g_autoptr(GArray) stack =
@@ -195,10 +196,11 @@ static void print_ranking(const HtReport *report, HtCost cost, const uint64_t *v
                          : MIN(ranking->len, report->top ?: LISTED_SITES);
     g_autofree char *count = ht_describe_count(shown, ranking->len, "site", "sites");
     ht_print_heading(title, "%s; %s", meaning, ranking->len ? count : "none");
-    HtTable *table = report->markdown && shown ? ht_table_new("", "rrLlLl") : NULL;
+    HtTextTable *table = report->markdown && shown ? ht_text_table_new("", "rrLlLl") : NULL;
     if (table)
-        ht_table_add_titles(table, (const char *[]){ht_costs_title(report->costs, cost), "share",
-                                                    "site", "place", "heaviest stack", ""});
+        ht_text_table_add_titles(table,
+                                 (const char *[]){ht_costs_title(report->costs, cost), "share",
+                                                  "site", "place", "heaviest stack", ""});
     for (uint32_t i = 0, line = 0; i < shown; line += sites[i++].line_count) {
         const HtSiteLine *own = &g_array_index(lines, HtSiteLine, line);
         bool with_module = has_lookalike(report->recording, ranking, i);
@@ -207,7 +209,7 @@ static void print_ranking(const HtReport *report, HtCost cost, const uint64_t *v
         else
             print_site(report, cost, &sites[i], own, with_module, value_width);
     }
-    g_clear_pointer(&table, ht_table_free);
+    g_clear_pointer(&table, ht_text_table_free);
     if (cost == HT_COST_GROWTH && shown)
         ht_report_suggest_inspecting(report);
 }

@@ -60,25 +60,25 @@ static void print_selection(const HtReport *report)
         print_line(report, report->colours->cyan, text);
 }
 
-static void add_total(const HtReport *report, HtTable *table, HtCost cost, const char *indent)
+static void add_total(const HtReport *report, HtTextTable *table, HtCost cost, const char *indent)
 {
     const HtCosts *costs = report->costs;
     bool survived = cost == HT_COST_UNFREED && ht_selection_is_range(report->selection);
     g_autofree char *label =
         g_strconcat(indent, survived ? "survived" : ht_costs_title(report->costs, cost), NULL);
-    ht_table_add(table, label);
+    ht_text_table_add(table, label);
     if (!costs->values[cost]) {
         bool scannable = cost == HT_COST_LOST && costs->values[HT_COST_UNFREED];
-        ht_table_add(table, scannable ? "not scanned" : "absent");
+        ht_text_table_add(table, scannable ? "not scanned" : "absent");
         return;
     }
-    ht_table_add(table, ht_format_cost(cost, costs->totals[cost]).text);
+    ht_text_table_add(table, ht_format_cost(cost, costs->totals[cost]).text);
     bool clean = costs->values[HT_COST_UNKNOWN] && !costs->totals[HT_COST_UNKNOWN] &&
                  report->recording->run.complete;
-    ht_table_colour(table, cost != HT_COST_LOST  ? report->colours->bold
-                           : costs->totals[cost] ? report->colours->red
-                           : clean               ? report->colours->green
-                                                 : report->colours->bold);
+    ht_text_table_colour(table, cost != HT_COST_LOST  ? report->colours->bold
+                                : costs->totals[cost] ? report->colours->red
+                                : clean               ? report->colours->green
+                                                      : report->colours->bold);
 }
 
 /* What became of the blocks stands on the right, or below on a narrow terminal. */
@@ -104,9 +104,9 @@ static void print_totals(const HtReport *report, uint64_t peak_rss)
         right_count = 0;
     }
     size_t beside = report->width >= SIDE_BY_SIDE_WIDTH && !report->markdown ? 0 : left_count;
-    g_autoptr(HtTable) table = ht_table_new("  ", beside ? "lrdl" : "lrdllr");
+    g_autoptr(HtTextTable) table = ht_text_table_new("  ", beside ? "lrdl" : "lrdllr");
     if (report->markdown)
-        ht_table_add_titles(table, (const char *[]){"cost", "total", ""});
+        ht_text_table_add_titles(table, (const char *[]){"cost", "total", ""});
     for (size_t row = 0; row < MAX(left_count, beside + right_count); row++) {
         g_autofree char *remark =
             row < left_count ? ht_total_remark(report->recording, costs, left[row], peak_rss)
@@ -116,15 +116,15 @@ static void print_totals(const HtReport *report, uint64_t peak_rss)
         } else if (beside) {
             add_total(report, table, right[row - beside], row > beside ? "  " : "");
         } else {
-            ht_table_add(table, "");
-            ht_table_add(table, "");
+            ht_text_table_add(table, "");
+            ht_text_table_add(table, "");
         }
-        ht_table_add(table, remark ?: "");
+        ht_text_table_add(table, remark ?: "");
         if (!beside && row < right_count) {
             add_total(report, table, right[row], row ? "    " : "  ");
         } else if (!beside) {
-            ht_table_add(table, "");
-            ht_table_add(table, "");
+            ht_text_table_add(table, "");
+            ht_text_table_add(table, "");
         }
     }
 }

@@ -12,7 +12,7 @@ static int compare_threads(const void *a, const void *b, void *data)
     return (left < right) - (left > right);
 }
 
-static void add_thread(const HtReport *report, HtTable *table, uint32_t id, uint64_t value)
+static void add_thread(const HtReport *report, HtTextTable *table, uint32_t id, uint64_t value)
 {
     const HtRecordedThread *thread = &report->recording->threads[id];
     const HtProcess *process = &report->recording->processes[thread->process];
@@ -29,12 +29,12 @@ static void add_thread(const HtReport *report, HtTable *table, uint32_t id, uint
     }
     g_autofree char *owner = g_strdup_printf(
         "%s %s", ht_format_owner_id(process->pid, process->members).text, process->run_name);
-    ht_table_add(table, ht_format_cost(report->cost, value).text);
-    ht_table_add(
+    ht_text_table_add(table, ht_format_cost(report->cost, value).text);
+    ht_text_table_add(
         table, ht_format_share((double)value, (double)ht_report_total(report, report->cost)).text);
-    ht_table_add(table, ht_format_owner_id(thread->tid, thread->members).text);
-    ht_table_add(table, thread->name);
-    ht_table_add(table, owner);
+    ht_text_table_add(table, ht_format_owner_id(thread->tid, thread->members).text);
+    ht_text_table_add(table, thread->name);
+    ht_text_table_add(table, owner);
 }
 
 bool ht_report_threads(const HtReport *report, G_GNUC_UNUSED GError **error)
@@ -50,7 +50,7 @@ bool ht_report_threads(const HtReport *report, G_GNUC_UNUSED GError **error)
     g_array_sort_with_data(ids, compare_threads, sums);
     uint32_t shown = MIN(ids->len, report->top ?: HT_NO_LIMIT);
 
-    g_autoptr(HtTable) table = ht_table_new("  ", "rdrrlL");
+    g_autoptr(HtTextTable) table = ht_text_table_new("  ", "rdrrlL");
     if (report->json) {
         ht_json_begin_array(report->json, "threads");
     } else {
@@ -59,8 +59,8 @@ bool ht_report_threads(const HtReport *report, G_GNUC_UNUSED GError **error)
                          report->cost == HT_COST_CPU ? "by the time that each ran"
                                                      : "by the blocks that each allocated",
                          count);
-        ht_table_add_titles(table, (const char *[]){ht_cost_kinds[report->cost].title, "", "tid",
-                                                    "name", "process"});
+        ht_text_table_add_titles(table, (const char *[]){ht_cost_kinds[report->cost].title, "",
+                                                         "tid", "name", "process"});
     }
     for (uint32_t i = 0; i < shown; i++)
         add_thread(report, table, g_array_index(ids, uint32_t, i),
