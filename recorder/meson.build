@@ -121,6 +121,7 @@ recorder_sources = files(
   'system/children.c',
   'system/cpu_timers.c',
   'system/freeze.c',
+  'system/interrupt_@0@.c'.format(processor),
   'system/library.c',
   'system/memfd.c',
   'system/memory.c',

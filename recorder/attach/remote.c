@@ -23,6 +23,7 @@ struct HtRemote {
     uint64_t stack;      /* below all that must be kept */
     bool failed;
     HtGeneralRegisters registers;
+    HtInterrupt interrupt;
     HtSystemCall call; /* that the stop has ended or interrupted */
     bool has_run;
     uint64_t signal_mask;
@@ -75,7 +76,6 @@ enum {
     PAUSE = 200,
     OTHER_THREADS_TIMEOUT = 200000,
     STACK_NEEDED = 64 << 10,
-    SYSTEM_CALL_STOP = SIGTRAP | 0x80,
     OUR_STOP = PTRACE_EVENT_STOP << 8 | SIGTRAP,
 };
 
@@ -87,9 +87,9 @@ static int wait_for_stop(int tid)
 
 /* Returns the thread's stop once no CPU sample is pending. That of a sample counts as ours, so its
  * signal is not passed on. */
-static int drop_sample(int tid, const HtSystemCall *before, int stop)
+static int drop_sample(int tid, const HtInterrupt *interrupt, int stop)
 {
-    while (stop == OUR_STOP && ht_freeze_go_to_sample(tid, before)) {
+    while (stop == OUR_STOP && ht_freeze_go_to_sample(tid, interrupt)) {
         g_usleep(PAUSE);
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL); /* the sample may have been withdrawn */
         stop = wait_for_stop(tid);
@@ -199,15 +199,18 @@ static int try_thread(HtRemote *remote, const Survey *survey, bool is_last_choic
     HtSystemCall call = ht_freeze_read_call(tid);
     if (!remote->finish_transfer && must_be_spared(&call, survey->mappings, is_last_choice))
         return EAGAIN;
-    if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) < 0)
-        return errno;
-    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-    int stop = drop_sample(tid, &call, wait_for_stop(tid));
+    HtInterrupt *interrupt = &remote->interrupt;
+    int refusal = ht_freeze_seize(tid, interrupt);
+    if (refusal)
+        return refusal;
+    while (!ht_interrupt_send(tid, interrupt))
+        g_usleep(PAUSE);
+    int stop = drop_sample(tid, interrupt, wait_for_stop(tid));
     bool ours = stop == OUR_STOP;
     if (ours)
-        ht_freeze_undo_interruption(tid, &call, 0);
+        ht_freeze_undo_interruption(tid, interrupt, 0);
     if (ours && ht_freeze_get_registers(tid, &remote->registers)) {
-        remote->call = ht_registers_call(tid, &remote->registers, &call);
+        remote->call = ht_interrupt_call(tid, &remote->registers, interrupt);
         /* The loader and the allocator read too, under their locks, but never wait for that. */
         remote->is_in_transfer =
             ht_freeze_is_in_transfer(&remote->call) ||
@@ -217,7 +220,7 @@ static int try_thread(HtRemote *remote, const Survey *survey, bool is_last_choic
             (remote->is_in_transfer || is_safe_point(remote, survey)) &&
             !has_interrupted_lock_holder(remote, survey))
             return 0;
-        ht_freeze_undo_interruption(tid, &call, remote->finish_transfer);
+        ht_freeze_undo_interruption(tid, interrupt, remote->finish_transfer);
     }
     ptrace(PTRACE_DETACH, tid, NULL, (long)(stop >> 8 ? 0 : stop));
     return EAGAIN;
@@ -271,6 +274,17 @@ HtRemote *ht_remote_borrow(int pid, uint64_t system_call, uint64_t finish_transf
     return NULL;
 }
 
+/* Without the library, a call that would move some of its bytes is better left to begin anew. */
+static void resume_call(HtRemote *remote)
+{
+    HtSystemCall begun = remote->call;
+    begun.result = 1;
+    if (!restarts(&remote->call) || (!remote->finish_transfer && ht_freeze_is_in_transfer(&begun)))
+        return;
+    ht_interrupt_resume_call(remote->tid);
+    ht_freeze_undo_interruption(remote->tid, &remote->interrupt, remote->finish_transfer);
+}
+
 void ht_remote_return(HtRemote *remote)
 {
     /* The kernel restarts a system call on the way out of this kind of stop only. */
@@ -286,8 +300,10 @@ void ht_remote_return(HtRemote *remote)
         ht_freeze_set_registers(tid, &remote->registers);
     ptrace(PTRACE_SETREGSET, tid, ht_registers_vector_set(), &remote->vector_state);
     ptrace(PTRACE_SETSIGMASK, tid, sizeof remote->signal_mask, &remote->signal_mask);
-    stop =
-        drop_sample(tid, &remote->call, stop); /* its timer may have fired while it was borrowed */
+    if (stop == OUR_STOP)
+        resume_call(remote);
+    /* Its timer may have fired while it was borrowed. */
+    stop = drop_sample(tid, &remote->interrupt, stop);
     ptrace(PTRACE_DETACH, tid, NULL, (long)(stop >> 8 ? 0 : stop));
     g_free(remote);
 }
@@ -308,15 +324,15 @@ static bool run_to_call(HtRemote *remote, uint64_t instruction, uint64_t stack_p
     for (long signal = 0; !remote->failed;) {
         ptrace(PTRACE_SYSCALL, tid, NULL, signal);
         int stop = wait_for_stop(tid);
-        signal = stop == SYSTEM_CALL_STOP || stop >> 8 ? 0 : stop;
+        signal = stop == HT_SYSTEM_CALL_STOP || stop >> 8 ? 0 : stop;
         remote->failed =
             stop < 0 || (signal && is_fault(tid, stop)) || !ht_freeze_get_registers(tid, general);
         HtRegisters now = ht_registers_by_number(general);
-        if (stop == SYSTEM_CALL_STOP && now.values[HT_REGISTER_SP] == stack_pointer &&
+        if (stop == HT_SYSTEM_CALL_STOP && now.values[HT_REGISTER_SP] == stack_pointer &&
             now.values[HT_REGISTER_PC] == instruction + HT_SYSTEM_CALL_SIZE) {
             ht_registers_replace_call(tid, SYS_getpid);
             ptrace(PTRACE_SYSCALL, tid, NULL, NULL);
-            remote->failed |= wait_for_stop(tid) != SYSTEM_CALL_STOP;
+            remote->failed |= wait_for_stop(tid) != HT_SYSTEM_CALL_STOP;
             return true;
         }
     }

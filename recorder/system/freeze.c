@@ -73,18 +73,20 @@ bool ht_freeze_is_in_read(const HtSystemCall *call)
            (call->number == SYS_read || (call->number == SYS_recvfrom && !call->arguments[3]));
 }
 
-void ht_freeze_undo_interruption(int tid, const HtSystemCall *before, uint64_t finish_transfer)
+void ht_freeze_undo_interruption(int tid, const HtInterrupt *interrupt, uint64_t finish_transfer)
 {
     HtGeneralRegisters general = {0};
     ht_freeze_get_registers(tid, &general);
-    HtSystemCall call = ht_registers_call(tid, &general, before);
-    if (call.number >= 0 && call.number != SYS_close && call.result == -EINTR)
-        ht_registers_restart(tid, &general, &call);
-    else if (finish_transfer && (ht_freeze_is_in_transfer(&call) || ht_freeze_is_in_read(&call)))
+    HtSystemCall call = ht_interrupt_call(tid, &general, interrupt);
+    if (call.number >= 0 && call.number != SYS_close && call.result == -EINTR) {
+        ht_interrupt_restart(tid, &general, &call);
+        ht_freeze_get_registers(tid, &general);
+        call = ht_interrupt_call(tid, &general, interrupt);
+    }
+    if (finish_transfer && (ht_freeze_is_in_transfer(&call) || ht_freeze_is_in_read(&call))) {
         ht_registers_redirect(&general, &call, finish_transfer);
-    else
-        return;
-    ht_freeze_set_registers(tid, &general);
+        ht_freeze_set_registers(tid, &general);
+    }
 }
 
 void ht_freeze_set_counter(int tid, uint64_t address)
@@ -106,12 +108,12 @@ static void read_registers(HtStoppedThread *thread)
     thread->thread_pointer = ht_registers_thread_pointer(thread->tid, &general);
 }
 
-int ht_freeze_seize(int tid, HtSystemCall *before)
+int ht_freeze_seize(int tid, HtInterrupt *interrupt)
 {
-    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) < 0)
+    if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) < 0)
         return errno;
-    *before = HT_STOP_SHOWS_CALL ? (HtSystemCall){0} : ht_freeze_read_call(tid);
-    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    *interrupt = (HtInterrupt){0};
+    ht_interrupt_send(tid, interrupt);
     return 0;
 }
 
@@ -130,12 +132,11 @@ static bool has_pending_sample(int tid)
            !(blocked >> (HT_SAMPLE_SIGNAL - 1) & 1);
 }
 
-bool ht_freeze_go_to_sample(int tid, const HtSystemCall *before)
+bool ht_freeze_go_to_sample(int tid, const HtInterrupt *interrupt)
 {
-    if (!has_pending_sample(tid))
-        return false;
-    ht_freeze_undo_interruption(tid, before, 0); /* in case the sample is withdrawn meanwhile */
-    return ptrace(PTRACE_CONT, tid, NULL, NULL) == 0;
+    /* First, as the sample may be withdrawn meanwhile, or become due in a restart. */
+    ht_freeze_undo_interruption(tid, interrupt, 0);
+    return has_pending_sample(tid) && ptrace(PTRACE_CONT, tid, NULL, NULL) == 0;
 }
 
 bool ht_freeze_is_at_sample(int tid)
@@ -144,16 +145,18 @@ bool ht_freeze_is_at_sample(int tid)
     return ptrace(PTRACE_GETSIGINFO, tid, NULL, &stop) == 0 && is_cpu_sample(&stop);
 }
 
-bool ht_freeze_poll(int tid, const HtSystemCall *before, uint64_t finish_transfer,
+bool ht_freeze_poll(int tid, HtInterrupt *interrupt, uint64_t finish_transfer,
                     HtStoppedThread *thread)
 {
+    if (!ht_interrupt_send(tid, interrupt))
+        return false;
     siginfo_t stop;
     if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &stop) < 0) {
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL); /* the sample below may have been withdrawn */
         return false;
     }
     bool for_signal = stop.si_code >> 8 != PTRACE_EVENT_STOP;
-    if (!for_signal && stop.si_signo == SIGTRAP && ht_freeze_go_to_sample(tid, before))
+    if (!for_signal && stop.si_signo == SIGTRAP && ht_freeze_go_to_sample(tid, interrupt))
         return false;
     if (is_cpu_sample(&stop)) {
         for_signal = false;
@@ -163,7 +166,7 @@ bool ht_freeze_poll(int tid, const HtSystemCall *before, uint64_t finish_transfe
     read_registers(thread);
     /* A signal of the program's, or a job's stop, would have cut the call short anyway. */
     if (HT_STOP_SHOWS_CALL || !for_signal)
-        ht_freeze_undo_interruption(tid, before,
+        ht_freeze_undo_interruption(tid, interrupt,
                                     !for_signal && stop.si_signo == SIGTRAP ? finish_transfer : 0);
     return true;
 }

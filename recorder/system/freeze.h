@@ -4,7 +4,7 @@
  * waits for a child, so the thread that reaps may see and must ignore their stops. */
 #pragma once
 
-#include "recorder/system/registers.h"
+#include "recorder/system/interrupt.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -19,24 +19,24 @@ typedef struct {
     uint64_t vectors[HT_VECTOR_WORDS];
 } HtStoppedThread;
 
-/* Asks a thread to stop. Returns 0, or why ptrace refuses. Keep `before` for the poll. */
-int ht_freeze_seize(int tid, HtSystemCall *before);
+/* Asks a thread to stop. Returns 0, or why ptrace refuses. Keep `interrupt` for the poll. */
+int ht_freeze_seize(int tid, HtInterrupt *interrupt);
 
 /* Returns whether a seized thread has stopped, and then describes it. `finish_transfer` is as for
  * ht_freeze_undo_interruption(). */
-bool ht_freeze_poll(int tid, const HtSystemCall *before, uint64_t finish_transfer,
+bool ht_freeze_poll(int tid, HtInterrupt *interrupt, uint64_t finish_transfer,
                     HtStoppedThread *thread);
 void ht_freeze_release(const HtStoppedThread *thread);
 
 /* For a thread that ptrace has interrupted. A few calls, epoll_wait among them, fail with EINTR
  * after any stop, where alone they would not; this has them restart. A call that has moved some of
  * its bytes returns short; unless `finish_transfer` is 0, this sends the thread there. */
-void ht_freeze_undo_interruption(int tid, const HtSystemCall *before, uint64_t finish_transfer);
+void ht_freeze_undo_interruption(int tid, const HtInterrupt *interrupt, uint64_t finish_transfer);
 
 /* A CPU timer that was due as a call went to sleep fires when our stop wakes it, and the handler
  * would make that call fail. If such a sample is pending, the first has the thread go on to that
  * signal's stop, where it can be dropped. The second tells that stop. */
-bool ht_freeze_go_to_sample(int tid, const HtSystemCall *before);
+bool ht_freeze_go_to_sample(int tid, const HtInterrupt *interrupt);
 bool ht_freeze_is_at_sample(int tid);
 
 /* Has a stopped thread go on elsewhere. */

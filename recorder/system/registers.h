@@ -1,25 +1,22 @@
-/* The registers of a thread that ptrace has stopped, and the system call that they show. Each
- * processor has a file of its own for this. */
+/* The registers of a thread that ptrace has stopped. Each processor has a file of its own for
+ * this. */
 #pragma once
 
 #include "preload/wire/registers.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/user.h>
 
-/* x86-64 decides after a stop whether an interrupted call starts again, and a tracer sees the call
- * as it is. arm64 has decided before: it has wound the thread back or overwritten the first
- * argument, and forgotten the call. There, only what /proc has said before the stop tells. */
 #if defined(__x86_64__)
-#define HT_STOP_SHOWS_CALL true
 #define HT_SYSTEM_CALL_CODE "\x0f\x05"
 #else
-#define HT_STOP_SHOWS_CALL false
 #define HT_SYSTEM_CALL_CODE "\x01\x00\x00\xd4"
 #endif
 
 enum {
     HT_SYSTEM_CALL_SIZE = sizeof HT_SYSTEM_CALL_CODE - 1,
+    HT_SYSTEM_CALL_STOP = SIGTRAP | 0x80, /* with PTRACE_O_TRACESYSGOOD */
     /* The kernel's own codes for "restart", which a tracer sees. */
     HT_FIRST_RESTART = 512,
     HT_RESTART_ALWAYS = 513, /* fork's, which then holds all the allocator's locks */
@@ -42,14 +39,7 @@ uint64_t ht_registers_thread_pointer(int tid, const HtGeneralRegisters *general)
 /* The ptrace register set that has all of a thread's vector registers. */
 int ht_registers_vector_set(void);
 
-/* The call that the stop has ended or interrupted. `before` is from ht_freeze_read_call(). */
-HtSystemCall ht_registers_call(int tid, const HtGeneralRegisters *general,
-                               const HtSystemCall *before);
-
-/* Has that call made again. */
-void ht_registers_restart(int tid, HtGeneralRegisters *general, const HtSystemCall *call);
-
-/* Has the thread finish that call; see preload/system/transfer.h. */
+/* Has the thread finish a call that a stop has cut short; see preload/system/transfer.h. */
 void ht_registers_redirect(HtGeneralRegisters *general, const HtSystemCall *call,
                            uint64_t finish_transfer);
 

@@ -1,16 +1,14 @@
 #include "recorder/system/registers.h"
 
-#include "recorder/system/freeze.h"
-
 #include <elf.h>
+#include <glib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 
 enum {
-    CALL_NUMBER = 8, /* the register that has it */
-    NO_CALL = -1,
+    CALL_NUMBER = 8 /* the register that has it */
 };
 
 HtRegisters ht_registers_by_number(const HtGeneralRegisters *general)
@@ -30,49 +28,6 @@ uint64_t ht_registers_thread_pointer(int tid, G_GNUC_UNUSED const HtGeneralRegis
 int ht_registers_vector_set(void)
 {
     return getauxval(AT_HWCAP) & HWCAP_SVE ? NT_ARM_SVE : NT_PRFPREG;
-}
-
-/* The kernel still has it, but shows it only of a thread that it takes to be in a call. */
-static uint64_t last_first_argument(int tid, long number)
-{
-    ht_registers_replace_call(tid, number);
-    uint64_t argument = ht_freeze_read_call(tid).arguments[0];
-    ht_registers_replace_call(tid, NO_CALL);
-    return argument;
-}
-
-/* The thread may have woken since `before`, and made the same call for another file, or come back
- * from a signal handler. So all that can be compared is. */
-HtSystemCall ht_registers_call(int tid, const HtGeneralRegisters *general,
-                               const HtSystemCall *before)
-{
-    HtSystemCall call = *before;
-    bool is_same =
-        call.stack_pointer == general->sp && call.number == (int64_t)general->regs[CALL_NUMBER];
-    memcpy(&call.arguments[1], &general->regs[1], sizeof call.arguments - sizeof *call.arguments);
-    if (is_same && general->pc + HT_SYSTEM_CALL_SIZE == call.return_address) {
-        bool forks = call.number == SYS_clone || call.number == SYS_clone3;
-        call.arguments[0] = general->regs[0];
-        call.result = forks ? -HT_RESTART_ALWAYS : -HT_FIRST_RESTART;
-    } else if (is_same && general->pc == call.return_address &&
-               last_first_argument(tid, call.number) == call.arguments[0]) {
-        call.result = (int64_t)general->regs[0];
-    } else {
-        call = (HtSystemCall){NO_CALL, .stack_pointer = general->sp};
-    }
-    return call;
-}
-
-/* A signal that comes during the stop then finds the thread just before the call. So it must find
- * the mask that holds there, and not the one that epoll_pwait has put in its place. ptrace reads
- * the former, and setting it does away with the latter. */
-void ht_registers_restart(int tid, HtGeneralRegisters *general, const HtSystemCall *call)
-{
-    uint64_t blocked;
-    if (ptrace(PTRACE_GETSIGMASK, tid, sizeof blocked, &blocked) == 0)
-        ptrace(PTRACE_SETSIGMASK, tid, sizeof blocked, &blocked);
-    general->regs[0] = call->arguments[0];
-    general->pc -= HT_SYSTEM_CALL_SIZE;
 }
 
 void ht_registers_redirect(HtGeneralRegisters *general, const HtSystemCall *call,

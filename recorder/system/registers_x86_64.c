@@ -20,23 +20,6 @@ int ht_registers_vector_set(void)
     return NT_X86_XSTATE;
 }
 
-HtSystemCall ht_registers_call(G_GNUC_UNUSED int tid, const HtGeneralRegisters *general,
-                               G_GNUC_UNUSED const HtSystemCall *before)
-{
-    return (HtSystemCall){
-        (int64_t)general->orig_rax,
-        {general->rdi, general->rsi, general->rdx, general->r10, general->r8, general->r9},
-        general->rsp,
-        general->rip,
-        (int64_t)general->rax};
-}
-
-void ht_registers_restart(G_GNUC_UNUSED int tid, HtGeneralRegisters *general,
-                          G_GNUC_UNUSED const HtSystemCall *call)
-{
-    general->rax = (uint64_t)-HT_RESTART_UNLESS_HANDLED;
-}
-
 void ht_registers_redirect(HtGeneralRegisters *general, const HtSystemCall *call,
                            uint64_t finish_transfer)
 {

@@ -29,11 +29,11 @@ typedef enum {
 typedef struct {
     const HtStopTarget *target;
     GArray *threads;
-    GHashTable *states;   /* by tid */
-    GHashTable *waiting;  /* the tids, as the process sees them, of those that hold still */
-    GHashTable *seen;     /* the addresses of their HtWaitingThreads */
-    GHashTable *calls;    /* by tid: the HtSystemCall of a seized thread, from before its stop */
-    bool has_own_numbers; /* it is in a PID namespace */
+    GHashTable *states;     /* by tid */
+    GHashTable *waiting;    /* the tids, as the process sees them, of those that hold still */
+    GHashTable *seen;       /* the addresses of their HtWaitingThreads */
+    GHashTable *interrupts; /* by tid: the HtInterrupt of a seized thread */
+    bool has_own_numbers;   /* it is in a PID namespace */
     int64_t signal_deadline;
 } Stopping;
 
@@ -80,7 +80,7 @@ static bool is_waiting(const Stopping *stopping, int tid)
 static State poll_seized(Stopping *stopping, int tid)
 {
     HtStoppedThread thread;
-    if (!ht_freeze_poll(tid, g_hash_table_lookup(stopping->calls, GINT_TO_POINTER(tid)),
+    if (!ht_freeze_poll(tid, g_hash_table_lookup(stopping->interrupts, GINT_TO_POINTER(tid)),
                         stopping->target->finish_transfer, &thread))
         return has_ended(tid) ? SETTLED : SEIZED;
     /* The one that asks, if it could not give its number. It must be free to go on. */
@@ -103,9 +103,9 @@ static State advance(Stopping *stopping, int tid, State state, int *refusal)
         return SETTLED;
     if (state == SIGNALLED || g_get_monotonic_time() < stopping->signal_deadline)
         return state;
-    HtSystemCall *before = g_new(HtSystemCall, 1);
-    g_hash_table_insert(stopping->calls, GINT_TO_POINTER(tid), before);
-    int cause = ht_freeze_seize(tid, before);
+    HtInterrupt *interrupt = g_new(HtInterrupt, 1);
+    g_hash_table_insert(stopping->interrupts, GINT_TO_POINTER(tid), interrupt);
+    int cause = ht_freeze_seize(tid, interrupt);
     if (!cause)
         return SEIZED;
     if (has_ended(tid))
@@ -203,8 +203,8 @@ GArray *ht_stop_threads(const HtStopTarget *target, GError **error)
     g_autoptr(GHashTable) states = g_hash_table_new(NULL, NULL),
                           seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) waiting = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Stopping stopping = {target, threads, states, waiting, seen, calls};
+    g_autoptr(GHashTable) interrupts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Stopping stopping = {target, threads, states, waiting, seen, interrupts};
     if (target->request) {
         add_waiting(&stopping, target->request->requester);
         if (threads->len == 0) {
