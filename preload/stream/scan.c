@@ -188,7 +188,7 @@ static bool request_and_wait(const Occasion *occasion, const LeakSettings *setti
     }
     emit_last_records(settings, occasion->status);
     if (!occasion->context)
-        ht_context_capture(&self.registers);
+        ht_context_describe_here(&self);
     request->turned_off = settings->turned_off;
     request->skips_handlers = occasion->skips_handlers;
     request->found_leaks = false;

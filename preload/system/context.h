@@ -38,3 +38,16 @@ static inline __attribute__((always_inline)) void ht_context_capture(HtRegisters
                      : "x9", "x10", "memory");
 #endif
 }
+
+/* The same, with all that a scan needs of a thread that is in a call. */
+static inline __attribute__((always_inline)) void ht_context_describe_here(HtWaitingThread *thread)
+{
+    ht_context_capture(&thread->registers);
+#if defined(__aarch64__)
+    __asm__ volatile("stp d8, d9, [%0]\n stp d10, d11, [%0, 16]\n"
+                     "stp d12, d13, [%0, 32]\n stp d14, d15, [%0, 48]"
+                     :
+                     : "r"(thread->floats)
+                     : "memory");
+#endif
+}

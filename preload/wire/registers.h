@@ -10,6 +10,7 @@ enum {
     HT_REGISTER_PC = 16,
     HT_HAS_LINK_REGISTER = 0,
     HT_RED_ZONE = 128, /* the bytes below the stack pointer that a leaf function may use */
+    HT_CALLEE_SAVED_FLOATS = 0,
 };
 #define HT_AUDIT_ARCH AUDIT_ARCH_X86_64
 #define HT_CALLEE_SAVED UINT64_C(0xf048)
@@ -37,6 +38,8 @@ enum {
      * frame, or not at all. */
     HT_HAS_LINK_REGISTER = 1,
     HT_RED_ZONE = 0,
+    HT_CALLEE_SAVED_FLOATS = 8, /* from d8 on; gcc keeps pointers there when registers run out */
+    HT_FIRST_CALLEE_SAVED_FLOAT = 8,
 };
 #define HT_AUDIT_ARCH AUDIT_ARCH_AARCH64
 #define HT_CALLEE_SAVED UINT64_C(0x7ff80000)

@@ -73,6 +73,7 @@ typedef struct {
     uint64_t thread_pointer;
     uint64_t vector_registers; /* their address if a signal has interrupted the thread, else 0 */
     HtRegisters registers;
+    uint64_t floats[HT_CALLEE_SAVED_FLOATS];
 } HtWaitingThread;
 
 /* Why a process wants a scan. The values are unlike garbage. */

@@ -243,6 +243,7 @@ void ht_frames_sort_out(const HtProcessView *view, const HtStoppedThread *thread
         lowest -= HT_RED_ZONE;
         g_array_append_vals(values, thread->vectors, HT_VECTOR_WORDS);
     }
+    g_array_append_vals(values, thread->floats, HT_CALLEE_SAVED_FLOATS);
     for (size_t number = 0; number < HT_REGISTER_COUNT; number++) {
         if (live >> number & 1)
             g_array_append_val(values, thread->registers.values[number]);

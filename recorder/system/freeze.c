@@ -105,6 +105,7 @@ static void read_registers(HtStoppedThread *thread)
     ptrace(PTRACE_GETREGSET, thread->tid, ht_registers_vector_set(),
            &(struct iovec){thread->vectors, sizeof thread->vectors});
     thread->registers = ht_registers_by_number(&general);
+    ht_registers_read_floats(thread->tid, thread->floats);
     thread->thread_pointer = ht_registers_thread_pointer(thread->tid, &general);
 }
 

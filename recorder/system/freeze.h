@@ -17,6 +17,7 @@ typedef struct {
     uint64_t thread_pointer;
     HtRegisters registers;
     uint64_t vectors[HT_VECTOR_WORDS];
+    uint64_t floats[HT_CALLEE_SAVED_FLOATS];
 } HtStoppedThread;
 
 /* Asks a thread to stop. Returns 0, or why ptrace refuses. Keep `interrupt` for the poll. */

@@ -36,6 +36,9 @@ typedef struct {
 HtRegisters ht_registers_by_number(const HtGeneralRegisters *general);
 uint64_t ht_registers_thread_pointer(int tid, const HtGeneralRegisters *general);
 
+/* The HT_CALLEE_SAVED_FLOATS floating-point registers that a call preserves. */
+void ht_registers_read_floats(int tid, uint64_t *floats);
+
 /* The ptrace register set that has all of a thread's vector registers. */
 int ht_registers_vector_set(void);
 

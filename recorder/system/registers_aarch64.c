@@ -25,6 +25,14 @@ uint64_t ht_registers_thread_pointer(int tid, G_GNUC_UNUSED const HtGeneralRegis
     return pointer;
 }
 
+void ht_registers_read_floats(int tid, uint64_t *floats)
+{
+    struct user_fpsimd_struct all = {0};
+    ptrace(PTRACE_GETREGSET, tid, NT_PRFPREG, &(struct iovec){&all, sizeof all});
+    for (size_t i = 0; i < HT_CALLEE_SAVED_FLOATS; i++)
+        floats[i] = (uint64_t)all.vregs[HT_FIRST_CALLEE_SAVED_FLOAT + i];
+}
+
 int ht_registers_vector_set(void)
 {
     return getauxval(AT_HWCAP) & HWCAP_SVE ? NT_ARM_SVE : NT_PRFPREG;

@@ -15,6 +15,10 @@ uint64_t ht_registers_thread_pointer(G_GNUC_UNUSED int tid, const HtGeneralRegis
     return general->fs_base;
 }
 
+void ht_registers_read_floats(G_GNUC_UNUSED int tid, G_GNUC_UNUSED uint64_t *floats)
+{
+}
+
 int ht_registers_vector_set(void)
 {
     return NT_X86_XSTATE;

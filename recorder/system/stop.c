@@ -55,6 +55,7 @@ static uint64_t add_waiting(Stopping *stopping, uint64_t address)
     HtStoppedThread thread = {(int)waiting.tid, .interrupted = waiting.vector_registers,
                               .thread_pointer = waiting.thread_pointer,
                               .registers = waiting.registers};
+    memcpy(thread.floats, waiting.floats, sizeof thread.floats);
     if (thread.interrupted)
         ht_vectors_read_saved(memory, waiting.vector_registers, thread.vectors);
     g_array_append_val(stopping->threads, thread);

@@ -30,6 +30,11 @@ def test_a_snapshot_disturbs_no_waiting_thread():
         snapshot(server)
 
 
+def test_a_snapshot_sees_pointers_in_floating_point_registers():
+    with serving(*RECORDED, "--clear", built("reach_float_register"), "serve") as server:
+        snapshot(server)
+
+
 @pytest.mark.parametrize("words", [[], ["signals"]], ids=["alone", "signals"])
 def test_a_snapshot_disturbs_no_running_thread(words):
     with serving(*RECORDED, built("running"), *words) as server:
