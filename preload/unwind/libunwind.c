@@ -17,7 +17,9 @@
 #include <ucontext.h>
 
 enum {
-    MAX_OWN_FRAMES = 24
+    MAX_OWN_FRAMES = 24,
+    KNOWN_STEPS = 1024,
+    UNASKED_BITS = 16,
 };
 
 static struct {
@@ -31,6 +33,10 @@ static struct {
     _Atomic bool loaded;
     _Atomic uint32_t users;
 } library;
+
+/* Return addresses that libunwind can step from, each above the bytes that it then reads unasked.
+ */
+static _Atomic uint64_t known_steps[KNOWN_STEPS];
 
 /* The stack for which this thread is in libunwind; NULL while the program is the caller. */
 static HT_THREAD_LOCAL HtStack *unwinding;
@@ -139,6 +145,25 @@ bool ht_libunwind_is_loaded(void)
     return library.loaded;
 }
 
+static HtLibunwindReach find_reach(HtStack *stack, uintptr_t return_address, uintptr_t sp)
+{
+    _Atomic uint64_t *known = &known_steps[return_address / sizeof(uint32_t) % KNOWN_STEPS];
+    uint64_t entry = atomic_load_explicit(known, memory_order_relaxed);
+    uintptr_t unasked = entry % (1 << UNASKED_BITS);
+    if (entry >> UNASKED_BITS != return_address) {
+        unasked = 0;
+        HtLibunwindReach reach = ht_walk_libunwinds_reach(return_address, &unasked);
+        if (reach != HT_LIBUNWIND_STEPS)
+            return reach;
+        if (!(return_address >> (64 - UNASKED_BITS) | unasked >> UNASKED_BITS))
+            atomic_store_explicit(known, return_address << UNASKED_BITS | unasked,
+                                  memory_order_relaxed);
+    }
+    /* A wrong table would crash it. */
+    return unasked && !ht_stack_can_read(stack, sp + unasked - sizeof sp) ? HT_LIBUNWIND_FAILS
+                                                                          : HT_LIBUNWIND_STEPS;
+}
+
 static uint32_t walk(HtStack *stack, uintptr_t first_ip, bool *whole)
 {
     HtUnwContext context;
@@ -162,7 +187,7 @@ static uint32_t walk(HtStack *stack, uintptr_t first_ip, bool *whole)
             own++;
         }
         /* What a signal has interrupted may be a function's first instruction. */
-        HtLibunwindReach reach = ht_walk_libunwinds_reach(ip + was_interrupted, sp);
+        HtLibunwindReach reach = find_reach(stack, ip + was_interrupted, sp);
         was_interrupted = reach == HT_LIBUNWIND_LEAVES_HANDLER;
         more = reach == HT_LIBUNWIND_ENDS    ? 0
                : reach == HT_LIBUNWIND_FAILS ? -1
@@ -195,8 +220,11 @@ uint32_t ht_libunwind_walk(HtStack *stack, uintptr_t first_ip, bool *whole)
 
 void ht_libunwind_forget(void)
 {
-    if (library.loaded)
-        library.flush_cache(library.space, 0, 0);
+    if (!library.loaded)
+        return;
+    library.flush_cache(library.space, 0, 0);
+    for (size_t i = 0; i < KNOWN_STEPS; i++)
+        atomic_store_explicit(&known_steps[i], 0, memory_order_relaxed);
 }
 
 void ht_libunwind_after_fork(void)

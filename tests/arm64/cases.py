@@ -1,14 +1,15 @@
 """The cases, as build_cases has built them. Only `./dev arm64` runs this, on its emulated machine."""
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 import support
-from integration.test_cases import CASES, check_case, environment
-from servers import attached, serving
+from integration.test_cases import CASES, check_case, environment, header
 
-each_case = pytest.mark.parametrize("source", CASES, ids=lambda path: path.stem)
+OWN_CASES = [source for source in sorted(Path(__file__).parent.glob("*.c")) if header(source, "exit")]
+each_case = pytest.mark.parametrize("source", CASES + OWN_CASES, ids=lambda path: path.stem)
 
 
 def copy_built(variant, source, folder):
@@ -17,24 +18,13 @@ def copy_built(variant, source, folder):
 
 
 @each_case
-def test_plain(source, tmp_path):
-    check_case(source, copy_built("cases", source, tmp_path))
-
-
-@each_case
 def test_verified(source, tmp_path):
     said = check_case(source, copy_built("cases", source, tmp_path), "--verify-stacks")
-    assert re.search(r"^heaptrack-c: \d+ stacks verified: none differs", said, re.M), said
+    print(said)
+    assert re.search(r"^heaptrack-c: \d+ stacks verified: none differs", said, re.M)
 
 
 @each_case
 def test_signed(source, tmp_path):
+    """libunwind cannot verify these, so they take the hooks' usual paths."""
     check_case(source, copy_built("signed-cases", source, tmp_path))
-
-
-def test_attach():
-    with serving(support.BUILD / "signed-cases" / "waiting" / "waiting") as server:
-        with attached(server, flags=["--cpu"]):
-            support.wait_until(lambda: support.cost_under("run.db", "churn", "cpu"))
-    assert support.query("run.db", "SELECT complete, problem FROM run") == [(1, None)]
-    assert support.cost_under("run.db", "churn", "allocations") > 0

@@ -2,6 +2,7 @@
 // disturb. Prints its pid, and "well" at the end of its input if none has noticed anything. With
 // "signals", a handler cuts the calls short all the time, and only the bytes must be right.
 // build: $CC -O2 -g -D_GNU_SOURCE -pthread $SRC -o $OUT
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -77,7 +78,7 @@ int main(int argc, char **argv)
     has_signals = argc > 1;
     for (int i = 0; i < BYTES; i++)
         sent[i] = (char)(i % PERIOD);
-    if (pipe(ends))
+    if (pipe(ends) || fcntl(ends[0], F_SETPIPE_SZ, 1 << 16) < 0)
         return 1;
     if (fork() == 0)
         _exit(!receives_all());

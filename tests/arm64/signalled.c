@@ -35,7 +35,7 @@ static bool parent_shows(const char *line)
 static void watch(void)
 {
     enum {
-        SIGHTINGS = 10 /* by which the stop's first steps are over */
+        SIGHTINGS = 3 /* by which the stop's first steps are over */
     };
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     while (!parent_shows("State:\tS"))

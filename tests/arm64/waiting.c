@@ -69,7 +69,7 @@ int main(void)
     pthread_t threads[WAITERS + 1];
     for (int i = 0; i < BYTES; i++)
         sent[i] = (char)(i % 251);
-    if (pipe(bytes_pipe) || pipe(end_pipe))
+    if (pipe(bytes_pipe) || pipe(end_pipe) || fcntl(bytes_pipe[0], F_SETPIPE_SZ, BYTES / 4) < 0)
         return 1;
     for (int i = 0; i <= WAITERS; i++)
         pthread_create(&threads[i], NULL, routines[i], sent);

@@ -23,4 +23,5 @@ typedef enum {
     HT_LIBUNWIND_FAILS,          /* it would make up the callers */
 } HtLibunwindReach;
 
-HtLibunwindReach ht_walk_libunwinds_reach(uintptr_t return_address, uintptr_t sp);
+/* Sets `unasked` if libunwind would read that many bytes up the stack without asking us. */
+HtLibunwindReach ht_walk_libunwinds_reach(uintptr_t return_address, uintptr_t *unasked);

@@ -46,7 +46,7 @@ HtRowResult ht_walk_find_row(const struct dl_find_object *module, uintptr_t retu
 }
 
 /* libunwind 1.6 follows no frame pointer here, and does not know pointer authentication. */
-HtLibunwindReach ht_walk_libunwinds_reach(uintptr_t return_address, uintptr_t sp)
+HtLibunwindReach ht_walk_libunwinds_reach(uintptr_t return_address, uintptr_t *unasked)
 {
     struct dl_find_object module;
     HtFrameRow row = {0};
@@ -57,10 +57,8 @@ HtLibunwindReach ht_walk_libunwinds_reach(uintptr_t return_address, uintptr_t sp
         return HT_LIBUNWIND_ENDS;
     if (result == HT_ROW_OF_SIGNAL)
         return HT_LIBUNWIND_LEAVES_HANDLER;
-    /* It also reads the stack without asking us, so a wrong table would crash it. */
-    if (row.cfa.kind == HT_PLACE_IS_REGISTER && row.cfa.number == HT_REGISTER_SP &&
-        row.cfa.operand && ht_can_read(sp + (uintptr_t)row.cfa.operand - sizeof sp) != HT_READABLE)
-        return HT_LIBUNWIND_FAILS;
+    if (row.cfa.kind == HT_PLACE_IS_REGISTER && row.cfa.number == HT_REGISTER_SP)
+        *unasked = (uintptr_t)row.cfa.operand;
     return result == HT_ROW_NOT_COVERED || row.has_signed ? HT_LIBUNWIND_FAILS : HT_LIBUNWIND_STEPS;
 }
 

@@ -16,7 +16,7 @@ HtRowResult ht_walk_find_row(const struct dl_find_object *module, uintptr_t retu
 }
 
 HtLibunwindReach ht_walk_libunwinds_reach(__attribute__((unused)) uintptr_t return_address,
-                                          __attribute__((unused)) uintptr_t sp)
+                                          __attribute__((unused)) uintptr_t *unasked)
 {
     return HT_LIBUNWIND_STEPS;
 }
