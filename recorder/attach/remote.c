@@ -87,7 +87,7 @@ static int wait_for_stop(int tid)
 
 /* Returns the thread's stop once no CPU sample is pending. That of a sample counts as ours, so its
  * signal is not passed on. */
-static int drop_sample(int tid, const HtInterrupt *interrupt, int stop)
+static int drop_sample(int tid, HtInterrupt *interrupt, int stop)
 {
     while (stop == OUR_STOP && ht_freeze_go_to_sample(tid, interrupt)) {
         g_usleep(PAUSE);

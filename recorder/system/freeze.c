@@ -73,7 +73,7 @@ bool ht_freeze_is_in_read(const HtSystemCall *call)
            (call->number == SYS_read || (call->number == SYS_recvfrom && !call->arguments[3]));
 }
 
-void ht_freeze_undo_interruption(int tid, const HtInterrupt *interrupt, uint64_t finish_transfer)
+void ht_freeze_undo_interruption(int tid, HtInterrupt *interrupt, uint64_t finish_transfer)
 {
     HtGeneralRegisters general = {0};
     ht_freeze_get_registers(tid, &general);
@@ -133,7 +133,7 @@ static bool has_pending_sample(int tid)
            !(blocked >> (HT_SAMPLE_SIGNAL - 1) & 1);
 }
 
-bool ht_freeze_go_to_sample(int tid, const HtInterrupt *interrupt)
+bool ht_freeze_go_to_sample(int tid, HtInterrupt *interrupt)
 {
     /* First, as the sample may be withdrawn meanwhile, or become due in a restart. */
     ht_freeze_undo_interruption(tid, interrupt, 0);

@@ -32,12 +32,12 @@ void ht_freeze_release(const HtStoppedThread *thread);
 /* For a thread that ptrace has interrupted. A few calls, epoll_wait among them, fail with EINTR
  * after any stop, where alone they would not; this has them restart. A call that has moved some of
  * its bytes returns short; unless `finish_transfer` is 0, this sends the thread there. */
-void ht_freeze_undo_interruption(int tid, const HtInterrupt *interrupt, uint64_t finish_transfer);
+void ht_freeze_undo_interruption(int tid, HtInterrupt *interrupt, uint64_t finish_transfer);
 
 /* A CPU timer that was due as a call went to sleep fires when our stop wakes it, and the handler
  * would make that call fail. If such a sample is pending, the first has the thread go on to that
  * signal's stop, where it can be dropped. The second tells that stop. */
-bool ht_freeze_go_to_sample(int tid, const HtInterrupt *interrupt);
+bool ht_freeze_go_to_sample(int tid, HtInterrupt *interrupt);
 bool ht_freeze_is_at_sample(int tid);
 
 /* Has a stopped thread go on elsewhere. */

@@ -17,11 +17,15 @@
 typedef struct {
     int64_t deadline;
     uint64_t blocked;      /* the signals, at first */
+    int first_sleeps;      /* how often it had gone to sleep by then */
     uint64_t run_time;     /* in nanoseconds */
     bool has_new_run_time; /* the first may be a tick old */
     bool is_past_return;   /* from a signal handler, if it was in one at first */
     bool is_sent;
-    HtSystemCall call; /* at last */
+    HtSystemCall call; /* in which it slept at last */
+    int sleeps;        /* up to that one */
+    uint64_t writes;   /* that it had finished by then */
+    bool is_confirmed; /* the stop has found it in that very call */
 } HtInterrupt;
 
 /* Asks the thread to stop. `interrupt` begins zeroed, once the thread is seized. Returns false if
@@ -29,8 +33,7 @@ typedef struct {
 bool ht_interrupt_send(int tid, HtInterrupt *interrupt);
 
 /* The call that the stop has ended or interrupted. */
-HtSystemCall ht_interrupt_call(int tid, const HtGeneralRegisters *general,
-                               const HtInterrupt *interrupt);
+HtSystemCall ht_interrupt_call(int tid, const HtGeneralRegisters *general, HtInterrupt *interrupt);
 
 /* Has that call made again, unless a signal handler runs first. It may also have been finished. */
 void ht_interrupt_restart(int tid, HtGeneralRegisters *general, const HtSystemCall *call);

@@ -1,10 +1,11 @@
 /* A thread that has stopped right behind a system call instruction has the call's number and result
- * in its registers, and the kernel still has the first argument. But it looks the same on its way
- * back from a signal handler, and the argument is then whatever the handler has left in x0.
+ * in its registers, but not its first argument. /proc shows that while the thread sleeps, so the
+ * stop waits for such a moment, unless the thread runs on and on.
  *
- * No handler begins unseen once the thread is seized. So the stop waits until the thread has slept
- * in a call or run for a while, which ends any return that was under way. A handler that was still
- * running shows in the signals that were blocked. */
+ * Older kernels also give the argument away afterwards. But a thread looks the same on its way back
+ * from a signal handler, and they then give whatever the handler has left in x0. No handler begins
+ * unseen once the thread is seized, and the wait outlasts any return that was under way. A handler
+ * that was still running shows in the signals that were blocked. */
 #include "recorder/system/interrupt.h"
 
 #include "recorder/system/freeze.h"
@@ -20,7 +21,7 @@ enum {
     NO_CALL = -1,
     TIMEOUT = 100000,
     PAUSE = 20,
-    LONGEST_RETURN = 200000, /* nanoseconds of CPU time, a hundred times what one takes */
+    LONG_RUN = 5000000, /* nanoseconds of CPU time */
 };
 
 #define BIT_OF(signal) (UINT64_C(1) << ((signal)-1))
@@ -38,6 +39,28 @@ static uint64_t read_run_time(int tid)
     return strtoull(text->str, NULL, 10);
 }
 
+/* A stop counts as one. */
+static int count_sleeps(int tid)
+{
+    return ht_proc_status_number(tid, "voluntary_ctxt_switches");
+}
+
+/* Whether they have succeeded or not; 0 if the kernel does not count them. */
+static uint64_t count_writes(int tid)
+{
+    static const char label[] = "syscw:";
+    g_autofree char *name = g_strdup_printf("task/%d/io", tid);
+    g_autoptr(GString) text = ht_proc_read(tid, name);
+    const char *line = strstr(text->str, label);
+    return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+static bool sleeps_in_call(int tid, HtSystemCall *call)
+{
+    *call = ht_freeze_read_call(tid);
+    return call->return_address && call->number != SYS_rt_sigreturn;
+}
+
 static bool has_run(int tid, HtInterrupt *interrupt)
 {
     uint64_t now = read_run_time(tid);
@@ -45,7 +68,25 @@ static bool has_run(int tid, HtInterrupt *interrupt)
         interrupt->has_new_run_time = true;
         interrupt->run_time = now;
     }
-    return now > interrupt->run_time + LONGEST_RETURN;
+    return now > interrupt->run_time + LONG_RUN;
+}
+
+static bool is_due(int tid, HtInterrupt *interrupt)
+{
+    interrupt->is_past_return |= has_run(tid, interrupt);
+    HtSystemCall call;
+    bool has_slept = sleeps_in_call(tid, &call);
+    int sleeps = count_sleeps(tid);
+    uint64_t writes = has_slept ? count_writes(tid) : 0;
+    /* Again, so that the counts are of this sleep, and nothing comes between it and the stop. */
+    if (has_slept && sleeps_in_call(tid, &call)) {
+        interrupt->call = call;
+        interrupt->sleeps = sleeps;
+        interrupt->writes = writes;
+        return interrupt->is_past_return = true;
+    }
+    return (interrupt->is_past_return && sleeps == interrupt->first_sleeps) ||
+           g_get_monotonic_time() > interrupt->deadline;
 }
 
 static bool is_for_signal(const siginfo_t *stop)
@@ -65,6 +106,7 @@ bool ht_interrupt_send(int tid, HtInterrupt *interrupt)
     if (!interrupt->deadline) {
         interrupt->deadline = g_get_monotonic_time() + TIMEOUT;
         interrupt->blocked = read_signals(tid, "\nSigBlk:");
+        interrupt->first_sleeps = count_sleeps(tid);
         interrupt->run_time = read_run_time(tid);
     }
     siginfo_t stop;
@@ -73,18 +115,15 @@ bool ht_interrupt_send(int tid, HtInterrupt *interrupt)
         /* It wakes only a thread that is traced. Our stop takes its place. */
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
         ptrace(PTRACE_CONT, tid, NULL, NULL);
-        interrupt->is_past_return = interrupt->is_sent = true;
+        interrupt->is_past_return = true;
+        interrupt->sleeps++;
     }
-    if (has_stopped || interrupt->is_sent)
-        return interrupt->is_sent = true;
-
-    interrupt->call = ht_freeze_read_call(tid);
-    bool sleeps = interrupt->call.return_address && interrupt->call.number != SYS_rt_sigreturn;
-    interrupt->is_past_return = sleeps || has_run(tid, interrupt);
-    interrupt->is_sent = interrupt->is_past_return || g_get_monotonic_time() > interrupt->deadline;
-    if (interrupt->is_sent)
+    if (!has_stopped && !interrupt->is_sent) {
+        if (!is_due(tid, interrupt))
+            return false;
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-    return interrupt->is_sent;
+    }
+    return interrupt->is_sent = true;
 }
 
 static bool follows_call(int tid, uint64_t address)
@@ -93,14 +132,16 @@ static bool follows_call(int tid, uint64_t address)
     return memcmp(&code, HT_SYSTEM_CALL_CODE, HT_SYSTEM_CALL_SIZE) == 0;
 }
 
-/* The kernel shows it only of a thread that it takes to be in a call. */
+/* The kernel shows it only of a thread that it takes to be in a call. Later kernels, such as
+ * 6.1.195, overwrite the argument with the result when they are told so. */
 static bool read_first_argument(int tid, HtSystemCall *call)
 {
     ht_registers_replace_call(tid, call->number);
     HtSystemCall shown = ht_freeze_read_call(tid);
     ht_registers_replace_call(tid, NO_CALL);
     call->arguments[0] = shown.arguments[0];
-    return shown.return_address == call->return_address;
+    return shown.return_address == call->return_address &&
+           shown.arguments[0] != (uint64_t)call->result;
 }
 
 static bool is_out_of_handlers(int tid, const HtInterrupt *interrupt)
@@ -111,31 +152,55 @@ static bool is_out_of_handlers(int tid, const HtInterrupt *interrupt)
            !(interrupt->blocked & ~blocked);
 }
 
-HtSystemCall ht_interrupt_call(int tid, const HtGeneralRegisters *general,
-                               const HtInterrupt *interrupt)
+static bool is_alike(const HtSystemCall *a, const HtSystemCall *b)
 {
-    const HtSystemCall *before = &interrupt->call;
+    return a->number == b->number && a->stack_pointer == b->stack_pointer &&
+           a->return_address == b->return_address &&
+           memcmp(&a->arguments[1], &b->arguments[1], sizeof a->arguments - sizeof *a->arguments) ==
+               0;
+}
+
+/* The thread may have woken since the last look, and made the same call for another file. For most
+ * calls, only a further sleep tells. An event loop has many, but blocks on one descriptor only. */
+static bool has_same_file(int tid, const HtInterrupt *interrupt)
+{
+    int64_t number = interrupt->call.number;
+    if (interrupt->is_confirmed || number == SYS_epoll_pwait || number == SYS_epoll_pwait2)
+        return true;
+    bool is_counted = number == SYS_write || number == SYS_writev || number == SYS_pwritev2 ||
+                      number == SYS_sendfile;
+    uint64_t writes = is_counted ? count_writes(tid) : 0;
+    return writes ? writes == interrupt->writes + 1 : count_sleeps(tid) == interrupt->sleeps + 1;
+}
+
+static bool find_first_argument(int tid, HtSystemCall *call, const HtInterrupt *interrupt)
+{
+    bool has_slept_here = is_alike(call, &interrupt->call);
+    if (read_first_argument(tid, call))
+        return (has_slept_here && call->arguments[0] == interrupt->call.arguments[0]) ||
+               is_out_of_handlers(tid, interrupt);
+    call->arguments[0] = interrupt->call.arguments[0];
+    return has_slept_here && has_same_file(tid, interrupt);
+}
+
+HtSystemCall ht_interrupt_call(int tid, const HtGeneralRegisters *general, HtInterrupt *interrupt)
+{
     HtSystemCall call = {(int64_t)general->regs[CALL_NUMBER], .stack_pointer = general->sp,
                          .return_address = general->pc, .result = (int64_t)general->regs[0]};
     memcpy(call.arguments, general->regs, sizeof call.arguments);
-    bool has_slept_here =
-        call.stack_pointer == before->stack_pointer && call.number == before->number;
-    if (has_slept_here && general->pc + HT_SYSTEM_CALL_SIZE == before->return_address) {
-        bool forks = call.number == SYS_clone || call.number == SYS_clone3;
-        call.return_address = before->return_address;
-        call.result = forks ? -HT_RESTART_ALWAYS : -HT_FIRST_RESTART;
-        return call;
-    }
-    if (follows_call(tid, general->pc) && read_first_argument(tid, &call) &&
-        ((has_slept_here && call.return_address == before->return_address &&
-          call.arguments[0] == before->arguments[0]) ||
-         is_out_of_handlers(tid, interrupt)))
-        return call;
-    return (HtSystemCall){NO_CALL, .stack_pointer = general->sp};
+    HtSystemCall wound_back = call;
+    bool forks = call.number == SYS_clone || call.number == SYS_clone3;
+    wound_back.return_address += HT_SYSTEM_CALL_SIZE;
+    wound_back.result = forks ? -HT_RESTART_ALWAYS : -HT_FIRST_RESTART;
+    if (is_alike(&wound_back, &interrupt->call))
+        call = wound_back;
+    else if (!follows_call(tid, general->pc) || !find_first_argument(tid, &call, interrupt))
+        return (HtSystemCall){NO_CALL, .stack_pointer = general->sp};
+    interrupt->is_confirmed = true;
+    return interrupt->call = call;
 }
 
-/* Returns false if the thread has ended. Another thread of ours may take what waitpid would tell.
- */
+/* Returns false if the thread has ended. It polls, as the thread that reaps may wait too. */
 static bool await_stop(int tid, siginfo_t *stop)
 {
     while (ptrace(PTRACE_GETSIGINFO, tid, NULL, stop) < 0) {

@@ -13,7 +13,7 @@ bool ht_interrupt_send(int tid, HtInterrupt *interrupt)
 }
 
 HtSystemCall ht_interrupt_call(G_GNUC_UNUSED int tid, const HtGeneralRegisters *general,
-                               G_GNUC_UNUSED const HtInterrupt *interrupt)
+                               G_GNUC_UNUSED HtInterrupt *interrupt)
 {
     return (HtSystemCall){
         (int64_t)general->orig_rax,

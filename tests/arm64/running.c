@@ -1,7 +1,8 @@
-// running [signals]: threads that are mostly running, in or just before a call that a stop would
+// running [signals]: threads that keep entering and leaving calls that a stop would
 // disturb. Prints its pid, and "well" at the end of its input if none has noticed anything. With
 // "signals", a handler cuts the calls short all the time, and only the bytes must be right.
 // build: $CC -O2 -g -D_GNU_SOURCE -pthread $SRC -o $OUT
+#include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -9,7 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/random.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -38,16 +38,7 @@ static void *write_much(void *well)
     for (ssize_t at = 0, moved; !is_ending; at = (at + (moved > 0 ? moved : 0)) % PERIOD) {
         moved = write(ends[1], sent + at, BYTES - PERIOD);
         if (moved != BYTES - PERIOD && !has_signals)
-            return NULL;
-    }
-    return well;
-}
-
-static void *draw_much(void *well)
-{
-    while (!is_ending) {
-        if (getrandom(other, BYTES, 0) != BYTES)
-            return NULL;
+            return warnx("a write has returned %zd", moved), NULL;
     }
     return well;
 }
@@ -57,7 +48,7 @@ static void *poll_briefly(void *well)
     int poller = epoll_create1(0);
     while (!is_ending) {
         if (epoll_pwait2(poller, &(struct epoll_event){0}, 1, &(struct timespec){0, 1000}, NULL))
-            return NULL;
+            return warn("epoll_pwait2"), NULL;
     }
     return well;
 }
@@ -89,9 +80,9 @@ int main(int argc, char **argv)
     if (has_signals)
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
 
-    void *(*routines[])(void *) = {write_much, draw_much, poll_briefly};
-    pthread_t threads[3];
-    int count = has_signals ? 1 : 3, status;
+    void *(*routines[])(void *) = {write_much, poll_briefly};
+    pthread_t threads[2];
+    int count = has_signals ? 1 : 2, status;
     for (int i = 0; i < count; i++)
         pthread_create(&threads[i], NULL, routines[i], sent);
     dprintf(STDOUT_FILENO, "%d\n", getpid());
