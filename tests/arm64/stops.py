@@ -31,7 +31,7 @@ def test_a_snapshot_disturbs_no_waiting_thread():
 
 
 def test_a_snapshot_sees_pointers_in_floating_point_registers():
-    with serving(*RECORDED, "--clear", built("reach_float_register"), "serve") as server:
+    with serving(*RECORDED, "--clear", built("reach_floats_aarch64"), "serve") as server:
         snapshot(server)
 
 

@@ -15,7 +15,7 @@
 static _Atomic int holders;
 
 /* Like the compiler's own code, these keep the register for as long as they run. */
-NOINLINE void *hold_in_d8(void *unused)
+NOINLINE void *hold_in_d8(__attribute__((unused)) void *unused)
 {
     __asm__ volatile("fmov d8, %0" : : "r"(malloc(100)) : "d8");
     holders++;
@@ -38,7 +38,7 @@ NOINLINE void hold_in_d15(int serves)
     exit(0);
 }
 
-int main(int argc, char **argv)
+int main(int argc, __attribute__((unused)) char **argv)
 {
     pthread_t thread;
     pthread_create(&thread, NULL, hold_in_d8, NULL);
