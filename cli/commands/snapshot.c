@@ -5,6 +5,7 @@
 #include "cli/common/record_flags.h"
 #include "cli/common/summary.h"
 #include "cli/terminal/terminal.h"
+#include "profile/base/error.h"
 #include "profile/base/units.h"
 
 static const HtUsage usage = {
@@ -17,6 +18,18 @@ static const HtUsage usage = {
                 "  heaptrack-c snapshot $(pidof server)\n"
                 "  heaptrack-c check server.db",
 };
+
+static bool parse_process(int argc, char **argv, int *pid, GError **error)
+{
+    /* As `pidof` gives for a server that forks. */
+    if (argc > 2 && ht_parse_pid(argv[1], pid, NULL) && ht_parse_pid(argv[2], pid, NULL))
+        return ht_fail(
+            error, HT_ERROR_USAGE,
+            "snapshot takes one process id, but also got '%s'; run it once for each process",
+            argv[2]);
+    return ht_options_expect(argc, argv, 1, "one process id", error) &&
+           ht_parse_pid(argv[1], pid, error);
+}
 
 int ht_command_snapshot(int argc, char **argv)
 {
@@ -32,8 +45,8 @@ int ht_command_snapshot(int argc, char **argv)
     int pid;
     HtSnapshot snapshot;
     if (!ht_options_parse(context, &argc, &argv, &error) ||
-        !ht_options_expect(argc, argv, 1, "one process id", &error) ||
-        !ht_parse_pid(argv[1], &pid, &error) || !ht_snapshot_request(pid, mark, &snapshot, &error))
+        !parse_process(argc, argv, &pid, &error) ||
+        !ht_snapshot_request(pid, mark, &snapshot, &error))
         return ht_print_failure(error);
     if (mark)
         return HT_EXIT_DONE;

@@ -32,7 +32,8 @@ static const char *why_absent(const HtScope *scope, HtCost cost)
     if (cost != HT_COST_UNKNOWN && !any_scanned(scope, false)) {
         if (run->attached)
             return "a process that was attached to cannot be scanned; see 'growth' and 'unfreed'";
-        return run->live ? "no process has been scanned yet; 'heaptrack-c snapshot PID' does that"
+        return run->live ? "no process has been scanned for leaks yet; 'heaptrack-c snapshot PID' "
+                           "does that"
                          : "no process was scanned";
     }
     if (cost == HT_COST_REACHABLE && !any_scanned(scope, true))

@@ -136,6 +136,21 @@ def test_lost_blocks_are_not_credited_to_the_holder_of_the_rest():
     assert (result["holders"][0]["value"], result["scan_lost"]) == (100_000, 9_900_000)
 
 
+@pytest.mark.unsanitized
+def test_the_hint_for_lost_blocks_names_the_step_that_is_missing():
+    program = built("""#include <poll.h>
+        void *volatile recent;
+        int main(void) { while (!poll(&(struct pollfd){0, POLLIN}, 1, 10)) recent = calloc(1, 10000); }""")
+
+    def said():
+        return " ".join(tool("report", "--holders", "run.db", status=None).stdout.split())
+
+    with subprocess.Popen([TOOL, "-q", "--inspect", "-o", "run.db", program], stdin=subprocess.PIPE):
+        wait_until(lambda: "it was lost. After 'heaptrack-c snapshot PID', see --by lost." in said())
+        assert "scanned for leaks yet" in tool("report", "--by", "lost", "run.db", status=1).stderr
+    assert "it was lost. See --by lost." in tool("report", "--holders", "--at", "end", "run.db").stdout
+
+
 def test_an_interior_pointer_is_followed_where_there_is_no_other():
     recording = record(built("""char *volatile middle, *volatile *volatile outer;
         int main(void) {

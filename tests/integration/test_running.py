@@ -172,6 +172,7 @@ def test_snapshot_says_why_not():
         with attached(server):
             assert "attached" in tool("snapshot", server.pid, status=1).stderr
     tool("snapshot", "soon", status=2)
+    assert "once for each process" in tool("snapshot", server.pid, server.pid, status=2).stderr
 
 
 def test_process_that_outlives_the_wait_is_scanned():

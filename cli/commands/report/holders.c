@@ -28,9 +28,15 @@ bool ht_report_holders(const HtReport *report, GError **error)
     ht_print_heading("Holders", "%s", remark);
     ht_holders_print(tree.holders, &view);
     if (tree.lost) {
-        g_autofree char *text =
-            g_strdup_printf("Another %s had no holder then: it was lost. See --by lost.",
-                            ht_format_size(tree.lost).text);
+        /* An inspection keeps only the sum of what is lost. */
+        const HtProcess *process =
+            &recording->processes[recording->scans[tree.choice.scan].process];
+        const char *next = process->latest_scan ? " See --by lost."
+                           : recording->run.live
+                               ? " After 'heaptrack-c snapshot PID', see --by lost."
+                               : "";
+        g_autofree char *text = g_strdup_printf("Another %s had no holder then: it was lost.%s",
+                                                ht_format_size(tree.lost).text, next);
         ht_report_paragraph(report, report->colours->red, text);
     }
     return true;
