@@ -140,6 +140,19 @@ static void mark_line(HtSourceView *self, uint32_t line)
     settle_soon(self);
 }
 
+/* The same text is kept, as replacing it loses the heights of the lines and the scroll position. */
+static void set_unmarked_text(HtSourceView *self, const char *text)
+{
+    GtkTextBuffer *buffer = GTK_TEXT_BUFFER(self->buffer);
+    GtkTextIter start, end;
+    gtk_text_buffer_get_bounds(buffer, &start, &end);
+    g_autofree char *shown = gtk_text_buffer_get_text(buffer, &start, &end, true);
+    if (g_str_equal(shown, text))
+        gtk_text_buffer_remove_tag(buffer, self->marked, &start, &end);
+    else
+        gtk_text_buffer_set_text(buffer, text, -1);
+}
+
 void ht_source_view_set(HtSourceView *self, const HtSourceText *source)
 {
     if (!self->view)
@@ -163,7 +176,7 @@ void ht_source_view_set(HtSourceView *self, const HtSourceText *source)
         strstr(source->path, "/c++/")
             ? gtk_source_language_manager_get_language(languages, "cpp")
             : gtk_source_language_manager_guess_language(languages, source->path, NULL));
-    gtk_text_buffer_set_text(GTK_TEXT_BUFFER(self->buffer), source->text, -1);
+    set_unmarked_text(self, source->text);
     mark_line(self, source->marked_line);
 }
 
