@@ -223,6 +223,16 @@ static uint32_t update_last(HtThread *thread, uint32_t same)
     return same + shift;
 }
 
+/* libunwind vouches only for the native frames. */
+static __attribute__((noinline)) void verify_update(HtThread *thread)
+{
+    HtThreadScripts *scripts = thread->scripts;
+    const uintptr_t *frames = mix(thread);
+    thread->stream->stacks_differing +=
+        frames + thread->mixed_depth != &scripts->mixed[HT_WIRE_MAX_DEPTH] ||
+        memcmp(frames, scripts->sent, thread->mixed_depth * sizeof *frames) != 0;
+}
+
 static inline void walk(HtThreadScripts *scripts, Relation relation)
 {
     if (relation == OUTSIDE)
@@ -267,6 +277,8 @@ static __attribute__((noinline)) void take_whole(HtThread *thread, void *const *
     if (scripts->stack.count && thread->stack.frames[0] != HT_CUT_FRAME)
         scripts->natives[native].relation = RUNNING;
     stack->keep = update_last(thread, same);
+    if (HT_UNLIKELY(ht_option(HT_OPTION_VERIFY)))
+        verify_update(thread);
     stack->frames = scripts->sent;
     stack->depth = thread->mixed_depth;
     stack->number = found;

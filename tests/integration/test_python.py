@@ -119,6 +119,8 @@ def test_a_native_recursion_keeps_the_script_frames_that_began_it(python, env):
             counts[(*scripts, stack[stack.index(scripts[-1]) + 1])] += count
     inner = ("load", "loads", "JSONDecoder.decode", "JSONDecoder.raw_decode", "_PyEval_EvalFrameDefault")
     assert counts == {("narrow", *inner): 10, ("wide", *inner): 5}
+    verified = tool("record", "-q", "-o", "verified.db", "--verify-stacks", "--", python, "nested.py", env=env)
+    assert "none differs" in verified.stderr
 
 
 @every_python
