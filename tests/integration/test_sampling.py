@@ -62,7 +62,7 @@ def test_estimates_are_unbiased_and_their_errors_hold():
 
 
 @pytest.mark.parametrize("flags, library", [
-    ([], "libjemalloc.so.2"), ([], "libtcmalloc_minimal.so.4"), ([], "libmimalloc.so.2"),
+    ([], "libjemalloc.so.2"), ([], "libtcmalloc_minimal.so.4"), ([], "libmimalloc.so"),
     (["-l:libjemalloc_pic.a", "-lm"], "")], ids=["jemalloc", "tcmalloc", "mimalloc", "static"])
 def test_each_allocators_blocks_have_one_chance(flags, library):
     recording = sampled("env", f"LD_PRELOAD={library}", build("sampled_sites.c", *flags))
@@ -176,7 +176,7 @@ def test_programs_start_while_the_recorder_is_stopped_and_are_listed():
         input()
         if not os.fork():
             os._exit(0)
-        ctypes.CDLL("libmimalloc.so.2")
+        ctypes.CDLL("libmimalloc.so")
         os.wait()
         start_programs(10)
         print(flush=True)

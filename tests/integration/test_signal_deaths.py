@@ -59,7 +59,8 @@ def test_the_core_file_shows_the_fault(dying):
          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (limit, limit)))
     (core,) = Path().glob("core*")
     stacks = run("eu-stack", "--core", core, "-e", dying).stdout.split("TID")
-    assert stacks[1].splitlines()[1].endswith("crash_here") and "pause" in stacks[2].splitlines()[1]
+    waiting = [line for line in stacks[2].splitlines() if "syscall_cancel" not in line]  # frames of glibc 2.41's
+    assert stacks[1].splitlines()[1].endswith("crash_here") and "pause" in waiting[1]
 
 
 def test_a_death_test_passes():
