@@ -252,11 +252,21 @@ static bool is_path_bar_warning(const char *message)
            gtk_widget_get_ancestor(button, path_bar);
 }
 
+/* GTK 4.18 checks how labels are measured. Those in its own file chooser are not ours to mend. */
+static bool is_chooser_label_warning(const char *message)
+{
+    void *label;
+    GType chooser = g_type_from_name("GtkFileChooserDialog");
+    return chooser && sscanf(message, "Trying to measure GtkLabel %p", &label) == 1 &&
+           gtk_widget_get_ancestor(label, chooser);
+}
+
 static GLogWriterOutput write_log(GLogLevelFlags level, const GLogField *fields, size_t count,
                                   void *data)
 {
     for (size_t i = 0; i < count; i++) {
-        if (g_str_equal(fields[i].key, "MESSAGE") && is_path_bar_warning(fields[i].value))
+        if (g_str_equal(fields[i].key, "MESSAGE") &&
+            (is_path_bar_warning(fields[i].value) || is_chooser_label_warning(fields[i].value)))
             return G_LOG_WRITER_HANDLED;
     }
     return g_log_writer_default(level, fields, count, data);
