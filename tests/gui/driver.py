@@ -15,7 +15,7 @@ PATIENCE_S = 120
 class Widget:
     def __init__(self, entry):
         self.type, self.id, self.text = entry.get("type"), entry.get("id"), entry.get("text")
-        self.address, self.description = entry.get("address"), entry.get("description")
+        self.address, self.description, self.typed = entry.get("address"), entry.get("description"), entry.get("typed")
         self.x, self.y = entry.get("x", 0), entry.get("y", 0)
         self.width, self.height = entry.get("width", 0), entry.get("height", 0)
         self.children = [Widget(child) for child in entry["children"]]
@@ -221,9 +221,14 @@ class Viewer:
         """The viewer counts as busy while the dialog looks files up, and while Return holds its button down."""
         self.find("GtkFileChooserDialog")
         self.focus(title)
+        deadline = time.monotonic() + PATIENCE_S
         self.press("ctrl+l", "ctrl+a")
         self.type(str(path))
-        deadline = time.monotonic() + PATIENCE_S
+        # The entry's own completion may come between two keys.
+        while (typed := self.find("GtkFileChooserEntry").typed) != str(path):
+            assert time.monotonic() < deadline, f"{path} became {typed}"
+            self.press("ctrl+a")
+            self.type(str(path))
         # The button is off until the dialog has noticed the path, and the list of completions may take a key.
         while self.until(lambda sight: sight).all("GtkFileChooserDialog"):
             assert time.monotonic() < deadline, f"{path} was not accepted"

@@ -64,6 +64,8 @@ static JsonObject *describe(GtkWidget *widget)
     json_object_set_string_member(entry, "id",
                                   gtk_buildable_get_buildable_id(GTK_BUILDABLE(widget)));
     json_object_set_string_member(entry, "text", text);
+    if (GTK_IS_EDITABLE(widget))
+        json_object_set_string_member(entry, "typed", gtk_editable_get_text(GTK_EDITABLE(widget)));
     json_object_set_string_member(entry, "description", description);
     if (GTK_IS_IMAGE(widget))
         json_object_set_string_member(entry, "description",
