@@ -262,7 +262,7 @@ static __attribute__((noinline)) void leave_signal_stacks(const HtCall *call,
     void **place = (void **)ht_call_argument(call, shape->place);
     bool is_glibcs = call->entry->module == ht_known.libc && ht_known.allocator == ht_known.libc;
     ht_cpu_leave_stacks_in_block(place ? *place : (void *)ht_call_argument(call, shape->block),
-                                 is_glibcs ? ht_cpu_usable_size : call->entry->helper);
+                                 is_glibcs ? (void *)ht_cpu_usable_size : call->entry->helper);
 }
 
 bool ht_entry_called(HtCall *call)
