@@ -11,6 +11,7 @@
 #include "preload/unwind/libunwind_abi.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -207,12 +208,15 @@ uint32_t ht_libunwind_walk(HtStack *stack, uintptr_t first_ip, bool *whole)
     if (library.loaded && !unwinding && ht_seccomp_allows(SYS_mmap) &&
         ht_seccomp_allows(SYS_munmap) && ht_seccomp_allows(SYS_futex) &&
         ht_seccomp_allows(SYS_rt_sigprocmask)) {
-        int saved_errno = errno;
+        int saved_errno = errno, cancel_state;
+        /* Some of its calls are cancellation points, which a hook must not be. */
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
         library.users++;
         unwinding = stack;
         count = walk(stack, first_ip, whole);
         unwinding = NULL;
         library.users--;
+        pthread_setcancelstate(cancel_state, NULL);
         errno = saved_errno;
     }
     return ht_stack_announce_steps(stack, count, first_ip);
