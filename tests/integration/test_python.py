@@ -239,6 +239,7 @@ def test_peak_and_growth_name_the_lines_of_a_numpy_script(python, env):
     assert sum(site["value"] for site in others) < first["value"] / 1000  # numpy recycles some tiny blocks
     assert top_sites(recording, "--wrapper", "caches")[0] == ("main", "arrays.py", line_of("arrays.py", "  caches()"))
     assert report(recording)["no_script_frames"] is None
+    assert "To see what holds" not in tool("report", "--by", "growth", "--from", "mark:imported", recording).stdout
 
 
 def test_installed_code_is_the_site_only_where_none_is_the_users(env):

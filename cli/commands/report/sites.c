@@ -210,7 +210,9 @@ static void print_ranking(const HtReport *report, HtCost cost, const uint64_t *v
             print_site(report, cost, &sites[i], own, with_module, value_width);
     }
     g_clear_pointer(&table, ht_text_table_free);
-    if (cost == HT_COST_GROWTH && shown)
+    /* The holders of a script's objects have no names. */
+    if (cost == HT_COST_GROWTH && shown &&
+        ht_frame_module(report->recording, sites[0].frame)->kind != HT_MODULE_SCRIPT)
         ht_report_suggest_inspecting(report);
 }
 
