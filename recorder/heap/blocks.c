@@ -116,7 +116,7 @@ static G_GNUC_NO_INLINE void replace_block(Output *out, HtHeapThread *thread, ui
                                            HtBlock block)
 {
     HtHeap *heap = out->heap;
-    HtBlock old;
+    HtBlock old = {0};
     ht_live_table_remove(heap->blocks, address, &old);
     ht_live_table_insert(heap->blocks, address, &block);
     flush(out);
