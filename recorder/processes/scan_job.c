@@ -48,6 +48,7 @@ static void conclude(HtScanJob *job)
         ht_stream_hold(subject->stream, false);
     if (job->found_unseen && !ht_job_is_inspection(job->outcome.kind))
         ht_stream_set_unseen(subject->stream, job->outcome.error->message);
+    g_clear_pointer(&job->memory, g_free);
     subject->run->scans_under_way--;
     job->done = true;
 }
@@ -55,7 +56,7 @@ static void conclude(HtScanJob *job)
 /* The pid may by now be another program's, but the descriptor stays with this one's memory. */
 static bool is_gone(HtScanJob *job)
 {
-    HtMemory *memory = &job->memory.memory;
+    HtMemory *memory = &job->memory->memory;
     return !memory->read(memory, job->layout.initial_stack, &(char){0}, 1) && memory->gone;
 }
 
@@ -64,7 +65,7 @@ static void *run_job(void *data)
     HtScanJob *job = data;
     HtStopTarget target = {
         .pid = job->subject->image.pid,
-        .memory = &job->memory.memory,
+        .memory = &job->memory->memory,
         .request =
             ht_scan_job_was_asked_for(job) ? &ht_stream_header(job->subject->stream)->scan : NULL,
         .is_alone = job->is_alone,
@@ -115,7 +116,8 @@ HtScanJob *ht_scan_job_start(const HtScanSubject *subject, HtScanJobKind kind)
     job->block_count = ht_live_table_count(ht_heap_blocks(image->heap));
     job->outcome.kind = kind;
     job->wants_holders = wants_holders(job);
-    job->memory = ht_proc_memory(image->files[HT_FILE_MEM], image->files[HT_FILE_PAGEMAP]);
+    job->memory = g_new(HtProcMemory, 1);
+    *job->memory = ht_proc_memory(image->files[HT_FILE_MEM], image->files[HT_FILE_PAGEMAP]);
     job->layout = ht_stream_header(subject->stream)->layout;
     /* The program may have overwritten the layout, and a thread is sent to this address. */
     const HtLoadedModule *code = ht_code_map_find(image->code, job->layout.finish_transfer);

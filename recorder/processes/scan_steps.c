@@ -53,7 +53,7 @@ static void take_view(HtScanJob *job)
     job->modules = ht_code_map_list(subject->image.code);
     job->moving = ht_stream_list_moving(subject->stream, &job->moving_sum);
     job->view = (HtProcessView){
-        .memory = &job->memory.memory,
+        .memory = &job->memory->memory,
         .layout = &job->layout,
         .modules = job->modules,
         .known = ht_heap_known_memory(heap),
@@ -94,7 +94,7 @@ static bool find_roots(HtScanJob *job, GError **error)
                        "it was cloned without fork, so what it inherited is unknown");
     job->view.mappings = job->mappings = ht_proc_mappings(image->files[HT_FILE_MAPS]);
     if (ht_job_is_inspection(job->outcome.kind))
-        job->meter = ht_rss_meter_new(image->pid, &job->memory, job->mappings);
+        job->meter = ht_rss_meter_new(image->pid, job->memory, job->mappings);
     if (job->meter)
         ht_rss_meter_prepare(job->meter, job->outcome.scan, &job->view,
                              g_steal_pointer(&job->room.hashes));

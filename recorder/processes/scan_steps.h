@@ -28,7 +28,7 @@ struct HtScanJob {
 
     size_t block_count; /* before it was stopped */
     HtScanRoom room;
-    HtProcMemory memory;
+    HtProcMemory *memory; /* only while it runs, as thousands of finished jobs may be waiting */
     HtLayout layout;
     uint64_t finish_transfer;
     HtHeapSum moving_sum;
