@@ -3,12 +3,12 @@
 enum {
     KEY_WORDS = 2,
     FEWEST_BRANCHES = 8, /* so that a few very deep stacks do not push out all others */
+    FIRST_INDEX_SIZE = 512,
 };
 
 void ht_stack_cache_forget(HtStackCache *cache)
 {
-    if (cache->used) /* or its pages had better stay untouched */
-        memset(cache->index, 0, sizeof cache->index);
+    memset(cache->index, 0, (cache->mask + 1) * sizeof *cache->index);
     cache->used = cache->count = 0;
 }
 
@@ -35,6 +35,12 @@ uint32_t ht_stack_cache_add(HtStackCache *cache, const HtStack *stack, void *con
     const HtRead *outermost = &stack->reads[HT_FIRST_READ], *read = find_fork(cache, stack, slots);
     if (!read || read - outermost > cache->limit / FEWEST_BRANCHES)
         return 0;
+    cache->mask |= FIRST_INDEX_SIZE - 1;
+    if (cache->mask < FIRST_INDEX_SIZE && cache->count == FIRST_INDEX_SIZE / 2) {
+        ht_stack_cache_forget(cache);
+        cache->mask = (1 << HT_STACK_CACHE_INDEX_BITS) - 1;
+        return 0;
+    }
     uint32_t start = cache->used + KEY_WORDS;
     if (start + (read - outermost) >= cache->limit || cache->count == HT_MAX_STACK_NUMBER) {
         ht_stack_cache_forget(cache);

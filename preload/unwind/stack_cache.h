@@ -40,6 +40,7 @@ typedef union {
 typedef struct {
     uint32_t used, count;   /* words and stacks */
     uint32_t limit;         /* of the words that it may use, which is the owner's to set */
+    uint32_t mask;          /* of the index: a short thread is spared most of its page faults */
     HtStackCacheKey missed; /* by the last look-up */
     /* A hash table of where the branches begin, past their keys. */
     uint16_t index[1 << HT_STACK_CACHE_INDEX_BITS];
@@ -53,7 +54,8 @@ static inline uint16_t *ht_stack_cache_place(HtStackCache *cache, HtStackCacheKe
 {
     size_t place =
         (key.from + (key.value << 7)) * 0x9e3779b97f4a7c15u >> (64 - HT_STACK_CACHE_INDEX_BITS);
-    for (;; place = (place + 1) % (1 << HT_STACK_CACHE_INDEX_BITS)) {
+    for (;; place++) {
+        place &= cache->mask;
         size_t start = cache->index[place];
         const uint64_t *branch = &cache->words[start];
         if (!start || HT_LIKELY(branch[-2] == key.from && branch[-1] == key.value))
