@@ -2,11 +2,13 @@
 
 #include <malloc.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    HUGE_PAGE = 2 << 20
+    HUGE_PAGE = 2 << 20,
+    LARGEST_FROM_MALLOC = 64 << 10, /* a short process's tables are not worth mappings */
 };
 
 /* The kernel puts a mapping on a huge page's boundary only if its size is a multiple of one. */
@@ -15,7 +17,7 @@ static size_t mapped_size(size_t size)
     return size < HUGE_PAGE ? size : (size + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
 }
 
-void *ht_pages_grow(void *memory, size_t old_size, size_t new_size)
+static void *remap(void *memory, size_t old_size, size_t new_size)
 {
     size_t size = mapped_size(new_size);
     void *grown =
@@ -28,9 +30,22 @@ void *ht_pages_grow(void *memory, size_t old_size, size_t new_size)
     return grown;
 }
 
+void *ht_pages_grow(void *memory, size_t old_size, size_t new_size)
+{
+    if (old_size > LARGEST_FROM_MALLOC)
+        return remap(memory, old_size, new_size);
+    void *grown = new_size > LARGEST_FROM_MALLOC ? remap(NULL, 0, new_size) : g_malloc0(new_size);
+    if (memory)
+        memcpy(grown, memory, old_size);
+    g_free(memory);
+    return grown;
+}
+
 void ht_pages_free(void *memory, size_t size)
 {
-    if (memory)
+    if (size <= LARGEST_FROM_MALLOC)
+        g_free(memory);
+    else if (memory)
         munmap(memory, mapped_size(size));
 }
 

@@ -1,5 +1,5 @@
-/* Memory for tables that grow to many megabytes. It comes zeroed, grows without being copied, and
- * uses huge pages once it is large, which spares most page faults and TLB misses. */
+/* Memory for tables that grow to many megabytes. It comes zeroed. Once it is large, it grows
+ * without being copied and uses huge pages, which spares most page faults and TLB misses. */
 #pragma once
 
 #include <glib.h>

@@ -6,7 +6,6 @@
 
 enum {
     FIRST_CAPACITY = 256,
-    SMALL_CAPACITY = 4096, /* a short process is not worth mappings of its own */
 };
 
 typedef struct {
@@ -44,17 +43,13 @@ void ht_stack_decoder_number(HtStackDecoder *decoder, uint32_t number, uint32_t 
 
 static void allocate_slots(HtOrigins *origins, size_t capacity)
 {
-    origins->slots = capacity <= SMALL_CAPACITY ? g_new0(Slot, capacity)
-                                                : ht_pages_grow(NULL, 0, capacity * sizeof(Slot));
+    origins->slots = ht_pages_grow(NULL, 0, capacity * sizeof(Slot));
     origins->capacity = capacity;
 }
 
 static void free_slots(Slot *slots, size_t capacity)
 {
-    if (capacity <= SMALL_CAPACITY)
-        g_free(slots);
-    else
-        ht_pages_free(slots, capacity * sizeof *slots);
+    ht_pages_free(slots, capacity * sizeof *slots);
 }
 
 HtOrigins *ht_origins_new(HtWriter *writer, HtCodeMap *code)
