@@ -68,6 +68,9 @@ static inline const char *ht_proc_file_name(HtProcFile file)
     return names[file];
 }
 
+/* Of /proc/PID/task, which has one more for each further thread. */
+#define HT_LINKS_OF_ONE_THREAD 3
+
 /* Room for the descriptors of any message. */
 typedef union {
     struct cmsghdr header;
@@ -104,6 +107,7 @@ enum {
     HT_OPTION_MAPPINGS = 1 << 5,
     HT_OPTION_TRACED = 1 << 6, /* by a debugger, which would see each fatal signal twice */
     HT_OPTION_INSPECT = 1 << 7,
+    HT_OPTION_INHERITS = 1 << 8, /* the recorder knows what its parent had at the fork */
 };
 
 /* Comes with two descriptors, the stream's and the run's, unless `image` is 0: not recorded. */

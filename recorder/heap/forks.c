@@ -65,6 +65,14 @@ bool ht_heap_has_inherited(const HtHeap *heap)
     return heap->parent_fork;
 }
 
+size_t ht_heap_count_ancestors_blocks(const HtHeap *heap)
+{
+    size_t count = 0;
+    for (const HtFork *fork = heap->parent_fork; fork; fork = fork->parent->parent_fork)
+        count += ht_live_table_count(fork->parent->blocks) + fork->parent->retired->len;
+    return count;
+}
+
 bool ht_heap_has_children(const HtHeap *heap)
 {
     return heap->forks.length;

@@ -21,6 +21,9 @@ void ht_fork_free(HtFork *fork);
 bool ht_heap_has_inherited(const HtHeap *heap);
 bool ht_heap_has_children(const HtHeap *heap);
 
+/* How many blocks ht_heap_list_inherited() has to look at. */
+size_t ht_heap_count_ancestors_blocks(const HtHeap *heap);
+
 /* Whether it or an ancestor was forked from a process with other threads. */
 bool ht_heap_lacks_threads(const HtHeap *heap);
 

@@ -25,7 +25,12 @@ static int compare_starts(const void *a, const void *b)
 
 void ht_ranges_sort(GArray *ranges)
 {
-    g_array_sort(ranges, compare_starts);
+    for (size_t i = 1; i < ranges->len; i++) {
+        if (AT(ranges, i - 1)->start > AT(ranges, i)->start) {
+            g_array_sort(ranges, compare_starts);
+            return;
+        }
+    }
 }
 
 void ht_ranges_tidy(GArray *ranges)

@@ -129,9 +129,8 @@ HtScanJob *ht_scan_job_start(const HtScanSubject *subject, HtScanJobKind kind)
     g_cond_init(&job->changed);
     subject->run->scans_under_way++;
 
-    g_autoptr(GArray) threads = ht_scan_job_was_asked_for(job) ? ht_proc_threads(image->pid) : NULL;
     job->anonymous = anonymous_bytes(image->pid);
-    job->is_alone = threads && threads->len == 1;
+    job->is_alone = ht_scan_job_was_asked_for(job) && ht_proc_has_one_thread(image->pid);
     bool is_quick = job->anonymous < WORTH_A_THREAD && !job->wants_holders;
     if ((job->is_alone && is_quick) || !start_thread(job)) {
         if (job->is_alone) {

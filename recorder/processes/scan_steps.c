@@ -8,7 +8,8 @@
 #include "recorder/system/stop.h"
 
 enum {
-    WORTH_RECONCILING = 1 << 20 /* resident bytes, of a process that seems to hold no block */
+    WORTH_RECONCILING = 1 << 20, /* resident bytes, of a process that seems to hold no block */
+    FEW_INHERITED = 8192,        /* blocks, which take less time to read than a second run */
 };
 
 static HtScanOccasion occasion_of(const HtScanJob *job)
@@ -28,6 +29,15 @@ static void list_inherited(HtScanJob *job)
 static void claim_inherited(HtScanJob *job)
 {
     ht_heap_scan_claim_inherited(job->outcome.scan, job->subject->image.heap);
+}
+
+/* What a child has inherited is all roots, but may be far more than it has itself. So it is left
+ * for a second run, where the process will still be there for that. */
+static bool postpones_inherited(const HtScanJob *job)
+{
+    bool is_little = !job->has_thread && job->block_count &&
+                     ht_heap_count_ancestors_blocks(job->subject->image.heap) <= FEW_INHERITED;
+    return ht_scan_job_is_at_end(job) && !job->taken_over && !job->wants_holders && !is_little;
 }
 
 /* The stream is held from here on, so that the job can read the heap model. */
@@ -69,10 +79,7 @@ static void take_view(HtScanJob *job)
         job->taken_over = g_array_new(false, false, sizeof(HtInheritedBlock));
     /* A child that takes over its parent's blocks would show them as its own. */
     job->outcome.has_holders = job->wants_holders && !job->taken_over;
-    /* What a child has inherited is all roots, but may be far more than it has itself. So it is
-     * left for a second run, where the process will still be there for that. */
-    if (ht_heap_has_inherited(heap) &&
-        (job->taken_over || job->wants_holders || !ht_scan_job_is_at_end(job)))
+    if (ht_heap_has_inherited(heap) && !postpones_inherited(job))
         list_inherited(job);
 }
 

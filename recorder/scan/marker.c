@@ -175,11 +175,16 @@ static void visit_words(uint64_t address, const uint64_t *words, size_t count, v
     for (; marker->next_range < marker->range_count; marker->next_range++) {
         const HtRange *range = &marker->ranges[marker->next_range];
         uint64_t stop = MIN(range->end, end);
-        for (uint64_t at = round_up(MAX(range->start, address)); at + WORD <= stop; at += WORD) {
+        uint64_t start = round_up(MAX(range->start, address));
+        for (size_t i = (start - address) / WORD,
+                    after = stop > address ? (stop - address) / WORD : 0;
+             i < after; i++) {
+            if (G_LIKELY(words[i] - hull.start >= hull.end - hull.start))
+                continue;
             if (marker->ranges == marker->blocks)
-                add_candidate(marker, marker->next_range, words[(at - address) / WORD]);
-            else if (words[(at - address) / WORD] - hull.start < hull.end - hull.start)
-                add_root(marker, at, words[(at - address) / WORD]);
+                add_candidate(marker, marker->next_range, words[i]);
+            else
+                add_root(marker, address + i * WORD, words[i]);
         }
         if (range->end > end)
             return;

@@ -75,6 +75,15 @@ static uint64_t tls_size_of(HtMemory *memory, const HtLoadedModule *module)
     return 0;
 }
 
+static bool has_known_allocator(const GArray *modules)
+{
+    for (size_t i = 0; i < modules->len; i++) {
+        if (ht_loaded_is_known_allocator(&g_array_index(modules, HtLoadedModule, i)))
+            return true;
+    }
+    return false;
+}
+
 /* An allocator's TLS is its data too: jemalloc caches addresses there. Returns a new array of the
  * ranges, measured from the start of a thread's static TLS. */
 static GArray *find_allocator_tls(const HtProcessView *view)
@@ -82,6 +91,8 @@ static GArray *find_allocator_tls(const HtProcessView *view)
     const HtLayout *layout = view->layout;
     HtMemory *memory = view->memory;
     GArray *ranges = ht_ranges_new();
+    if (!has_known_allocator(view->modules))
+        return ranges;
     struct link_map map;
     for (uint64_t address = layout->link_maps, count = 0;
          address && count < MAX_MODULES && memory->read(memory, address, &map, sizeof map);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DELETED " (deleted)"
@@ -226,6 +227,13 @@ GArray *ht_proc_threads(int pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
     return list_numbers(path);
+}
+
+bool ht_proc_has_one_thread(int pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    struct stat tasks;
+    return stat(path, &tasks) == 0 && tasks.st_nlink == HT_LINKS_OF_ONE_THREAD;
 }
 
 GArray *ht_proc_own_children(void)

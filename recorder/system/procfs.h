@@ -69,6 +69,8 @@ int ht_proc_wait_status(int pid, int pidfd);
 /* The real path of a file that a process names, or else a copy of the name. */
 char *ht_proc_resolve_path(int pid, const char *path);
 
+bool ht_proc_has_one_thread(int pid);
+
 /* An array of int. */
 GArray *ht_proc_all(void);
 GArray *ht_proc_threads(int pid);
