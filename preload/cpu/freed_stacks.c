@@ -14,7 +14,7 @@ enum {
 };
 
 /* Where each begins, or 0. A free reads these, which lie much closer than the samplers do. */
-static _Atomic uintptr_t starts[HT_RING_LIMIT];
+static HT_LARGE _Atomic uintptr_t starts[HT_RING_LIMIT];
 _Atomic uint32_t ht_cpu_program_stacks;
 HT_THREAD_LOCAL bool ht_cpu_is_sizing;
 

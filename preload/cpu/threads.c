@@ -8,7 +8,7 @@
 
 /* A thunk for each routine leaves the thread's argument where glibc keeps it, and no frame of ours
  * on its stack. So a scan finds what it would without. */
-static void *_Atomic routines[HT_ROUTINE_THUNKS];
+static HT_LARGE void *_Atomic routines[HT_ROUTINE_THUNKS];
 
 void *ht_cpu_wrap_routine(void *routine)
 {

@@ -2,6 +2,7 @@
  * recorder needs to know which blocks it has inherited: a record on either side of the fork. No
  * lock is taken, so there is none for a fork to leave held. */
 #include "preload/stream/emit.h"
+#include "preload/stream/modules.h"
 #include "preload/wire/system.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@ static uint32_t before_fork(unsigned flags)
         return 0;
     bool is_followed = ht_option(HT_OPTION_CHILDREN) && !ht_local.nesting && !HT_IS_ATTACHING;
     uint32_t number = ht_local.fork_number = is_followed ? ++ht_image.forks : 0;
+    ht_modules_before_fork();
     if (number)
         HT_EMIT_NUMBERS(thread, HT_CONTROL_FORK, number,
                         flags | (ht_session_is_alone() ? HT_FORK_ALONE : 0));

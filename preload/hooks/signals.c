@@ -17,8 +17,32 @@
 
 static _Atomic bool standing_in;
 
+/* An action as the kernel has it. glibc's is five times as large, and those of all signals would
+ * cost each new process three page faults. */
+typedef struct {
+    void *handler;
+    void (*restorer)(void);
+    uint64_t mask;
+    int flags;
+} Action;
+
 /* What the program has asked for, where the kernel has a handler of ours. */
-static struct sigaction shown[NSIG];
+static Action shown[NSIG];
+
+static void show(int signal, const struct sigaction *action)
+{
+    shown[signal] = (Action){action->sa_handler, action->sa_restorer,
+                             *(const uint64_t *)&action->sa_mask, action->sa_flags};
+}
+
+static struct sigaction shown_action(int signal)
+{
+    const Action *kept = &shown[signal];
+    struct sigaction action = {
+        .sa_handler = kept->handler, .sa_restorer = kept->restorer, .sa_flags = kept->flags};
+    memcpy(&action.sa_mask, &kept->mask, sizeof kept->mask);
+    return action;
+}
 
 static bool is_fatal(int signal)
 {
@@ -67,10 +91,10 @@ static void adopt(int signal);
  * again. */
 static void run_handler_once(int signal, siginfo_t *details, void *context)
 {
-    void (*handler)(int, siginfo_t *, void *) = shown[signal].sa_sigaction;
-    int flags = shown[signal].sa_flags;
+    void (*handler)(int, siginfo_t *, void *) = shown[signal].handler;
+    int flags = shown[signal].flags;
     adopt(signal);
-    shown[signal].sa_flags = flags;
+    shown[signal].flags = flags;
     /* Another thread may have got here first, by a second signal. */
     (handler ?: die)(signal, details, context);
 }
@@ -115,7 +139,7 @@ static void adopt(int signal)
     } else {
         return;
     }
-    shown[signal] = wanted;
+    show(signal, &wanted);
     replace(signal, ours, wanted.sa_handler);
 }
 
@@ -141,8 +165,10 @@ void ht_signals_withdraw(void)
         return;
     for (int signal = 1; signal < NSIG; signal++) {
         struct sigaction action;
-        if (ht_real.sigaction(signal, NULL, &action) == 0 && is_ours(action.sa_handler))
-            ht_real.sigaction(signal, &shown[signal], NULL);
+        if (ht_real.sigaction(signal, NULL, &action) < 0 || !is_ours(action.sa_handler))
+            continue;
+        action = shown_action(signal);
+        ht_real.sigaction(signal, &action, NULL);
     }
 }
 
@@ -192,7 +218,7 @@ HT_EXPORT int sigaction(int signal, const struct sigaction *action, struct sigac
     int result = ht_real.sigaction(
         signal, ht_cpu_shields_handlers ? ht_cpu_shield(action, &shielded) : action, old);
     if (result == 0 && old && is_ours(old->sa_handler))
-        *old = shown[signal];
+        *old = shown_action(signal);
     if (result == 0 && old && ht_cpu_shields_handlers)
         ht_cpu_hide_shield(old);
     if (result == 0 && may_reset)
@@ -209,7 +235,7 @@ HT_EXPORT __typeof__(sigaction) __sigaction __attribute__((alias("sigaction"), n
     {                                                                                              \
         ht_session_ensure();                                                                       \
         sighandler_t old = ht_real.real(number, handler);                                          \
-        old = is_ours(old) ? shown[number].sa_handler : old;                                       \
+        old = is_ours(old) ? shown[number].handler : old;                                          \
         if (old != SIG_ERR && (resets || handler == SIG_DFL))                                      \
             after_change(number);                                                                  \
         return old;                                                                                \

@@ -4,8 +4,8 @@
 #include "preload/linker/trampolines.h"
 #include "preload/stream/emit.h"
 
-HtHookedEntry ht_hooked_entries[HT_MAX_HOOKED_ENTRIES];
-HT_EXPORT HtPatch HT_PATCHES[HT_MAX_HOOKED_ENTRIES];
+HT_LARGE HtHookedEntry ht_hooked_entries[HT_MAX_HOOKED_ENTRIES];
+HT_EXPORT HT_LARGE HtPatch HT_PATCHES[HT_MAX_HOOKED_ENTRIES];
 
 static _Atomic size_t slots_used;
 

@@ -11,7 +11,7 @@ enum {
     RELEASE_CANDIDATE = 0xc0 /* in a version's last byte; the structures are final from then on */
 };
 
-HtPython ht_python;
+HT_LARGE HtPython ht_python;
 
 typedef void Deallocator(void *object);
 

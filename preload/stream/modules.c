@@ -5,6 +5,8 @@
 #include "preload/unwind/libunwind.h"
 #include "preload/unwind/rule_cache.h"
 
+#include <sys/single_threaded.h>
+
 enum {
     /* More modules than this at once are announced again and again, and not seen to unload. */
     MAX_MODULES = 8192,
@@ -16,14 +18,26 @@ typedef struct {
     HtSpan span;
 } Announced;
 
-static struct HT_WHOLE_PAGES {
+static HT_LARGE struct HT_WHOLE_PAGES {
     _Atomic uint32_t count;
     Announced slots[MAX_MODULES];
 } announced;
 
-bool ht_modules_wipe_on_fork(void)
+/* Whether they are just those that the recorder has at the record of the latest fork. */
+static _Atomic bool are_as_at_fork;
+
+/* Another thread might be between a module's record and its slot. */
+void ht_modules_before_fork(void)
 {
-    return ht_wipe_on_fork(&announced, sizeof announced);
+    are_as_at_fork = __libc_single_threaded;
+}
+
+void ht_modules_after_fork(bool are_inherited)
+{
+    if (are_inherited && are_as_at_fork)
+        return;
+    ht_wipe(&announced, sizeof announced);
+    ht_wipe(&ht_rule_cache, sizeof ht_rule_cache); /* as a rule says that its module is announced */
 }
 
 static Announced *find(const void *module)
@@ -91,6 +105,7 @@ static void announce_interpreter(HtThread *thread, const HtLinkMap *module, HtSp
 
 void ht_modules_announce_only(HtThread *thread, const HtLinkMap *module)
 {
+    are_as_at_fork = false;
     HtSpan span = ht_linkage_span(module);
     if (!span.size)
         return;
@@ -129,6 +144,7 @@ void ht_modules_announce(HtThread *thread, const HtLinkMap *module)
 void ht_modules_forget(HtThread *thread, const void *block)
 {
     for (Announced *slot; (slot = find(block));) {
+        are_as_at_fork = false;
         HT_EMIT_NUMBERS(thread, HT_CONTROL_UNLOAD, slot->span.start);
         ht_rule_cache_forget(slot->span);
         ht_libunwind_forget();

@@ -3,7 +3,11 @@
 
 #include "preload/stream/thread.h"
 
-bool ht_modules_wipe_on_fork(void);
+/* The first is for just before a fork's record, and the second for the child as it joins. That
+ * keeps its parent's modules and their unwind rules, if the recorder has given it the same ones.
+ * Otherwise it announces them anew. */
+void ht_modules_before_fork(void);
+void ht_modules_after_fork(bool are_inherited);
 
 /* Does nothing if the recorder knows the module already. Otherwise it waits until the recorder has
  * opened the file, which the program is then free to delete. */

@@ -5,7 +5,6 @@
 #include "preload/stream/retired.h"
 #include "preload/stream/samples.h"
 #include "preload/system/layout.h"
-#include "preload/unwind/rule_cache.h"
 #include "preload/wire/environment.h"
 #include "preload/wire/system.h"
 
@@ -22,7 +21,7 @@ enum {
     LONGEST_TIMEOUT = 640000,
 };
 
-HtImage ht_image;
+HT_LARGE HtImage ht_image;
 HtRunSession ht_session;
 HT_EXPORT _Atomic bool HT_IS_ATTACHING;
 
@@ -58,9 +57,7 @@ static HtUnrecordable prepare_image(void)
 {
     if (ht_known.own_malloc && ht_linkage_find(_r_debug.r_map, "__sanitizer_print_stack_trace"))
         return HT_UNRECORDABLE_SANITIZER;
-    bool wiped = ht_wipe_on_fork(&ht_image, sizeof ht_image) && ht_modules_wipe_on_fork() &&
-                 ht_rule_cache_wipe_on_fork();
-    return wiped ? HT_RECORDABLE : HT_UNRECORDABLE_KERNEL;
+    return ht_wipe_on_fork(&ht_image, sizeof ht_image) ? HT_RECORDABLE : HT_UNRECORDABLE_KERNEL;
 }
 
 static size_t open_proc_files(int files[HT_FILE_COUNT], uint32_t *mask)
@@ -108,7 +105,9 @@ static bool accept_reply(const HtReply *reply, int stream_file, int run_file)
     stream->layout = ht_layout;
     HT_SYSTEM(madvise, ht_image.stream, HT_PAGE, MADV_DONTFORK); /* the rings inherit this */
     bool is_forked = ht_session.reply.image;
-    if (!is_forked)
+    if (is_forked)
+        ht_modules_after_fork(reply->options & HT_OPTION_INHERITS);
+    else
         ht_session.paused = reply->options & HT_OPTION_PAUSED;
     ht_session.reply = *reply;
     if (!ht_samples_start(is_forked)) {
@@ -173,13 +172,10 @@ pid_t ht_session_pid(void)
 /* glibc's flag stays false once there has been a second thread. */
 bool ht_session_is_alone(void)
 {
-    enum {
-        LINKS_OF_ONE_THREAD = 3
-    };
     struct stat tasks = {0};
     return __libc_single_threaded ||
            (HT_SYSTEM(newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 &&
-            tasks.st_nlink == LINKS_OF_ONE_THREAD);
+            tasks.st_nlink == HT_LINKS_OF_ONE_THREAD);
 }
 
 bool ht_recorder_is_gone(void)

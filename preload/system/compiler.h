@@ -3,5 +3,9 @@
 #define HT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* For a variable of a page or more. The linker puts these behind the small ones, which then share
+ * one page, and cost each new process one page fault. */
+#define HT_LARGE __attribute__((section(".bss.large")))
+
 /* The other models may allocate at a thread's first use. */
 #define HT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

@@ -10,6 +10,13 @@ bool ht_wipe_on_fork(void *pages, size_t size)
     return HT_SYSTEM(madvise, pages, size, MADV_WIPEONFORK) == 0;
 }
 
+void ht_wipe(void *pages, size_t size)
+{
+    /* Locked pages cannot be dropped. */
+    if (HT_SYSTEM(madvise, pages, size, MADV_DONTNEED) != 0)
+        memset(pages, 0, size);
+}
+
 typedef struct {
     HT_CACHE_LINE HtPrivateMapping listed;
     _Atomic bool is_spare;
@@ -55,11 +62,9 @@ void ht_free_private(void *memory)
         return;
     Header *header = (Header *)memory - 1;
     size_t size = header->listed.size;
-    /* Locked pages cannot be dropped. */
-    if (size > HT_PAGE &&
-        HT_SYSTEM(madvise, (char *)header + HT_PAGE, size - HT_PAGE, MADV_DONTNEED) == 0)
-        size = HT_PAGE;
-    memset(memory, 0, size - sizeof *header);
+    if (size > HT_PAGE)
+        ht_wipe((char *)header + HT_PAGE, size - HT_PAGE);
+    memset(memory, 0, (size < HT_PAGE ? size : HT_PAGE) - sizeof *header);
     spare_count++;
     header->is_spare = true;
 }

@@ -1,5 +1,6 @@
 #include "preload/system/seccomp.h"
 
+#include "preload/system/compiler.h"
 #include "preload/wire/bpf.h"
 #include "preload/wire/registers.h"
 #include "preload/wire/system.h"
@@ -14,7 +15,7 @@ enum {
     MAX_INSTRUCTIONS = 65536,
 };
 
-static struct {
+static HT_LARGE struct {
     _Atomic uint32_t count, instruction_count;
     struct {
         uint32_t first, length; /* a length of 0 allows nothing */

@@ -37,7 +37,7 @@ static struct {
 
 /* Return addresses that libunwind can step from, each above the bytes that it then reads unasked.
  */
-static _Atomic uint64_t known_steps[KNOWN_STEPS];
+static HT_LARGE _Atomic uint64_t known_steps[KNOWN_STEPS];
 
 /* The stack for which this thread is in libunwind; NULL while the program is the caller. */
 static HT_THREAD_LOCAL HtStack *unwinding;

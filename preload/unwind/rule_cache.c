@@ -8,12 +8,7 @@ enum {
     GROWTH = 8,
 };
 
-HtRuleCache ht_rule_cache;
-
-bool ht_rule_cache_wipe_on_fork(void)
-{
-    return ht_wipe_on_fork(&ht_rule_cache, sizeof ht_rule_cache);
-}
+HT_LARGE HtRuleCache ht_rule_cache;
 
 /* A rule's kind is stored last, so one that is still being written matches nothing. Two threads
  * may add the same rule, which only wastes a place. */

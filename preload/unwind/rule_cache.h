@@ -34,8 +34,6 @@ typedef struct HT_WHOLE_PAGES {
 
 extern HtRuleCache ht_rule_cache;
 
-bool ht_rule_cache_wipe_on_fork(void);
-
 /* Neighbouring calls get neighbouring entries, so the cache is as local as the code. */
 static inline size_t ht_rule_cache_index(uintptr_t return_address)
 {

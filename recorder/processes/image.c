@@ -126,7 +126,7 @@ static void list_inherited_modules(const HtRecordedImage *image, const GArray *m
 }
 
 HtRecordedImage *ht_image_new(HtRunContext *run, const HtProcessStart *start, HtStream *stream,
-                              int files[HT_FILE_COUNT], HtPendingFork *fork)
+                              HtReceived *join, HtPendingFork *fork)
 {
     HtRecordedImage *image = g_new(HtRecordedImage, 1);
     *image = (HtRecordedImage){
@@ -143,7 +143,7 @@ HtRecordedImage *ht_image_new(HtRunContext *run, const HtProcessStart *start, Ht
             &(HtHeapSink){next_number, add_events, add_mapping, image, locate_call, test_of_thread},
             fork ? g_steal_pointer(&fork->fork) : NULL),
     };
-    HtRuntimeProcess process = {image->pid, image->files};
+    HtRuntimeProcess process = {{image->pid, join->request.own_pid, join->user}, image->files};
     image->generated = ht_generated_code_new(run->modules, process, start->began == HT_START_ATTACH,
                                              fork ? &fork->generated : NULL);
     image->code = ht_code_map_new(run->modules, image->generated, fork ? fork->loaded : NULL);
@@ -152,7 +152,7 @@ HtRecordedImage *ht_image_new(HtRunContext *run, const HtProcessStart *start, Ht
         ht_heap_excuse(image->heap, HT_EXCUSE_OLDER_BLOCKS);
     if (image->inheritance_unknown)
         ht_heap_excuse(image->heap, HT_EXCUSE_UNKNOWN_ALLOCATOR);
-    take_files(image, files);
+    take_files(image, join->files);
     if (fork)
         list_inherited_modules(image, fork->loaded);
     HtStreamTarget target = {

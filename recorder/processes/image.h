@@ -2,15 +2,16 @@
  * code map and scanner, and connects them. */
 #pragma once
 
+#include "recorder/processes/listener.h"
 #include "recorder/processes/pending_forks.h"
 #include "recorder/processes/scanner.h"
 
 typedef struct HtRecordedImage HtRecordedImage;
 
-/* Takes over the stream, the files and what it needs of `fork`, which is NULL unless the image was
- * forked through the hooks. */
+/* Takes over the stream, the join's files and what it needs of `fork`, which is NULL unless the
+ * image was forked through the hooks. */
 HtRecordedImage *ht_image_new(HtRunContext *run, const HtProcessStart *start, HtStream *stream,
-                              int files[HT_FILE_COUNT], HtPendingFork *fork);
+                              HtReceived *join, HtPendingFork *fork);
 
 uint32_t ht_image_id(const HtRecordedImage *image);
 int ht_image_pid(const HtRecordedImage *image);

@@ -113,7 +113,9 @@ static void start_image(HtTrackedProcess *process, HtReceived *received, HtProce
                      .sample_interval = run->sample_interval};
     /* Each thread adds its number, so the seeds of two images must lie far apart. */
     reply.sample_seed = run->sample_seed = run->sample_seed * 0xd1342543de82ef95 + 1;
-    if (!pending && ht_proc_status_number(process->pid, "TracerPid"))
+    if (pending)
+        reply.options |= HT_OPTION_INHERITS;
+    else if (ht_proc_status_number(process->pid, "TracerPid"))
         reply.options |= HT_OPTION_TRACED;
     int files[] = {-1, tree->run_file};
     bool refused = received->request.unrecordable || process->out_of_descriptors;
@@ -137,7 +139,7 @@ static void start_image(HtTrackedProcess *process, HtReceived *received, HtProce
         ht_tracked_begin_placed_unrecorded(process, *start, HT_UNRECORDABLE_STALLED);
         return;
     }
-    ht_tracked_begin_recorded(process, ht_image_new(run, start, stream, received->files, pending));
+    ht_tracked_begin_recorded(process, ht_image_new(run, start, stream, received, pending));
 }
 
 static void handle_join(HtTrackedProcess *process, HtReceived *received)

@@ -128,7 +128,7 @@ static void receive(HtWatch *watch)
     Client *client = watch->data;
     HtListener *listener = client->listener;
     char text[HT_REQUEST_TEXT_MAX];
-    HtReceived received = {.pid = client->peer.pid, .text = text};
+    HtReceived received = {.pid = client->peer.pid, .user = client->peer.uid, .text = text};
     HtPassedFiles passed = {0};
     struct iovec pieces[] = {{&received.request, sizeof received.request}, {text, sizeof text}};
     struct msghdr message = {.msg_iov = pieces,

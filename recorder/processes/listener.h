@@ -12,6 +12,7 @@ typedef struct {
     HtRequest request;
     int connection;
     int pid;                  /* the sender's, as the recorder sees it */
+    uid_t user;               /* likewise */
     int files[HT_FILE_COUNT]; /* of a join; -1 where there is none */
     const char *text;         /* of the others */
     size_t text_length;

@@ -41,17 +41,14 @@ static int open_folder(int pid)
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* The last number of both lines is the one that counts: the id in the innermost namespace, and the
- * user who gets the files that it creates. Nothing changes if the process is gone. */
-static void identify(HtPerfFile *file)
+/* The last number of the line is the user who gets the files that it creates. Nothing changes if
+ * the process is gone. */
+static void find_user(HtPerfFile *file)
 {
     g_autoptr(GString) status = ht_proc_read(file->pid, "status");
-    const char *users = strstr(status->str, "\nUid:\t"), *ids = strstr(status->str, "\nNSpid:\t");
+    const char *users = strstr(status->str, "\nUid:\t");
     if (users)
         file->user = (uid_t)strtoul(memrchr(users, '\t', strcspn(users + 1, "\n")), NULL, 10);
-    if (!*file->name)
-        snprintf(file->name, sizeof file->name, "perf-%d.map",
-                 ids ? atoi(memrchr(ids, '\t', strcspn(ids + 1, "\n"))) : file->pid);
 }
 
 static int open_map(const HtPerfFile *file, int folder)
@@ -93,12 +90,12 @@ static void pass_over_stale_lines(HtPerfFile *file, int folder, bool has_run)
     }
 }
 
-HtPerfFile *ht_perf_file_new(int pid, bool has_run)
+HtPerfFile *ht_perf_file_new(HtProcessIds ids, bool has_run)
 {
     HtPerfFile *file = g_new(HtPerfFile, 1);
-    *file = (HtPerfFile){pid, (uid_t)-1, .folder = -1, .file = -1};
-    identify(file);
-    int folder = open_folder(pid);
+    *file = (HtPerfFile){ids.pid, ids.user, .folder = -1, .file = -1};
+    snprintf(file->name, sizeof file->name, "perf-%d.map", ids.own_pid);
+    int folder = open_folder(ids.pid);
     if (folder >= 0) {
         fstat(folder, &file->first_folder);
         pass_over_stale_lines(file, folder, has_run);
@@ -139,7 +136,7 @@ static void follow_name(HtPerfFile *file)
         (file->file >= 0 && is_same_file(&status, &file->seen)))
         return;
     if (status.st_uid != file->user)
-        identify(file); /* it may have changed its user */
+        find_user(file); /* it may have changed */
     int opened = is_trusted(file, &status) ? open_map(file, file->folder) : -1;
     if (opened < 0)
         return;

@@ -5,11 +5,18 @@
 
 #include "recorder/runtimes/perf_table.h"
 
+#include <sys/types.h>
+
 typedef struct HtPerfFile HtPerfFile;
+
+typedef struct {
+    int pid, own_pid; /* as the recorder sees it, and as it sees itself */
+    uid_t user;
+} HtProcessIds;
 
 /* For the moment that the process joins, before it can write anything. One that `has_run` already
  * owns whatever was written since it started. Keeps no descriptor until the first read. */
-HtPerfFile *ht_perf_file_new(int pid, bool has_run);
+HtPerfFile *ht_perf_file_new(HtProcessIds ids, bool has_run);
 void ht_perf_file_free(HtPerfFile *file);
 
 /* Feeds the table what is new. Returns false, now and from then on, if there is too much to read:

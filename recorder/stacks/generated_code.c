@@ -1,6 +1,5 @@
 #include "recorder/stacks/generated_code.h"
 
-#include "recorder/runtimes/perf_file.h"
 #include "recorder/runtimes/perf_symbols.h"
 
 #include <unistd.h>
@@ -63,7 +62,7 @@ HtGeneratedCode *ht_generated_code_new(HtModuleRegistry *modules, HtRuntimeProce
                                        bool has_run, HtInheritedCode *inherited)
 {
     HtGeneratedCode *code = g_new(HtGeneratedCode, 1);
-    *code = (HtGeneratedCode){modules, process, ht_perf_file_new(process.pid, has_run)};
+    *code = (HtGeneratedCode){modules, process, ht_perf_file_new(process.ids, has_run)};
     if (inherited) {
         code->inherited = *inherited;
         inherited->table = NULL;

@@ -11,7 +11,7 @@
  * Nothing is read before the first such address. */
 #pragma once
 
-#include "recorder/runtimes/perf_table.h"
+#include "recorder/runtimes/perf_file.h"
 #include "recorder/stacks/modules.h"
 
 #include <stdatomic.h>
@@ -19,7 +19,7 @@
 typedef struct HtGeneratedCode HtGeneratedCode;
 
 typedef struct {
-    int pid;
+    HtProcessIds ids;
     int *files; /* by HtProcFile; they stay the image's */
 } HtRuntimeProcess;
 

@@ -107,7 +107,7 @@ static void add_module(HtStream *stream, const HtRecord *record)
         ht_stream_set_problem(stream, HT_OVERWRITTEN);
         return;
     }
-    /* A forked child announces its modules anew. Those with a role cannot have changed. */
+    /* A forked child may announce its modules anew. Those with a role cannot have changed. */
     if (loaded.roles && ht_code_map_find(stream->to.code, loaded.start))
         return;
     g_autofree char *build_id = id_length ? ht_build_id_text(record->text, id_length) : NULL;

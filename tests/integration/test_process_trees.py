@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROOT, TOOL, build, cost_under, query, record, report, run, tool
+from check_support import cleared
+from support import BUILD, ROOT, TOOL, build, cost_under, folded, query, record, report, run, tool
 
 IMAGES = "SELECT parent, began, command, ended, status FROM processes ORDER BY id"
 HELLO = '#include <stdio.h>\nint main(void) { puts("hello"); return 3; }'
@@ -156,3 +157,22 @@ def test_processes_that_take_turns_do_not_share_a_peak(flags):
 def test_children_forked_by_a_signal_handler_survive_the_hook():
     recording = record(build("fork_in_handler.c"), flags=["--no-scan"])
     assert query(recording, "SELECT status, count(*) FROM processes GROUP BY 1") == [(0, 301)]
+
+
+@pytest.mark.parametrize("manner", ["before", "in_handler", "swapped_in_handler", "swapped_in_child", "with_thread",
+                                    "by_system_call"])
+def test_forked_child_names_the_plugins_that_it_has(manner):
+    for name in "first", "second":
+        Path(f"{name}.c").write_text(
+            f"#include <stdlib.h>\n__attribute__((noinline)) static void *in_{name}(size_t size)"
+            f" {{ return malloc(size); }}\nvoid *take(size_t size) {{ return in_{name}(size); }}")
+        build(Path(f"{name}.c").absolute(), "-shared", "-fPIC", "-O0", output=f"{name}.so")
+    stacks = folded(record(build("forked_plugins.c"), manner), "allocated")
+    assert [(stack[stack.index("main"):], size) for stack, size in stacks.items() if size in (4321, 4322)] == [
+        (("main", "take", "take", "in_second"), 4321)]
+
+
+@pytest.mark.parametrize("blocks", ["10", "20000"])
+def test_inherited_blocks_are_roots_however_many(blocks):
+    recording = cleared(build("inherited_roots.c"), blocks)
+    assert [cost_under(recording, "keep_and_lose", cost) for cost in ("lost", "reachable")] == [300, 1000]

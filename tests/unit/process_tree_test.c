@@ -61,7 +61,7 @@ static uint32_t send_request(Rig *rig, int pid, HtRequest request, bool failed)
     int ends[2];
     g_assert_no_errno(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
     request.own_pid = pid;
-    HtReceived received = {request, ends[0], pid, {-1, -1, -1, -1}, "/a\0a", sizeof "/a\0a"};
+    HtReceived received = {request, ends[0], pid, 0, {-1, -1, -1, -1}, "/a\0a", sizeof "/a\0a"};
     ht_process_tree_handle_request(rig->tree, &received);
     if (received.connection >= 0)
         close(received.connection);
