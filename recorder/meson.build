@@ -107,6 +107,7 @@ recorder_sources = files(
   'suites/suite.c',
   'symbols/code_file.c',
   'symbols/debug_cache.c',
+  'symbols/debug_link.c',
   'symbols/debuginfod.c',
   'symbols/demangle.c',
   'symbols/dwarf.c',

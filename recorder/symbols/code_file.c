@@ -1,7 +1,7 @@
 #include "recorder/symbols/code_file.h"
 
 #include "profile/base/bisect.h"
-#include "recorder/symbols/elf_file.h"
+#include "recorder/symbols/debug_link.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -77,16 +77,11 @@ static Elf *debug_elf(HtCodeFile *file)
     g_autofree char *id = file->debug_elf ? NULL : ht_elf_build_id(file->file);
     if (!id)
         return file->debug_elf;
-    const char *link = dwelf_elf_gnu_debuglink(file->elf, &(GElf_Word){0}) ?: "";
-    g_autofree char *folder = g_path_get_dirname(file->path);
-    char *paths[] = {
-        ht_debug_file_path("", id),
-        g_build_filename(folder, link, NULL),
-        g_build_filename(folder, ".debug", link, NULL),
-        g_build_filename(HT_SYSTEM_DEBUG_FOLDER, folder, link, NULL),
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); g_free(paths[i++])) {
-        int candidate = file->debug_elf ? -1 : ht_open_regular(paths[i]);
+    g_autoptr(GPtrArray) paths = ht_debug_link_list_files(
+        file->path, dwelf_elf_gnu_debuglink(file->elf, &(GElf_Word){0}), HT_DEBUG_SEARCH_PATH);
+    g_ptr_array_insert(paths, 0, ht_debug_file_path("", id));
+    for (size_t i = 0; i < paths->len && !file->debug_elf; i++) {
+        int candidate = ht_open_regular(paths->pdata[i]);
         g_autofree char *its_id = ht_elf_build_id(candidate);
         if (g_strcmp0(id, its_id) == 0 && ht_elf_contents(candidate).symbols != HT_ELF_STRIPPED)
             file->debug_elf = ht_elf_open(file->debug_file = candidate);

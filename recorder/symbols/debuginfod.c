@@ -72,6 +72,11 @@ void ht_debuginfod_forbid(void)
     g_unsetenv(SERVERS);
 }
 
+bool ht_debuginfod_is_allowed(void)
+{
+    return allowed;
+}
+
 void ht_debuginfod_cancel(void)
 {
     cancelled = true;

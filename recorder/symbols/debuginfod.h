@@ -19,6 +19,7 @@ const char *ht_debuginfod_find_problem(void);
  * precede all threads. `progress` may be NULL. */
 void ht_debuginfod_allow(HtFetchProgress progress);
 void ht_debuginfod_forbid(void);
+bool ht_debuginfod_is_allowed(void);
 
 /* Gives up the current fetch within a second, and starts no more. Any thread may call these. The
  * second does nothing between fetches. */

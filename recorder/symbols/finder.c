@@ -1,6 +1,7 @@
 #include "recorder/symbols/finder.h"
 
 #include "profile/base/text.h"
+#include "recorder/symbols/debug_link.h"
 #include "recorder/symbols/debuginfod.h"
 #include "recorder/symbols/elf_file.h"
 #include "recorder/symbols/symbols.h"
@@ -97,7 +98,7 @@ HtFinder *ht_finder_new(const char *sysroot, char *const *debug_folders)
         .modules = g_ptr_array_new_with_free_func(free_module),
         .by_id = g_hash_table_new(NULL, NULL),
     };
-    GString *search_path = g_string_new(":.debug:" HT_SYSTEM_DEBUG_FOLDER);
+    GString *search_path = g_string_new(HT_DEBUG_SEARCH_PATH);
     if (sysroot) {
         g_autofree char *root = g_canonicalize_filename(sysroot, NULL);
         g_string_append_printf(search_path, ":%s" HT_SYSTEM_DEBUG_FOLDER, root);

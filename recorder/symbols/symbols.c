@@ -3,6 +3,7 @@
 #include "profile/base/memory_limits.h"
 #include "profile/base/text.h"
 #include "recorder/symbols/debug_cache.h"
+#include "recorder/symbols/debug_link.h"
 #include "recorder/symbols/debuginfod.h"
 #include "recorder/symbols/demangle.h"
 #include "recorder/symbols/dwarf.h"
@@ -10,6 +11,7 @@
 #include "recorder/symbols/functions.h"
 #include "recorder/symbols/variables.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -92,6 +94,20 @@ static int provide_elf(G_GNUC_UNUSED Dwfl_Module *module, void **data, const cha
     return file;
 }
 
+/* libdw's full search ends by loading libdebuginfod, even if there is no server to ask. With curl
+ * and its two dozen libraries, that takes a fifth of a short recording's time. */
+static bool needs_full_search(const HtSymbols *symbols, Dwfl_Module *module, const char *path,
+                              const char *link)
+{
+    Dwarf_Addr debug_bias = 0;
+    dwfl_module_info(module, NULL, NULL, NULL, &debug_bias, NULL, NULL, NULL);
+    bool is_for_supplement = debug_bias != (Dwarf_Addr)-1;
+    if (ht_debuginfod_is_allowed() || is_for_supplement)
+        return true;
+    g_autoptr(GPtrArray) files = ht_debug_link_list_files(path, link, symbols->search.search_path);
+    return files->len;
+}
+
 /* libdw asks first for the debug file, and then for any supplement that dwz has split off. */
 static int provide_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                               const char *path, const char *link, GElf_Word checksum,
@@ -102,6 +118,9 @@ static int provide_debug_file(Dwfl_Module *module, void **data, const char *name
     symbols->search.debug_file = -1;
     if (file >= 0) {
         file = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    } else if (!needs_full_search(symbols, module, path, link)) {
+        file = dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum,
+                                            debug_path);
     } else if (ht_debuginfod_begin_search(symbols->session)) {
         file = dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum,
                                             debug_path);
@@ -109,6 +128,7 @@ static int provide_debug_file(Dwfl_Module *module, void **data, const char *name
     }
     if (file >= 0 && symbols->found_file < 0)
         symbols->found_file = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    errno = 0; /* or libdw would give up on the module's own symbols too */
     return file;
 }
 
@@ -178,7 +198,7 @@ static void free_name(void *data)
 
 HtSymbols *ht_symbols_open(int file, const char *path)
 {
-    return ht_symbols_open_with(file, path, &(HtDebugSearch){.debug_file = -1});
+    return ht_symbols_open_with(file, path, &(HtDebugSearch){NULL, -1, HT_DEBUG_SEARCH_PATH});
 }
 
 static HtSymbols *new_symbols(int file, const char *path, const HtDebugSearch *search)

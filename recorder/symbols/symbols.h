@@ -14,7 +14,7 @@ HtSymbols *ht_symbols_open(int file, const char *path);
 typedef struct {
     const char *place;       /* the path that `file` has here */
     int debug_file;          /* its separate debug file, or -1 to search for one */
-    const char *search_path; /* folders with colons between, as libdw takes them; or NULL */
+    const char *search_path; /* folders with colons between, as libdw takes them */
 } HtDebugSearch;
 
 HtSymbols *ht_symbols_open_with(int file, const char *path, const HtDebugSearch *search);

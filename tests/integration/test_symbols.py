@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, ROOT, build, cost_under, folded, query, record, run
+from support import PROGRAMS, ROOT, TOOL, build, cost_under, folded, query, record, run
 
 FRAMES = ("SELECT functions.name, mangled, files.path, line FROM frames JOIN functions ON functions.id = function "
           "LEFT JOIN files ON files.id = file")
@@ -51,6 +51,23 @@ def test_stripped_code_is_grouped_by_function():
 def test_libc_functions_go_by_their_public_names():
     stacks = folded(record(build(ROOT / "tests" / "cases" / "libc_strings.c")), "allocations")
     assert any(stack[-2:] == ("use_strdup", "strdup") for stack in stacks)
+
+
+@pytest.mark.parametrize("place, linked", [("other.dbg", True), (".debug/other.dbg", True), ("recurse.debug", False),
+                                           (".debug/recurse.debug", False), (".debug/recurse", False)])
+def test_debug_file_is_found_by_its_name(place, linked):
+    program = build("recurse.c")
+    Path(".debug").mkdir()
+    run("objcopy", "--only-keep-debug", program, place)
+    run("objcopy", "--strip-all", *[f"--add-gnu-debuglink={place}"] * linked, program)
+    assert ("main", str(PROGRAMS / "recurse.c")) in {row[::2] for row in query(record(program, "1"), FRAMES)}
+
+
+@pytest.mark.unsanitized
+def test_libdebuginfod_is_not_loaded_unasked():
+    program = build("recurse.c", "-s")
+    loaded = run(TOOL, "-q", "-o", "run.db", program, "1", env={"LD_DEBUG": "files"}).stderr
+    assert "libdw.so" in loaded and "libdebuginfod.so" not in loaded
 
 
 def test_debug_file_of_another_build_is_not_used():
