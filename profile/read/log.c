@@ -10,7 +10,7 @@ enum {
     BATCH_EVENTS = 512
 };
 
-#define FAR_BLOBS "far_allocations, far_origins, far_sizes"
+#define FAR_COLUMNS "position, far_allocations, far_origins, far_sizes"
 
 struct HtLog {
     const HtRecording *recording;
@@ -19,6 +19,8 @@ struct HtLog {
     const HtKept *kept;
     HtKept own_kept; /* of a file that may have been compacted since it was opened */
     HtRows rows;     /* of the chunk last fetched; holds the connection and the first failure */
+    const HtChunkHeader *following; /* the chunk that those rows go on with */
+    size_t blob_count;              /* in each of them */
     HtChunkDecoder *decoder;
     uint64_t decoded, chunk_end; /* positions in the open chunk */
     uint64_t next, end;          /* what is left to give */
@@ -118,16 +120,22 @@ uint64_t ht_log_chunk_start(const HtLog *log, uint64_t position)
     return chunk_at(log, position)->position;
 }
 
+/* A quiet program's chunks are tiny, and a query for each would cost more than its events. */
 static bool fetch(HtLog *log, const HtChunkHeader *chunk, const char *columns, HtBlob *blobs,
                   size_t count)
 {
     if (log->rows.error)
         return false;
-    HtRows rows = ht_rows_select(log->rows.database, log->rows.cancellable, columns, "chunks",
-                                 "WHERE position = %" PRIu64, chunk->position);
-    ht_rows_clear(&log->rows);
-    log->rows = rows;
-    if (!ht_rows_require(&log->rows, ht_rows_next(&log->rows), "a chunk is missing"))
+    if (chunk != log->following || count != log->blob_count) {
+        HtRows rows = ht_rows_select(log->rows.database, log->rows.cancellable, columns, "chunks",
+                                     "WHERE position >= %" PRIu64 " ORDER BY 1", chunk->position);
+        ht_rows_clear(&log->rows);
+        log->rows = rows;
+    }
+    log->following = chunk + 1;
+    log->blob_count = count;
+    bool found = ht_rows_next(&log->rows) && ht_rows_number(&log->rows) == chunk->position;
+    if (!ht_rows_require(&log->rows, found, "a chunk is missing"))
         return false;
     for (size_t i = 0; i < count; i++)
         blobs[i] = ht_rows_blob(&log->rows);
@@ -138,7 +146,7 @@ static bool open_chunk(HtLog *log, const HtChunkHeader *chunk)
 {
     HtBlob blobs[HT_CHUNK_COLUMNS];
     GError *cause = NULL;
-    if (fetch(log, chunk, FAR_BLOBS ", kinds, origins, sizes, ages, extras", blobs,
+    if (fetch(log, chunk, FAR_COLUMNS ", kinds, origins, sizes, ages, extras", blobs,
               HT_CHUNK_COLUMNS))
         ht_chunk_decoder_open(log->decoder, chunk, blobs, &cause);
     log->decoded = chunk->position;
@@ -247,7 +255,7 @@ static void pick_older_frees(HtLog *log, const HtChunkHeader *chunk, uint64_t fi
     unsigned kept = blocks->len;
     HtBlob blobs[HT_CHUNK_KINDS];
     GError *cause = NULL;
-    if (fetch(log, chunk, FAR_BLOBS, blobs, HT_CHUNK_KINDS))
+    if (fetch(log, chunk, FAR_COLUMNS, blobs, HT_CHUNK_KINDS))
         ht_chunk_decode_far_frees(chunk, blobs, log->recording->origin_count, blocks, &cause);
     ht_rows_take_error(&log->rows, &cause);
     for (unsigned i = kept; i < blocks->len; i++) {
