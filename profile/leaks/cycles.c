@@ -77,6 +77,25 @@ static uint8_t *scanned_kinds(const HtBlockGraph *graph, const HtLeak *leaks)
     return kinds;
 }
 
+/* Each indirect block takes up an edge, so in lists and trees none is left over. But a fork's graph
+ * lacks the holders that another process has reported. */
+bool ht_scan_may_have_cycles(const HtRecording *recording, uint32_t id)
+{
+    const HtScan *scan = &recording->scans[id];
+    return scan->edge_count && (scan->edge_count != scan->indirect_blocks ||
+                                recording->processes[scan->process].began == HT_START_FORK);
+}
+
+bool ht_graph_may_have_cycles(const HtBlockGraph *graph, const HtLeak *leaks)
+{
+    g_autofree uint8_t *kinds = scanned_kinds(graph, leaks);
+    for (size_t edge = 0; edge < graph->first_edges[graph->block_count]; edge++) {
+        if (kinds[graph->edges[edge]] == HT_LEAK_DIRECT)
+            return true;
+    }
+    return false;
+}
+
 uint32_t *ht_find_cycles(const HtBlockGraph *graph, const HtLeak *leaks)
 {
     g_autofree uint8_t *kinds = scanned_kinds(graph, leaks);

@@ -11,6 +11,10 @@
 
 #define HT_NO_BLOCK UINT32_MAX
 
+/* Quick tests, the first without the graph: a cycle needs a pointer to a direct block. */
+bool ht_scan_may_have_cycles(const HtRecording *recording, uint32_t scan);
+bool ht_graph_may_have_cycles(const HtBlockGraph *graph, const HtLeak *leaks);
+
 /* Returns a new array by block, which links the members of each cycle of two blocks or more in a
  * ring, in no particular order. All other blocks have HT_NO_BLOCK. `leaks` is the recording's. */
 uint32_t *ht_find_cycles(const HtBlockGraph *graph, const HtLeak *leaks);

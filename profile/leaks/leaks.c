@@ -144,13 +144,14 @@ static bool add_scans(Builder *builder, const uint32_t *scans, GCancellable *can
     g_autofree HtLeakRow **latest = g_new0(HtLeakRow *, recording->leak_count + 1ul);
     for (uint32_t process = 1; process <= recording->process_count; process++) {
         if (!wanted[scans[process]] ||
-            (builder->only_cycles && !recording->scans[scans[process]].has_edges))
+            (builder->only_cycles && !ht_scan_may_have_cycles(recording, scans[process])))
             continue;
         g_autoptr(HtBlockGraph) graph =
             ht_block_graph_read(recording, scans[process], cancellable, error);
         if (!graph)
             return false;
-        add_graph(builder, process, graph, latest);
+        if (!builder->only_cycles || ht_graph_may_have_cycles(graph, recording->leaks))
+            add_graph(builder, process, graph, latest);
     }
     return true;
 }

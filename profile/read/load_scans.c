@@ -17,7 +17,7 @@ static bool load_scans(HtLoader *loader, GError **error)
         scan.final = ht_rows_at_most(&rows, 1);
         scan.reachable = ht_rows_number(&rows);
         scan.reachable_blocks = ht_rows_number(&rows);
-        scan.has_edges = ht_rows_number(&rows) > 0;
+        scan.edge_count = ht_rows_number(&rows);
         /* Until the process has ended, its blocks may still change. */
         HtProcess *process = (HtProcess *)&recording->processes[scan.process];
         if (scan.final && process->ended != HT_END_NONE)
@@ -56,6 +56,8 @@ static bool load_leaks(HtLoader *loader, GError **error)
                         "a leak is not of the process that was scanned");
         if (leak.kind == HT_LEAK_POSSIBLE)
             ((HtScan *)&recording->scans[leak.scan])->possible += leak.bytes;
+        if (leak.kind == HT_LEAK_INDIRECT)
+            ((HtScan *)&recording->scans[leak.scan])->indirect_blocks += leak.blocks;
         g_array_append_val(leaks, leak);
     }
     recording->leaks = ht_loader_keep(loader, leaks, &recording->leak_count);

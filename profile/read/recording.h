@@ -142,8 +142,8 @@ typedef struct {
 typedef struct {
     uint32_t process;
     bool final;
-    bool has_edges;   /* in the graph of its leaks */
-    bool has_holders; /* it is an inspection; see profile/read/holders.h */
+    uint64_t edge_count, indirect_blocks; /* in the graph of its leaks */
+    bool has_holders;                     /* it is an inspection; see profile/read/holders.h */
     uint64_t time, reachable, reachable_blocks;
     uint64_t possible;    /* the bytes of its leaks of that kind */
     uint64_t unaccounted; /* resident bytes in no heap, stack or module; 0 if they are few */
