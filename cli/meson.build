@@ -30,6 +30,7 @@ cli_sources = files(
   'commands/report/holders.c',
   'commands/report/memory.c',
   'commands/report/names.c',
+  'commands/report/possible_growth.c',
   'commands/report/processes.c',
   'commands/report/report.c',
   'commands/report/rss.c',

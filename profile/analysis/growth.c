@@ -1,6 +1,7 @@
 /* Turns the curves that grow into figures by origin and by site. */
 #include "profile/analysis/growth.h"
 
+#include "profile/analysis/growth_doubts.h"
 #include "profile/analysis/growth_search.h"
 #include "profile/analysis/joint_growth.h"
 #include "profile/base/pages.h"
@@ -144,27 +145,23 @@ static void list_sites(const HtGrowthSearch *search, GArray *list)
     }
 }
 
-/* `list` may be NULL. */
-static bool measure(HtScope *scope, uint64_t *values, GArray *list, bool *judged, GError **error)
+static void measure(HtGrowthSearch *search, uint64_t *values)
 {
-    g_auto(HtGrowthSearch) search = {0};
-    if (!ht_growth_search_run(&search, scope, error))
-        return false;
-    *judged = search.periods.any_judged;
-    if (!search.any_grows)
-        return true;
-    take_candidates(&search, values);
-    keep_growing_curves(&search, values);
-    share_out(&search, values);
-    keep_joint(&search, values);
-    if (list)
-        list_sites(&search, list);
-    return true;
+    if (!search->any_grows)
+        return;
+    take_candidates(search, values);
+    keep_growing_curves(search, values);
+    share_out(search, values);
+    keep_joint(search, values);
 }
 
 bool ht_growth_by_origin(HtScope *scope, uint64_t *values, GError **error)
 {
-    return measure(scope, values, NULL, &(bool){false}, error);
+    g_auto(HtGrowthSearch) search = {0};
+    if (!ht_growth_search_run(&search, scope, error))
+        return false;
+    measure(&search, values);
+    return true;
 }
 
 static int compare_sites(const void *a, const void *b, void *data)
@@ -180,11 +177,18 @@ HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selec
                           GCancellable *cancellable, GError **error)
 {
     g_autoptr(HtScope) scope = ht_scope_new(recording, selection, cancellable, error);
-    g_autoptr(HtGrowth) growth = g_new0(HtGrowth, 1);
+    if (!scope)
+        return NULL;
+    g_auto(HtGrowthSearch) search = {0};
+    if (!ht_growth_search_run(&search, scope, error))
+        return NULL;
+    HtGrowth *growth = g_new0(HtGrowth, 1);
+    growth->judged = search.periods.any_judged;
+    ht_growth_list_doubts(&search, growth);
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(HtGrowingSite));
     growth->values = ht_new_by_id(uint64_t, recording->origin_count);
-    if (!scope || !measure(scope, growth->values, sites, &growth->judged, error))
-        return NULL;
+    measure(&search, growth->values);
+    list_sites(&search, sites);
     g_array_sort_with_data(sites, compare_sites, (void *)recording->functions);
     growth->site_count = sites->len;
     growth->sites = g_array_steal(sites, NULL);
@@ -193,7 +197,7 @@ HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selec
         growth->total += growth->sites[i].bytes;
         growth->numbers[growth->sites[i].function] = i + 1;
     }
-    return g_steal_pointer(&growth);
+    return growth;
 }
 
 void ht_growth_free(HtGrowth *growth)
@@ -201,6 +205,7 @@ void ht_growth_free(HtGrowth *growth)
     g_free(growth->values);
     g_free(growth->sites);
     g_free(growth->numbers);
+    g_free(growth->doubts);
     g_free(growth);
 }
 

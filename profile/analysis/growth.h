@@ -24,6 +24,14 @@ typedef struct {
     uint64_t levels[HT_GROWTH_POINTS]; /* through that part, of the stacks that grew */
 } HtGrowingSite;
 
+/* A site's gain of which the recording cannot tell whether it will go on. */
+typedef struct {
+    uint32_t function;
+    uint32_t cache; /* the site whose table it may be; 0 if the doubt is that it began late */
+    uint64_t bytes;
+    uint64_t from_time, to_time;
+} HtGrowthDoubt;
+
 typedef struct {
     uint64_t total;       /* what `check --max-growth` judges */
     uint64_t *values;     /* by origin, as HT_COST_GROWTH */
@@ -31,6 +39,10 @@ typedef struct {
     uint32_t site_count;
     uint32_t *numbers; /* by function: its index in `sites` plus 1, or 0 */
     bool judged;       /* false if no process lived long enough, so that no growth means nothing */
+
+    HtGrowthDoubt *doubts; /* largest first; with any, a low total is not clean */
+    uint32_t doubt_count;
+    uint64_t possible; /* their bytes, which are not in `total` */
 } HtGrowth;
 
 /* `selection` may be NULL. Its sizes are ignored: slices know none. */
@@ -41,6 +53,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtGrowth, ht_growth_free)
 
 /* The entry of a site, or NULL if it does not grow. */
 const HtGrowingSite *ht_growth_of_site(const HtGrowth *growth, uint32_t function);
+
+/* A sentence without its full stop: the site, its gain, and what else that may be. */
+char *ht_growth_doubt_describe(const HtRecording *recording, const HtGrowthDoubt *doubt);
 
 /* Only the values: adds them to an array by origin. */
 bool ht_growth_by_origin(HtScope *scope, uint64_t *values, GError **error);

@@ -1,7 +1,9 @@
 #include "profile/analysis/growth_periods.h"
 
 #include "profile/analysis/growth.h"
+#include "profile/analysis/trend.h"
 #include "profile/read/slices.h"
+#include "profile/read/timeline.h"
 
 enum {
     LEAST_SHARE_OF_TIME = 10,
@@ -10,6 +12,11 @@ enum {
     SHARE_FOR_ANY_SLICES = 10,
     LEAST_MERGED_SLICES = 10, /* in a period, where a capped file has merged them */
 };
+
+uint64_t ht_growth_time_of_step(const HtGrowthPeriod *period, int step)
+{
+    return ht_time_between(period->from, period->to, (uint64_t)step, HT_TREND_STEPS);
+}
 
 static HtGrowthPeriod period_of(const HtScope *scope, uint32_t id)
 {

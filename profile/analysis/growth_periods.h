@@ -15,5 +15,7 @@ typedef struct {
     uint64_t from, to;
 } HtGrowthPeriods;
 
+uint64_t ht_growth_time_of_step(const HtGrowthPeriod *period, int step);
+
 /* It may read the log, so call ht_log_finish() afterwards. */
 HtGrowthPeriods ht_growth_periods_choose(HtScope *scope);

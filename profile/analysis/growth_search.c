@@ -1,21 +1,17 @@
 #include "profile/analysis/growth_search.h"
 
+#include "profile/analysis/growth_judge.h"
 #include "profile/analysis/sites.h"
 #include "profile/base/keys.h"
 #include "profile/base/pages.h"
 #include "profile/read/slices.h"
-#include "profile/read/timeline.h"
 
 enum {
     MOST_CANDIDATES = 4096,
-    /* Whatever grows has gained something between the warm-up and this step. */
+    MOST_LATE_CANDIDATES = 1024,
+    /* Whatever grows has gained something between the warm-up and this step, or else is late. */
     CANDIDATE_STEP = HT_TREND_STEPS * 2 / 3,
 };
-
-uint64_t ht_growth_time_of_step(const HtGrowthPeriod *period, int step)
-{
-    return ht_time_between(period->from, period->to, (uint64_t)step, HT_TREND_STEPS);
-}
 
 /* The first step that a change at `time` shows in; past the last, if there is none. */
 static int step_at(HtGrowthSearch *search, uint32_t process, uint64_t time)
@@ -76,6 +72,8 @@ static void add_to_site(HtGrowthSearch *search, HtSiteCurve *site, uint32_t orig
     site->curve[step] += change;
     if (step > HT_TREND_WARM_UP && step <= CANDIDATE_STEP)
         search->gains[origin] += change;
+    else if (step > CANDIDATE_STEP && step <= HT_TREND_HELD_UNTIL)
+        search->late_gains[origin] += change;
 }
 
 static void add_to_origin(HtGrowthSearch *search, HtSiteCurve *site, uint32_t origin, int step,
@@ -109,46 +107,6 @@ static bool run_pass(HtGrowthSearch *search, HtSliceFunc pass, GError **error)
                            error);
 }
 
-static HtTrend add_up_and_judge(const HtGrowthSearch *search, HtCurve curve)
-{
-    for (int step = 1; step <= HT_TREND_STEPS; step++)
-        curve[step] += curve[step - 1];
-    HtTrend trend = ht_trend_find(curve);
-    uint64_t interval = search->scope->recording->run.sample_interval;
-    return !interval || ht_trend_exceeds_chance(curve, trend, interval) ? trend : (HtTrend){0};
-}
-
-/* A cache's table or vector doubles now and then, so by itself it seems to grow on for long after
- * the cache is full. Its entries, which have stopped with it, tell otherwise. */
-static bool is_table_of_full_cache(const HtGrowthSearch *search, uint32_t process,
-                                   const HtCurve curve, HtTrend trend)
-{
-    if (!trend.gain || !ht_trend_has_paused(curve, trend))
-        return false;
-    for (unsigned i = 1; i < search->sites->len; i++) {
-        const HtSiteCurve *site = search->sites->pdata[i];
-        if (site->process == process && !site->trend.gain && site->swing > trend.gain &&
-            ht_trend_follows(curve, trend, site->curve))
-            return true;
-    }
-    return false;
-}
-
-static void judge_sites(HtGrowthSearch *search)
-{
-    for (unsigned i = 1; i < search->sites->len; i++) {
-        HtSiteCurve *site = search->sites->pdata[i];
-        site->trend = add_up_and_judge(search, site->curve);
-        site->swing = ht_trend_swing(site->curve);
-    }
-    for (unsigned i = 1; i < search->sites->len; i++) {
-        HtSiteCurve *site = search->sites->pdata[i];
-        if (is_table_of_full_cache(search, site->process, site->curve, site->trend))
-            site->trend = (HtTrend){0};
-        search->any_grows |= site->trend.gain > 0;
-    }
-}
-
 static int compare_gains(const void *a, const void *b, void *gains)
 {
     uint64_t left = ((uint64_t *)gains)[*(const uint32_t *)a];
@@ -157,36 +115,37 @@ static int compare_gains(const void *a, const void *b, void *gains)
 }
 
 /* Where a site is flat, an origin that gains only takes the place of another that loses. */
-static void pick_candidates(HtGrowthSearch *search)
+static void add_candidates(HtGrowthSearch *search, GArray *candidates, bool late)
 {
-    uint32_t origin_count = search->scope->recording->origin_count;
+    uint64_t *gains = late ? search->late_gains : search->gains;
     g_autoptr(GArray) origins = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t origin = 1; origin <= origin_count; origin++) {
-        uint64_t gain = search->gains[origin];
-        if ((int64_t)gain >= HT_TREND_LEAST_GAIN / 4 && site_of(search, origin)->swing >= gain / 2)
+    for (uint32_t origin = 1; origin <= search->scope->recording->origin_count; origin++) {
+        if ((int64_t)gains[origin] < HT_TREND_LEAST_GAIN / 4 || search->candidate_numbers[origin])
+            continue;
+        const HtSiteCurve *site = site_of(search, origin);
+        if (late ? !site->trend.gain && site->late_swing >= gains[origin] / 2
+                 : site->swing >= gains[origin] / 2)
             g_array_append_val(origins, origin);
     }
-    g_array_sort_with_data(origins, compare_gains, search->gains);
-    search->candidate_count = MIN(origins->len, MOST_CANDIDATES);
-    search->candidates = g_new0(HtCandidate, search->candidate_count);
-    for (unsigned i = 0; i < search->candidate_count; i++) {
-        search->candidates[i].origin = g_array_index(origins, uint32_t, i);
-        search->candidate_numbers[search->candidates[i].origin] = i + 1;
+    g_array_sort_with_data(origins, compare_gains, gains);
+    for (unsigned i = 0; i < MIN(origins->len, late ? MOST_LATE_CANDIDATES : MOST_CANDIDATES);
+         i++) {
+        HtCandidate candidate = {g_array_index(origins, uint32_t, i)};
+        search->candidate_numbers[candidate.origin] =
+            g_array_append_val(candidates, candidate)->len;
     }
-    g_free(search->gains);
-    search->gains = ht_new_by_id(uint64_t, origin_count);
 }
 
-static void judge_candidates(HtGrowthSearch *search)
+static void pick_candidates(HtGrowthSearch *search)
 {
-    for (unsigned i = 0; i < search->candidate_count; i++) {
-        HtCandidate *candidate = &search->candidates[i];
-        HtTrend trend = add_up_and_judge(search, candidate->curve);
-        uint32_t process = site_of(search, candidate->origin)->process;
-        if (!is_table_of_full_cache(search, process, candidate->curve, trend))
-            candidate->trend = trend;
-        search->any_grows |= candidate->trend.gain > 0;
-    }
+    GArray *candidates = g_array_new(false, false, sizeof(HtCandidate));
+    add_candidates(search, candidates, false);
+    add_candidates(search, candidates, true);
+    search->candidate_count = candidates->len;
+    search->candidates = (HtCandidate *)g_array_free(candidates, false);
+    g_clear_pointer(&search->late_gains, g_free);
+    g_free(search->gains);
+    search->gains = ht_new_by_id(uint64_t, search->scope->recording->origin_count);
 }
 
 bool ht_growth_search_run(HtGrowthSearch *search, HtScope *scope, GError **error)
@@ -198,6 +157,7 @@ bool ht_growth_search_run(HtGrowthSearch *search, HtScope *scope, GError **error
         .sites = g_ptr_array_new_with_free_func(g_free),
         .site_numbers = ht_new_by_id(uint32_t, recording->origin_count),
         .gains = ht_new_by_id(uint64_t, recording->origin_count),
+        .late_gains = ht_new_by_id(uint64_t, recording->origin_count),
         .steps = g_new0(int, recording->process_count + 1ul),
         .numbers = g_hash_table_new(NULL, NULL),
         .functions = ht_origin_sites(recording),
@@ -205,13 +165,14 @@ bool ht_growth_search_run(HtGrowthSearch *search, HtScope *scope, GError **error
     };
     g_ptr_array_add(search->sites, NULL);
     if (!ht_log_finish(scope->log, error) ||
+        !(search->timeline = ht_heap_timeline_read(recording, scope->cancellable, error)) ||
         (search->periods.any_judged && !run_pass(search, first_pass, error)))
         return false;
-    judge_sites(search);
+    ht_growth_judge_sites(search);
     pick_candidates(search);
     if ((search->any_grows || search->candidate_count) && !run_pass(search, second_pass, error))
         return false;
-    judge_candidates(search);
+    ht_growth_judge_candidates(search);
     return true;
 }
 
@@ -222,6 +183,8 @@ void ht_growth_search_clear(HtGrowthSearch *search)
     g_free(search->candidates);
     g_free(search->site_numbers);
     g_free(search->gains);
+    g_clear_pointer(&search->timeline, ht_heap_timeline_free);
+    g_free(search->late_gains);
     g_free(search->steps);
     g_hash_table_unref(search->numbers);
     g_free(search->candidate_numbers);

@@ -7,12 +7,20 @@
 
 #include "profile/analysis/growth_periods.h"
 #include "profile/analysis/trend.h"
+#include "profile/read/timeline.h"
+
+/* A gain that may or may not be growth. A curve has this or a trend, never both. */
+typedef struct {
+    HtTrend trend;
+    uint32_t cache; /* as in HtGrowthDoubt */
+} HtDoubt;
 
 /* A site in one process. */
 typedef struct {
     uint32_t function, process;
     HtTrend trend;
-    uint64_t swing;
+    HtDoubt doubt;
+    uint64_t swing, late_swing;
     HtCurve curve; /* changes, until they are added up */
 
     /* The rest is growth.c's. */
@@ -28,6 +36,7 @@ typedef struct {
 typedef struct {
     uint32_t origin;
     HtTrend trend;
+    HtDoubt doubt;
     HtCurve curve;
 } HtCandidate;
 
@@ -41,6 +50,8 @@ typedef struct {
     uint64_t *gains;        /* by origin: through its site's trend; a loss wraps around */
     bool any_grows;         /* else the rest is of no interest */
 
+    HtHeapTimeline *timeline;
+    uint64_t *late_gains;        /* by origin: in the first pass, near the end */
     int *steps;                  /* by process: the first at or after the slice in hand */
     GHashTable *numbers;         /* of sites, by process and function */
     const uint32_t *functions;   /* by origin */
@@ -57,5 +68,3 @@ static inline HtSiteCurve *ht_growth_search_site(const HtGrowthSearch *search, u
 {
     return search->sites->pdata[search->site_numbers[origin]];
 }
-
-uint64_t ht_growth_time_of_step(const HtGrowthPeriod *period, int step);

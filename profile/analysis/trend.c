@@ -7,7 +7,7 @@
 
 enum {
     STEPS = HT_TREND_STEPS,
-    USUAL_END = STEPS - STEPS / 20,
+    USUAL_END = HT_TREND_USUAL_END,
     EARLIEST_END = STEPS - STEPS / 3,
     LATEST_START = STEPS / 2,
     LATEST_NOISY_START = 3 * STEPS / 10,
@@ -24,6 +24,10 @@ enum {
     GAIN_OVER_LATE = 5,
     LATE_DEVIATIONS = 2,
     LATE_FALLS = 2,
+    FEWEST_LATE_RISES = 4,
+    FEWEST_NOISY_RISES = 10,
+    LATE_STRIDE = 2, /* between the starts and ends that are tried */
+    PACE_OVER_CALM = 4,
 };
 
 /* The floor at a step is what is never given back from there to `end`. It never falls. */
@@ -34,10 +38,10 @@ static void find_floor(const HtCurve levels, int end, HtCurve floor)
         floor[step] = MIN(levels[step], floor[step + 1]);
 }
 
-static uint64_t deepest_fall(const HtCurve levels, int end)
+static uint64_t deepest_fall(const HtCurve levels, int start, int end)
 {
     uint64_t highest = 0, deepest = 0;
-    for (int step = HT_TREND_WARM_UP; step <= end; step++) {
+    for (int step = start; step <= end; step++) {
         highest = MAX(highest, levels[step]);
         deepest = MAX(deepest, highest - levels[step]);
     }
@@ -69,16 +73,26 @@ static Rises find_rises(const HtCurve floor, int start, int end)
     return rises;
 }
 
+/* A buffer that doubles waits twice as long each time. */
+static int longest_wait(Rises rises)
+{
+    return 2 * rises.longest_pause + 2;
+}
+
+static bool is_even(const HtCurve floor, int start, int end, Rises rises)
+{
+    uint64_t gain = floor[end] - floor[start];
+    uint64_t late = floor[end] - floor[(rises.first + rises.last) / 2];
+    return late >= gain / 3 && gain - late >= gain / 8;
+}
+
 /* For a curve that hardly falls: it must rise for long, not slow much, and not have stopped. */
 static bool keeps_rising(const HtCurve floor, int start, int end)
 {
     Rises rises = find_rises(floor, start, end);
-    /* A buffer that doubles waits twice as long each time. */
-    bool stopped = end - rises.last > MAX(ANY_PAUSE, 2 * rises.longest_pause + 2);
-    uint64_t gain = floor[end] - floor[start];
-    uint64_t late = floor[end] - floor[(rises.first + rises.last) / 2];
+    bool stopped = end - rises.last > MAX(ANY_PAUSE, longest_wait(rises));
     return rises.count >= FEWEST_RISES && end - rises.first >= SHORTEST_GROWTH && !stopped &&
-           late >= gain / 3 && gain - late >= gain / 8;
+           is_even(floor, start, end, rises);
 }
 
 /* Samples that beat against a sawtooth see its troughs drift, by up to what it climbs in a step.
@@ -111,7 +125,7 @@ static HtTrend find_until(const HtCurve levels, int end)
 {
     HtCurve floor;
     find_floor(levels, end, floor);
-    uint64_t fall = deepest_fall(levels, end);
+    uint64_t fall = deepest_fall(levels, HT_TREND_WARM_UP, end);
     /* A long warm-up may lie on top of slow growth, so later starts are tried in turn. */
     for (int start = HT_TREND_WARM_UP; start <= LATEST_START; start += HT_TREND_WARM_UP) {
         HtTrend trend = {floor[end] - floor[start], start, end};
@@ -157,6 +171,83 @@ HtTrend ht_trend_find(const HtCurve levels)
     return trend.gain || teardown >= USUAL_END ? trend : find_until(levels, teardown);
 }
 
+/* The end of the last calm stretch before the rises, or 0. They may follow a warm-up that is as
+ * long as they are. */
+static int find_onset(const HtCurve floor, Rises rises)
+{
+    int from = rises.first - 1, length = rises.last - from;
+    int calm = MAX(ANY_PAUSE, longest_wait(rises));
+    double pace = (double)(floor[rises.last] - floor[from]) / length;
+    for (int onset = from; onset >= MAX(from - length, MAX(calm, LATEST_START)); onset--) {
+        if ((double)(floor[onset] - floor[onset - calm]) <= pace * calm / PACE_OVER_CALM)
+            return onset;
+    }
+    return 0;
+}
+
+/* Whether the curve has given back such gains before, as a sawtooth or a series of bursts does. */
+static bool is_tooth(const HtCurve levels, HtLateRise rise)
+{
+    int falls = 0;
+    uint64_t half = rise.trend.gain / 2, highest = 0, lowest = 0;
+    bool falling = false;
+    for (int step = HT_TREND_WARM_UP; step <= rise.onset; step++) {
+        highest = MAX(highest, levels[step]);
+        lowest = MIN(lowest, levels[step]);
+        if (falling ? levels[step] - lowest < half : highest - levels[step] < half)
+            continue;
+        falling = !falling;
+        highest = lowest = levels[step];
+        if (falling && (++falls > 1 || step >= rise.onset - ANY_PAUSE))
+            return true;
+    }
+    return false;
+}
+
+static bool stands_out_of_swings(const HtCurve levels, HtTrend trend, Rises rises)
+{
+    return trend.gain / GAIN_OVER_FALL >= deepest_fall(levels, trend.start, trend.end) ||
+           (rises.count >= FEWEST_NOISY_RISES && 2 * rises.count > rises.last - trend.start &&
+            exceeds_aliasing(levels, trend.start, trend.end, trend.gain));
+}
+
+static HtLateRise find_late_until(const HtCurve levels, int end)
+{
+    HtCurve floor;
+    find_floor(levels, end, floor);
+    for (int start = LATEST_START; start < end && floor[end] - floor[start] >= HT_TREND_LEAST_GAIN;
+         start += LATE_STRIDE) {
+        Rises rises = find_rises(floor, start, end);
+        int from = rises.first - 1, pause = end - rises.last;
+        if (rises.count < FEWEST_LATE_RISES || !is_even(floor, start, end, rises) ||
+            STEPS - rises.last > MAX((rises.last - from) / 2, longest_wait(rises)))
+            continue;
+        HtLateRise rise = {{floor[end] - floor[from], from, end},
+                           find_onset(floor, rises),
+                           rises.last,
+                           pause > STEPS - USUAL_END,
+                           pause > MAX(STEPS - USUAL_END, longest_wait(rises))};
+        if (rise.onset && rise.trend.gain >= HT_TREND_LEAST_GAIN &&
+            stands_out_of_swings(levels, rise.trend, rises) && !is_tooth(levels, rise))
+            return rise;
+    }
+    return (HtLateRise){0};
+}
+
+HtLateRise ht_trend_find_late(const HtCurve levels)
+{
+    HtLateRise best = {0};
+    /* Teardown or a burst may spoil the last steps. Most curves are not even tried. */
+    bool moves = ht_trend_late_swing(levels) >= HT_TREND_LEAST_GAIN;
+    for (int end = STEPS; moves && end >= HT_TREND_HELD_UNTIL; end -= LATE_STRIDE) {
+        HtLateRise rise = find_late_until(levels, end);
+        /* An earlier end must find much more, or it would only hide a pause. */
+        if (rise.trend.gain > best.trend.gain + best.trend.gain / LATE_PARTS)
+            best = rise;
+    }
+    return best;
+}
+
 static Rises find_rises_of_trend(const HtCurve levels, HtTrend trend)
 {
     HtCurve floor;
@@ -169,6 +260,22 @@ bool ht_trend_has_paused(const HtCurve levels, HtTrend trend)
     return trend.end - find_rises_of_trend(levels, trend).last > ANY_PAUSE - FRINGE_STEPS;
 }
 
+/* At its last rise the buffer was full, and at the one before it had just outgrown its old size. */
+double ht_trend_filling_pace(const HtCurve levels, HtTrend trend)
+{
+    HtCurve floor;
+    find_floor(levels, trend.end, floor);
+    int last = find_rises(floor, trend.start, trend.end).last, before = last - 1;
+    while (before > 1 && floor[before] == floor[before - 1])
+        before--;
+    return (double)(floor[before] - floor[before - 1]) / (last - before);
+}
+
+int ht_trend_last_rise(const HtCurve levels, HtTrend trend)
+{
+    return find_rises_of_trend(levels, trend).last;
+}
+
 /* The contents must hardly fall, have begun to rise by the table's first rise, and still rise at
  * half their pace or more just before its last. */
 bool ht_trend_follows(const HtCurve levels, HtTrend trend, const HtCurve contents)
@@ -177,7 +284,8 @@ bool ht_trend_follows(const HtCurve levels, HtTrend trend, const HtCurve content
     HtCurve floor;
     find_floor(contents, trend.end, floor);
     uint64_t gain = floor[trend.end] - floor[trend.start];
-    if (gain <= trend.gain || gain / GAIN_OVER_FALL < deepest_fall(contents, trend.end) ||
+    if (gain <= trend.gain ||
+        gain / GAIN_OVER_FALL < deepest_fall(contents, HT_TREND_WARM_UP, trend.end) ||
         floor[own.first] == floor[trend.start])
         return false;
     uint64_t late = floor[own.last] - floor[own.last - (own.last - own.first) / LATE_PARTS - 1];
@@ -211,7 +319,8 @@ bool ht_trend_exceeds_chance(const HtCurve levels, HtTrend trend, uint64_t sampl
     if (trend.gain < FEWEST_SAMPLES * sample_interval)
         return false;
     double deviation = sqrt((double)sample_interval * (double)levels[trend.end]);
-    double gain = (double)trend.gain, fall = (double)deepest_fall(levels, trend.end);
+    double gain = (double)trend.gain,
+           fall = (double)deepest_fall(levels, HT_TREND_WARM_UP, trend.end);
     int third = (trend.end - trend.start + 2) / 3;
     double late =
         base_level(levels, trend.end, third) - base_level(levels, trend.end - third, third);
@@ -228,4 +337,14 @@ uint64_t ht_trend_swing(const HtCurve levels)
         highest = MAX(highest, levels[step]);
     }
     return highest - lowest;
+}
+
+uint64_t ht_trend_late_swing(const HtCurve levels)
+{
+    uint64_t lowest = UINT64_MAX, swing = 0;
+    for (int step = LATEST_START; step <= STEPS; step++) {
+        lowest = MIN(lowest, levels[step]);
+        swing = MAX(swing, levels[step] - lowest);
+    }
+    return swing;
 }

@@ -255,6 +255,21 @@ static void settle(const Judge *judge, HtBudgetKind kind, uint64_t total, const 
         budget->largest = g_array_index(sites, HtSiteCost, 0);
 }
 
+static void settle_growth(const Judge *judge, const HtGrowth *growth)
+{
+    GArray *gaps = judge->verdict->gaps;
+    uint64_t limit = judge->verdict->budgets[HT_BUDGET_GROWTH].limit;
+    if (!growth->judged) {
+        ht_gaps_add(gaps, "no judged process ran long enough to show growth");
+    } else if (growth->total <= limit && growth->possible > limit - growth->total) {
+        g_autofree char *doubt = ht_growth_doubt_describe(judge->recording, &growth->doubts[0]);
+        ht_gaps_add(gaps, "growth may be over its budget, at up to %s: %s; record for longer",
+                    ht_format_size(growth->total + growth->possible).text, doubt);
+    } else {
+        settle(judge, HT_BUDGET_GROWTH, growth->total, growth->values);
+    }
+}
+
 static bool judge_budget(const Judge *judge, HtBudgetKind kind, GError **error)
 {
     HtVerdict *verdict = judge->verdict;
@@ -271,10 +286,7 @@ static bool judge_budget(const Judge *judge, HtBudgetKind kind, GError **error)
             ht_growth_query(judge->recording, &selection, judge->cancellable, error);
         if (!growth)
             return false;
-        if (growth->judged)
-            settle(judge, kind, growth->total, growth->values);
-        else
-            ht_gaps_add(verdict->gaps, "no judged process ran long enough to show growth");
+        settle_growth(judge, growth);
     } else {
         g_autoptr(HtCosts) costs = ht_costs_query(judge->recording, &selection, HT_COST_BIT(cost),
                                                   judge->cancellable, error);

@@ -86,7 +86,12 @@ HtFigure ht_format_growth_rate(double rate)
 
 const char *ht_no_growth_words(const HtGrowth *growth)
 {
-    return growth && growth->judged ? "Nothing keeps growing" : "Too short a time to tell";
+    if (!growth || !growth->judged)
+        return "Too short a time to tell";
+    if (!growth->doubt_count)
+        return "Nothing keeps growing";
+    return growth->doubts[0].cache ? "Cannot tell: a buffer may still be growing"
+                                   : "Cannot tell: a site began to gain late in the run";
 }
 
 void ht_overview_find(const HtRecording *recording, const HtOverviewInput *input,

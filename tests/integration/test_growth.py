@@ -39,6 +39,18 @@ def test_a_steady_program_has_none(program, shape):
     assert "Growth" not in support.tool("report", recording).stdout
 
 
+@pytest.mark.parametrize("shape", ["last_third", "buffer_beside_cache"])
+def test_what_may_be_growth_is_not_clean(program, shape):
+    # Which of the two lists has it depends on the machine's pace; tests/unit/growth_test.c has its own clock.
+    recording = support.record(program, shape)
+    report = support.report(recording, "--by", "growth")
+    [site] = [site for site in report["sites"] + report["possible_growth"] if "culprit" in site["function"]]
+    assert 0.4 * GROWN < site["value"] < 1.5 * GROWN
+    assert site["function"] in support.tool("report", recording).stdout.lower().partition("growth  ")[2]
+    assert support.tool("check", "--max-growth", "100kB", recording, status=None).returncode in (23, 24)
+    support.tool("check", "--max-growth", "1GB", recording)
+
+
 def test_a_child_is_judged_over_its_own_life(program):
     # The sleeps wait for nothing: they make the run much longer than the child's life.
     recording = support.record("sh", "-c", f"sleep 0.4; {program} list; sleep 0.6")

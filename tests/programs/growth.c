@@ -107,6 +107,18 @@ static void late(double time)
     culprit(grown, 3000 * ramp(time, 0.45, 1), GROWN / 3000);
 }
 
+static void last_third(double time)
+{
+    culprit(grown, 3000 * ramp(time, 0.7, 1), GROWN / 3000);
+}
+
+/* The cache is full just after the buffer's last doubling. */
+static void buffer_beside_cache(double time)
+{
+    doubling_buffer(time);
+    pool(beside, 3000 * ramp(time, 0, 0.76), KB);
+}
+
 static void early_teardown(double time)
 {
     culprit(grown, 3000 * (ramp(time, 0, 0.8) - ramp(time, 0.8, 0.9)), GROWN / 3000);
@@ -206,6 +218,8 @@ int main(int argc, char **argv)
                   SHAPE(doubling_buffer),
                   SHAPE(batches),
                   SHAPE(late),
+                  SHAPE(last_third),
+                  SHAPE(buffer_beside_cache),
                   SHAPE(early_teardown),
                   SHAPE(under_own_cache),
                   SHAPE(under_own_sawtooth),

@@ -9,6 +9,7 @@ test_arguments = get_option('b_sanitize') == 'none' ? {} : {
 # Each is NAME_test.c, a GLib test program.
 unit_tests = [
   'advice',
+  'growth',
   'mappings',
   'numbers',
   'trend',

@@ -80,6 +80,13 @@ static const Family families[] = {
     {"shrinking", shrinking},
 };
 
+static void draw(const Family *family, double a, double b, GRand *random, HtCurve curve)
+{
+    for (int step = 0; step <= HT_TREND_STEPS; step++)
+        curve[step] =
+            (uint64_t)family->level((double)step / HT_TREND_STEPS, a, b, g_rand_double(random));
+}
+
 static void test_family(const void *data)
 {
     const Family *family = data;
@@ -87,13 +94,67 @@ static void test_family(const void *data)
     for (int trial = 0; trial < TRIALS; trial++) {
         double a = g_rand_double(random), b = g_rand_double(random);
         HtCurve curve;
-        for (int step = 0; step <= HT_TREND_STEPS; step++)
-            curve[step] =
-                (uint64_t)family->level((double)step / HT_TREND_STEPS, a, b, g_rand_double(random));
+        draw(family, a, b, random, curve);
         HtTrend trend = ht_trend_find(curve);
         /* Blocks far larger than the interval are all taken. */
         if ((trend.gain > 0) != family->grows ||
             ht_trend_exceeds_chance(curve, trend, 1) != family->grows)
+            g_test_fail_printf("for a = %.3f, b = %.3f: a gain of %zu from step %d to %d", a, b,
+                               (size_t)trend.gain, trend.start, trend.end);
+    }
+}
+
+FAMILY(late_linear, 40 * b + ramp(time, 0.63 + 0.3 * a, 1))
+FAMILY(late_and_freed, ramp(time, 0.63 + 0.2 * a, 0.95) * (1 - ramp(time, 0.95, 0.96 + 0.1 * b)))
+FAMILY(late_batches, floor(ramp(time, 0.63 + 0.15 * a, 1) * (5 + 20 * b)))
+FAMILY(late_doubling, doubling(ramp(time, 0.63 + 0.1 * a, 1), b, 0, 0) / MEGABYTE)
+FAMILY(late_after_warm_up, 40 * ramp(time, 0.63 + 0.15 * a, 0.65 + 0.15 * a + 0.05 * b) +
+                               ramp(time, 0.63 + 0.15 * a, 1))
+FAMILY(late_after_cache, 40 * ramp(time, 0, 0.1 + 0.45 * b) + ramp(time, 0.65 + 0.25 * a, 1))
+FAMILY(late_after_spike, 40 * (fabs(time - 0.15 - 0.3 * b) < 0.02) + ramp(time, 0.65 + 0.25 * a, 1))
+FAMILY(late_with_jitter, ramp(time, 0.63 + 0.2 * a, 1) + noise * 0.1 * b)
+FAMILY(late_under_bursts, ramp(time, 0.63 + 0.1 * a, 1) + 40 * (time > 0.73 && noise < 0.2 * b))
+
+FAMILY(loaded_before_the_end, 40 * ramp(time, 0.6 + 0.15 * a, 0.61 + 0.15 * a + 0.1 * b))
+FAMILY(loaded_at_once, 40 * ramp(time, a, a + 0.015 * b))
+FAMILY(spike_before_the_end, spike(time, 0.85 * a, b, 0) / MEGABYTE)
+FAMILY(bursts, 40 * MAX(0, teeth(time, 3 + 10 * a, b) - 0.5))
+
+/* Whether they have a trend or a late rise. */
+static const Family late_families[] = {
+    {"linear", late_linear, true},
+    {"freed-in-the-end", late_and_freed, true},
+    {"batches", late_batches, true},
+    {"doubling", late_doubling, true},
+    {"after-warm-up", late_after_warm_up, true},
+    {"after-cache", late_after_cache, true},
+    {"after-spike", late_after_spike, true},
+    {"with-jitter", late_with_jitter, true},
+    {"under-bursts", late_under_bursts, true},
+    {"filled-cache", filled_cache},
+    {"saturating-cache", saturating_cache},
+    {"sawtooth", sawtooth},
+    {"bursts", bursts},
+    {"spike", spike_before_the_end},
+    {"loaded-before-the-end", loaded_before_the_end},
+    {"loaded-at-once", loaded_at_once},
+    {"two-steps", two_steps},
+    {"random-level", random_level},
+    {"shrinking", shrinking},
+};
+
+static void test_late_family(const void *data)
+{
+    const Family *family = data;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double a = g_rand_double(random), b = g_rand_double(random);
+        HtCurve curve;
+        draw(family, a, b, random, curve);
+        HtTrend trend = ht_trend_find(curve);
+        if (!trend.gain)
+            trend = ht_trend_find_late(curve).trend;
+        if ((trend.gain > 0) != family->grows)
             g_test_fail_printf("for a = %.3f, b = %.3f: a gain of %zu from step %d to %d", a, b,
                                (size_t)trend.gain, trend.start, trend.end);
     }
@@ -183,6 +244,10 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         g_autofree char *path = g_strconcat("/trend/", families[i].name, NULL);
         g_test_add_data_func(path, &families[i], test_family);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(late_families); i++) {
+        g_autofree char *path = g_strconcat("/trend/late/", late_families[i].name, NULL);
+        g_test_add_data_func(path, &late_families[i], test_late_family);
     }
     g_test_add_func("/trend/gain-leaves-out-the-warm-up", test_gain_leaves_out_the_warm_up);
     g_test_add_func("/trend/a-table-follows-its-own-entries", test_a_table_follows_its_own_entries);

@@ -153,6 +153,7 @@ static bool show(const HtReport *report, const Options *options, GError **error)
         {ht_report_fatal_stacks, !report->json && (report->overview || options->processes)},
         {ht_report_threads, options->threads},
         {ht_report_sites, !names_a_view(options) && !report->json},
+        {ht_report_possible_growth, report->growth},
         {ht_report_holders, options->holders},
         {ht_report_functions, options->flat},
         {ht_report_callers, options->callers && !tree},

@@ -45,6 +45,7 @@ bool ht_report_cpu(const HtReport *report, GError **error); /* for JSON */
 bool ht_report_rss(const HtReport *report, GError **error);
 
 bool ht_report_sites(const HtReport *report, GError **error);
+bool ht_report_possible_growth(const HtReport *report, GError **error);
 bool ht_report_cycles(const HtReport *report, GError **error);
 bool ht_report_processes(const HtReport *report, GError **error);
 bool ht_report_fatal_stacks(const HtReport *report, GError **error);

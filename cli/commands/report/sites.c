@@ -195,7 +195,9 @@ static void print_ranking(const HtReport *report, HtCost cost, const uint64_t *v
                          ? ht_overview_site_count(ranking, cost)
                          : MIN(ranking->len, report->top ?: LISTED_SITES);
     g_autofree char *count = ht_describe_count(shown, ranking->len, "site", "sites");
-    ht_print_heading(title, "%s; %s", meaning, ranking->len ? count : "none");
+    bool in_doubt = cost == HT_COST_GROWTH && report->growth->doubt_count;
+    const char *none = in_doubt ? "none for certain" : "none";
+    ht_print_heading(title, "%s; %s", meaning, ranking->len ? count : none);
     HtTextTable *table = report->markdown && shown ? ht_text_table_new("", "rrLlLl") : NULL;
     if (table)
         ht_text_table_add_titles(table,

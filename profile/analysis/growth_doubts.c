@@ -1,0 +1,81 @@
+#include "profile/analysis/growth_doubts.h"
+
+#include "profile/analysis/names.h"
+#include "profile/base/units.h"
+
+/* What the stacks of a site in one process have that were judged singly. */
+typedef struct {
+    uint64_t certain, possible;
+    const HtCandidate *largest; /* of those in doubt */
+} Stacks;
+
+static Stacks *sum_stacks(const HtGrowthSearch *search)
+{
+    Stacks *sums = g_new0(Stacks, search->sites->len);
+    for (unsigned i = 0; i < search->candidate_count; i++) {
+        const HtCandidate *candidate = &search->candidates[i];
+        Stacks *sum = &sums[search->site_numbers[candidate->origin]];
+        sum->certain += candidate->trend.gain;
+        sum->possible += candidate->doubt.trend.gain;
+        if (candidate->doubt.trend.gain > (sum->largest ? sum->largest->doubt.trend.gain : 0))
+            sum->largest = candidate;
+    }
+    return sums;
+}
+
+/* A site and its stacks hold the same bytes, and what is certain of either is not in doubt. */
+static HtGrowthDoubt doubt_of_site(const HtGrowthSearch *search, const HtSiteCurve *site,
+                                   const Stacks *stacks)
+{
+    uint64_t certain = MAX(site->trend.gain, stacks->certain);
+    uint64_t most = MAX(site->doubt.trend.gain, stacks->certain + stacks->possible);
+    const HtDoubt *doubt =
+        !site->doubt.trend.gain && stacks->largest ? &stacks->largest->doubt : &site->doubt;
+    const HtGrowthPeriod *period = &search->periods.by_process[site->process];
+    return (HtGrowthDoubt){site->function, doubt->cache, most - MIN(most, certain),
+                           ht_growth_time_of_step(period, doubt->trend.start),
+                           ht_growth_time_of_step(period, doubt->trend.end)};
+}
+
+static int compare_doubts(const void *a, const void *b)
+{
+    const HtGrowthDoubt *left = a, *right = b;
+    return (left->bytes < right->bytes) - (left->bytes > right->bytes);
+}
+
+void ht_growth_list_doubts(const HtGrowthSearch *search, HtGrowth *growth)
+{
+    g_autofree Stacks *stacks = sum_stacks(search);
+    g_autofree uint32_t *numbers = g_new0(uint32_t, search->scope->recording->function_count + 1ul);
+    GArray *doubts = g_array_new(false, false, sizeof(HtGrowthDoubt));
+    for (unsigned i = 1; i < search->sites->len; i++) {
+        HtGrowthDoubt doubt = doubt_of_site(search, search->sites->pdata[i], &stacks[i]);
+        if (doubt.bytes < HT_TREND_LEAST_GAIN)
+            continue;
+        growth->possible += doubt.bytes;
+        if (!numbers[doubt.function]) {
+            numbers[doubt.function] = g_array_append_val(doubts, doubt)->len;
+            continue;
+        }
+        HtGrowthDoubt *sum = &g_array_index(doubts, HtGrowthDoubt, numbers[doubt.function] - 1);
+        sum->bytes += doubt.bytes;
+        sum->from_time = MIN(sum->from_time, doubt.from_time);
+        sum->to_time = MAX(sum->to_time, doubt.to_time);
+    }
+    g_array_sort(doubts, compare_doubts);
+    growth->doubt_count = doubts->len;
+    growth->doubts = (HtGrowthDoubt *)g_array_free(doubts, false);
+}
+
+char *ht_growth_doubt_describe(const HtRecording *recording, const HtGrowthDoubt *doubt)
+{
+    const char *name = ht_function_short_name(recording, doubt->function);
+    HtFigure bytes = ht_format_size(doubt->bytes);
+    if (!doubt->cache)
+        return g_strdup_printf("%s gained %s from %s on, too late to tell a leak from a result or "
+                               "a cache",
+                               name, bytes.text, ht_format_duration(doubt->from_time).text);
+    return g_strdup_printf("%s gained %s in a few steps, as a leaking buffer or as the table of "
+                           "what %s has stopped adding",
+                           name, bytes.text, ht_function_short_name(recording, doubt->cache));
+}

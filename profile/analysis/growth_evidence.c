@@ -1,0 +1,105 @@
+#include "profile/analysis/growth_evidence.h"
+
+#include "profile/base/bisect.h"
+
+enum {
+    PARTS = 4,
+    QUIET_FROM = HT_TREND_STEPS / 3, /* a start-up may take so long */
+    BUSY_OVER_QUIET = 4,
+    SHORTEST_CERTAIN_RISE = HT_TREND_STEPS / 12,
+    FILLING_PARTS = 2,
+    LEAST_FILLING = 64 << 10, /* in a part; less is lost in RSS's own changes */
+};
+
+static uint64_t time_of(const HtGrowthEvidence *evidence, int step)
+{
+    return ht_growth_time_of_step(&evidence->period, step);
+}
+
+/* In bytes a microsecond, over the intervals that end in that time, or else the one around it. */
+static double turnover(const HtHeapTimeline *timeline, uint64_t from, uint64_t to)
+{
+    const HtInterval *intervals = timeline->intervals;
+    size_t first = HT_BISECT(at, 0, timeline->interval_count, intervals[at].time <= from);
+    HtInterval before = first ? intervals[first - 1] : (HtInterval){0}, last = before;
+    double allocated = 0;
+    for (size_t i = first; i < timeline->interval_count && (i == first || intervals[i].time <= to);
+         i++) {
+        last = intervals[i];
+        allocated += (double)last.allocated;
+    }
+    double kept = (double)(last.heap - MIN(last.heap, before.heap));
+    return allocated > kept ? (allocated - kept) / (double)(last.time - before.time) : 0;
+}
+
+typedef struct {
+    double pace; /* the lowest turnover of its parts, which no single burst can raise */
+    int idle_parts;
+} Work;
+
+static Work work_between(const HtGrowthEvidence *evidence, int first_step, int last_step)
+{
+    uint64_t from = time_of(evidence, first_step), to = time_of(evidence, last_step);
+    Work work = {G_MAXDOUBLE};
+    for (uint64_t part = 0; part < PARTS; part++) {
+        double pace = turnover(evidence->timeline, ht_time_between(from, to, part, PARTS),
+                               ht_time_between(from, to, part + 1, PARTS));
+        work.pace = MIN(work.pace, pace);
+        work.idle_parts += pace <= 0;
+    }
+    return work;
+}
+
+HtGrows ht_evidence_weigh_late_rise(const HtGrowthEvidence *evidence, HtLateRise rise)
+{
+    int start = rise.trend.start, length = rise.last - start;
+    Work during = work_between(evidence, start, rise.last);
+    if (rise.stopped && during.pace > 0 &&
+        work_between(evidence, rise.last, rise.trend.end).pace >= during.pace / 2)
+        return HT_GROWS_NOT;
+    if (evidence->exits && !evidence->sampled && during.idle_parts >= PARTS / 2 &&
+        work_between(evidence, rise.onset - length, rise.onset).pace > 0)
+        return HT_GROWS_NOT;
+
+    /* A slice shows a change late, so the work may seem to begin a little before the rise. */
+    double before = turnover(evidence->timeline, time_of(evidence, QUIET_FROM),
+                             time_of(evidence, rise.onset - HT_TREND_LAG));
+    bool certain = during.pace >= BUSY_OVER_QUIET * before && (during.pace > 0 || !evidence->exits);
+    if (start >= HT_TREND_USUAL_END)
+        return certain ? HT_GROWS_PERHAPS : HT_GROWS_NOT;
+    return certain && !rise.paused && length >= SHORTEST_CERTAIN_RISE ? HT_GROWS : HT_GROWS_PERHAPS;
+}
+
+/* The anonymous RSS and the heap, at the last sample of RSS up to `time`. */
+typedef struct {
+    double time, resident, heap;
+} Memory;
+
+static Memory memory_at(const HtHeapTimeline *timeline, uint64_t time)
+{
+    size_t count = HT_BISECT(at, 0, timeline->resident_count, timeline->residents[at].time <= time);
+    if (!count)
+        return (Memory){0};
+    const HtResident *sample = &timeline->residents[count - 1];
+    return (Memory){(double)sample->time, (double)ht_resident_anonymous(sample),
+                    (double)ht_heap_between(timeline, sample->time, sample->time + 1).heap};
+}
+
+bool ht_evidence_shows_filling(const HtGrowthEvidence *evidence, double step_pace, int since,
+                               int end)
+{
+    uint64_t from = time_of(evidence, since), to = time_of(evidence, end);
+    double pace =
+        step_pace * HT_TREND_STEPS / (double)(evidence->period.to - evidence->period.from);
+    Memory before = memory_at(evidence->timeline, from);
+    for (uint64_t part = 1; part <= FILLING_PARTS; part++) {
+        Memory after =
+            memory_at(evidence->timeline, ht_time_between(from, to, part, FILLING_PARTS));
+        double expected = pace * (after.time - before.time);
+        double filled = after.resident - before.resident - MAX(after.heap - before.heap, 0);
+        if (expected < LEAST_FILLING || filled < expected / 2 || filled > 2 * expected)
+            return false;
+        before = after;
+    }
+    return true;
+}
