@@ -7,6 +7,7 @@ enum {
     QUIET_FROM = HT_TREND_STEPS / 3, /* a start-up may take so long */
     BUSY_OVER_QUIET = 4,
     SHORTEST_CERTAIN_RISE = HT_TREND_STEPS / 12,
+    SHORTEST_WORK = 30000, /* microseconds; less is taken for the program's exit */
     FILLING_PARTS = 2,
     LEAST_FILLING = 64 << 10, /* in a part; less is lost in RSS's own changes */
 };
@@ -37,9 +38,8 @@ typedef struct {
     int idle_parts;
 } Work;
 
-static Work work_between(const HtGrowthEvidence *evidence, int first_step, int last_step)
+static Work work_in(const HtGrowthEvidence *evidence, uint64_t from, uint64_t to)
 {
-    uint64_t from = time_of(evidence, first_step), to = time_of(evidence, last_step);
     Work work = {G_MAXDOUBLE};
     for (uint64_t part = 0; part < PARTS; part++) {
         double pace = turnover(evidence->timeline, ht_time_between(from, to, part, PARTS),
@@ -48,6 +48,19 @@ static Work work_between(const HtGrowthEvidence *evidence, int first_step, int l
         work.idle_parts += pace <= 0;
     }
     return work;
+}
+
+static Work work_between(const HtGrowthEvidence *evidence, int first_step, int last_step)
+{
+    return work_in(evidence, time_of(evidence, first_step), time_of(evidence, last_step));
+}
+
+/* The least pace that makes the time before `onset` a quiet one. A slice shows a change late, so
+ * the work may seem to begin a little before the rise. */
+static double busy_pace(const HtGrowthEvidence *evidence, int onset)
+{
+    return BUSY_OVER_QUIET * turnover(evidence->timeline, time_of(evidence, QUIET_FROM),
+                                      time_of(evidence, onset - HT_TREND_LAG));
 }
 
 HtGrows ht_evidence_weigh_late_rise(const HtGrowthEvidence *evidence, HtLateRise rise)
@@ -60,14 +73,24 @@ HtGrows ht_evidence_weigh_late_rise(const HtGrowthEvidence *evidence, HtLateRise
     if (evidence->exits && !evidence->sampled && during.idle_parts >= PARTS / 2 &&
         work_between(evidence, rise.onset - length, rise.onset).pace > 0)
         return HT_GROWS_NOT;
+    bool certain = during.pace >= busy_pace(evidence, rise.onset) &&
+                   (during.pace > 0 || !evidence->exits) && !rise.paused &&
+                   length >= SHORTEST_CERTAIN_RISE;
+    return certain ? HT_GROWS : HT_GROWS_PERHAPS;
+}
 
-    /* A slice shows a change late, so the work may seem to begin a little before the rise. */
-    double before = turnover(evidence->timeline, time_of(evidence, QUIET_FROM),
-                             time_of(evidence, rise.onset - HT_TREND_LAG));
-    bool certain = during.pace >= BUSY_OVER_QUIET * before && (during.pace > 0 || !evidence->exits);
-    if (start >= HT_TREND_USUAL_END)
-        return certain ? HT_GROWS_PERHAPS : HT_GROWS_NOT;
-    return certain && !rise.paused && length >= SHORTEST_CERTAIN_RISE ? HT_GROWS : HT_GROWS_PERHAPS;
+/* The work's length is unknown, so ever shorter times are tried, each with room for an exit. */
+bool ht_evidence_work_just_began(const HtGrowthEvidence *evidence)
+{
+    uint64_t end = evidence->period.to;
+    double busy = busy_pace(evidence, HT_TREND_HELD_UNTIL);
+    for (uint64_t length = end - time_of(evidence, HT_TREND_HELD_UNTIL); length >= SHORTEST_WORK;
+         length -= length / PARTS) {
+        double pace = work_in(evidence, end - length, end - length / PARTS).pace;
+        if (pace > 0 && pace >= busy)
+            return true;
+    }
+    return false;
 }
 
 /* The anonymous RSS and the heap, at the last sample of RSS up to `time`. */

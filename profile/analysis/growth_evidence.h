@@ -30,6 +30,9 @@ typedef struct {
  */
 HtGrows ht_evidence_weigh_late_rise(const HtGrowthEvidence *evidence, HtLateRise rise);
 
+/* Whether a quiet run was getting steady work at its very end, so that any gain there may go on. */
+bool ht_evidence_work_just_began(const HtGrowthEvidence *evidence);
+
 /* Whether RSS shows that a buffer is still being filled, between two steps, at about its old
  * pace in bytes a step. */
 bool ht_evidence_shows_filling(const HtGrowthEvidence *evidence, double step_pace, int since,

@@ -39,9 +39,13 @@ static void judge_late_rise(const HtGrowthSearch *search, uint32_t process, cons
                             HtTrend *trend, HtDoubt *doubt)
 {
     HtLateRise rise = ht_trend_find_late(curve);
-    if (!is_real(search, curve, rise.trend))
-        return;
     HtGrowthEvidence evidence = evidence_of(search, process);
+    if (!is_real(search, curve, rise.trend) || rise.trend.start >= HT_TREND_USUAL_END) {
+        HtTrend last = ht_trend_find_last_gain(curve);
+        if (is_real(search, curve, last) && ht_evidence_work_just_began(&evidence))
+            *doubt = (HtDoubt){last};
+        return;
+    }
     HtGrows grows = ht_evidence_weigh_late_rise(&evidence, rise);
     if (grows == HT_GROWS)
         *trend = rise.trend;
@@ -116,7 +120,9 @@ static bool share_a_line(const HtRecording *recording, uint32_t origin, uint32_t
 static bool has_own_entries(const HtGrowthSearch *search, const HtCandidate *table)
 {
     const HtSiteCurve *site = ht_growth_search_site(search, table->origin);
-    if (!table->doubt.trend.gain || !ht_trend_has_paused(table->curve, table->doubt.trend))
+    /* A gain at the very end has no rises to compare. */
+    if (!table->doubt.trend.gain || table->doubt.trend.start >= HT_TREND_HELD_UNTIL ||
+        !ht_trend_has_paused(table->curve, table->doubt.trend))
         return false;
     for (unsigned i = 0; i < search->candidate_count; i++) {
         const HtCandidate *entries = &search->candidates[i];

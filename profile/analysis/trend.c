@@ -248,6 +248,21 @@ HtLateRise ht_trend_find_late(const HtCurve levels)
     return best;
 }
 
+HtTrend ht_trend_find_last_gain(const HtCurve levels)
+{
+    uint64_t before = 0, last = 0;
+    for (int step = LATEST_START; step <= HT_TREND_HELD_UNTIL; step++)
+        before = MAX(before, levels[step]);
+    for (int step = STEPS - HT_TREND_LAG + 1; step <= STEPS; step++)
+        last = MAX(last, levels[step]);
+    if (last < before + HT_TREND_LEAST_GAIN)
+        return (HtTrend){0};
+    int start = HT_TREND_HELD_UNTIL;
+    while (levels[start + 1] <= before)
+        start++;
+    return (HtTrend){last - before, start, STEPS};
+}
+
 static Rises find_rises_of_trend(const HtCurve levels, HtTrend trend)
 {
     HtCurve floor;

@@ -57,6 +57,10 @@ typedef struct {
 /* For a curve without a trend. */
 HtLateRise ht_trend_find_late(const HtCurve levels);
 
+/* What a curve holds in its last steps above all of its later half. Such a gain is too brief to
+ * have a shape. */
+HtTrend ht_trend_find_last_gain(const HtCurve levels);
+
 /* Whether a curve that grows has been flat of late. It may be a table that is waiting to double. */
 bool ht_trend_has_paused(const HtCurve levels, HtTrend trend);
 

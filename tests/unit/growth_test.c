@@ -158,7 +158,8 @@ typedef struct {
 /* The buffers double for the last time at 51% of the run. */
 static const Story stories[] = {
     {"late-traffic", late_traffic, 0.6, 0.89, HT_END_EXIT, CERTAIN},
-    {"very-late-traffic", late_traffic, 0.93, 0.95, HT_END_EXIT, POSSIBLE},
+    {"very-late-traffic", late_traffic, 0.93, 0.985, HT_END_EXIT, POSSIBLE},
+    {"shutdown-at-work", late_gain_at_work, 0.96, 0.99, HT_END_EXIT, NONE},
     {"late-gain-until-killed", late_gain_alone, 0.6, 0.89, HT_END_SIGNAL, CERTAIN},
     {"late-gain-until-exit", late_gain_alone, 0.67, 0.93, HT_END_EXIT, POSSIBLE},
     {"late-gain-at-work", late_gain_at_work, 0.67, 0.93, HT_END_EXIT, POSSIBLE},
