@@ -135,11 +135,7 @@ recorder_sources = files(
 
 decoder = []
 if processor == 'x86_64'
-  # Zydis has no pkg-config file to give its version, and Ubuntu 22.04 has version 3.
-  if not cc.has_header_symbol('Zydis/Zydis.h', 'ZydisDecoderDecodeFull')
-    error('Zydis 4 is not installed. See docs/reference/building.md for how to get it.')
-  endif
-  decoder = cc.find_library('Zydis')
+  decoder = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
 endif
 
 if processor == 'x86_64'

@@ -30,3 +30,6 @@ bool ht_instruction_decode(HtCodeSection function, uint64_t address, HtInstructi
 
 /* Whether the next instruction may run directly after it. */
 bool ht_instruction_goes_on(const HtInstruction *instruction);
+
+/* Whether it may change any part of a 64-bit register. */
+bool ht_instruction_may_write(const HtInstruction *instruction, ZydisRegister wanted);

@@ -13,25 +13,6 @@ static bool is_indexed(const HtInstruction *instruction)
     return decoded->attributes & ZYDIS_ATTRIB_HAS_SIB && decoded->raw.sib.scale >= 2;
 }
 
-static bool writes_register(const HtInstruction *instruction, ZydisRegister wanted)
-{
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, instruction->bytes,
-                                           instruction->decoded.length, &decoded, operands)))
-        return true;
-    for (size_t i = 0; i < decoded.operand_count; i++) {
-        if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-            operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-            ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operands[i].reg.value) ==
-                wanted)
-            return true;
-    }
-    return false;
-}
-
 /* A variable or a member. What is read from the stack may have come from anywhere. */
 static bool loads_pointer(const HtInstruction *instruction)
 {
@@ -65,7 +46,7 @@ static bool is_tail_call(const GArray *instructions, const HtInstruction *jump)
                 !(falls_through || (all[i].branches && all[i].target == later->address)))
                 continue;
             is_seen[i] = true;
-            if (!writes_register(&all[i], target))
+            if (!ht_instruction_may_write(&all[i], target))
                 g_ptr_array_add(pending, (void *)&all[i]);
             else if (loads_pointer(&all[i]))
                 is_loaded = true;
