@@ -16,7 +16,7 @@ static Sigaction *_Atomic set_action; /* libc's inner function, which takes any 
 bool ht_cpu_take_signal(void)
 {
     set_action = set_action ?: (Sigaction *)ht_linkage_find(ht_known.libc, "__libc_sigaction");
-    struct sigaction action = {.sa_sigaction = ht_switch_handler(),
+    struct sigaction action = {.sa_sigaction = ht_switch_on_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART},
                      old;
     memset(&action.sa_mask, UINT8_MAX, sizeof action.sa_mask);

@@ -7,12 +7,15 @@
 
 /* The signal's handler. It takes at most one word of the stack that the signal
  * arrives on, and calls one of the next two. */
-void *ht_switch_handler(void);
+void ht_switch_on_signal(int signal, siginfo_t *details, void *context);
 
 void ht_cpu_on_other_signal(int signal, siginfo_t *details, void *context);
 
 /* Runs on the sampler's own stack. `frame` is like a hook's, and returns to the signal's frame. */
 void ht_cpu_on_sample(HtSampler *sampler, void *const *frame, ucontext_t *context);
+
+/* For a sample that may have made a sleeping call fail with EINTR. Only x86-64 has it. */
+void ht_cpu_resume_sleep(ucontext_t *context);
 
 /* The kernel delivers all pending signals at once, so a sample may find another's handler about to
  * begin. Returns the frame of the signal that has interrupted the code whose time it is. */

@@ -1,32 +1,17 @@
 #include "preload/cpu/switch.h"
 
+#include "preload/cpu/assembly.h"
 #include "preload/wire/instructions_aarch64.h"
 
 #include <string.h>
 
-#define HIDDEN __attribute__((visibility("hidden")))
-#define TEXT(number) #number
-#define NUMBER(macro) TEXT(macro)
 #define THUNK_SIZE 12
-
-_Static_assert(offsetof(siginfo_t, si_code) == 8 && offsetof(siginfo_t, si_value) == 24 &&
-                   SI_TIMER == -2,
-               "the assembly is outdated");
-
-extern char ht_switch_on_signal[] HIDDEN, ht_switch_routine_thunks[] HIDDEN,
-    ht_call_forwarded[] HIDDEN;
-
-/* Where the handler returns from, and how many bytes it clears where the signal has arrived. */
-typedef struct {
-    const void *stack;
-    size_t cleared;
-} Departure;
-
-Departure ht_switch_arrive(HtSampler *sampler, void *const *frame);
 
 // clang-format off
 __asm__(".pushsection .text\n"
         ".balign 4\n"
+        ".globl ht_switch_on_signal\n"
+        ".hidden ht_switch_on_signal\n"
         ".type ht_switch_on_signal, %function\n"
         "ht_switch_on_signal:\n"
         "    .cfi_startproc\n"
@@ -82,11 +67,6 @@ __asm__(".pushsection .text\n"
         ".popsection\n");
 // clang-format on
 
-void *ht_switch_handler(void)
-{
-    return ht_switch_on_signal;
-}
-
 void *ht_switch_routine_thunk(size_t index)
 {
     return ht_switch_routine_thunks + index * THUNK_SIZE;
@@ -104,7 +84,7 @@ static void move_extra_record(ucontext_t *copy, uintptr_t distance)
 
 /* The frame has every register. Left in the program's memory, it would keep blocks reachable that
  * have been lost since. So the thread returns through a copy, which no scan reads. */
-__attribute__((used)) Departure ht_switch_arrive(HtSampler *sampler, void *const *frame)
+__attribute__((used)) HtDeparture ht_switch_arrive(HtSampler *sampler, void *const *frame)
 {
     /* It begins with the signal's details, and ends with the frame record that x29 points to. */
     char *start = (char *)ht_hook_stack_pointer(frame);
@@ -112,10 +92,10 @@ __attribute__((used)) Departure ht_switch_arrive(HtSampler *sampler, void *const
     ht_cpu_on_sample(sampler, frame, (ucontext_t *)(start + sizeof(siginfo_t)));
     if ((uintptr_t)start - (uintptr_t)sampler->signal_stack < HT_SIGNAL_STACK ||
         size > sizeof sampler->moved_frame)
-        return (Departure){start};
+        return (HtDeparture){start};
     char *copy = memcpy(sampler->moved_frame, start, size);
     move_extra_record((ucontext_t *)(copy + sizeof(siginfo_t)), (uintptr_t)copy - (uintptr_t)start);
-    return (Departure){copy, size};
+    return (HtDeparture){copy, size};
 }
 
 /* Only a handler with SA_SIGINFO can be told, by its arguments. A context has x29, x30 and the

@@ -1,24 +1,17 @@
 #include "preload/cpu/switch.h"
 
-#include "preload/system/seccomp.h"
+#include "preload/cpu/assembly.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <string.h>
 #include <sys/syscall.h>
 
-#define HIDDEN __attribute__((visibility("hidden")))
-#define TEXT(number) #number
-#define NUMBER(macro) TEXT(macro)
 #define THUNK_SIZE 16
 
 /* As the handler begins: a field of the context, and a register that is saved there. */
 #define CONTEXT(offset) "8+" #offset "(%rsp)"
 #define SAVED(index) CONTEXT(40 + 8 * index)
 
-_Static_assert(offsetof(siginfo_t, si_code) == 8 && offsetof(siginfo_t, si_value) == 24 &&
-                   SI_TIMER == -2,
-               "the assembly is outdated");
 _Static_assert(offsetof(ucontext_t, uc_stack.ss_flags) == 24 &&
                    offsetof(ucontext_t, uc_mcontext.gregs) == 40 &&
                    offsetof(ucontext_t, uc_mcontext.fpregs) == 224 &&
@@ -27,21 +20,11 @@ _Static_assert(offsetof(ucontext_t, uc_stack.ss_flags) == 24 &&
                    REG_RCX == 14 && REG_RSP == 15 && REG_RIP == 16 && REG_EFL == 17,
                "the assembly is outdated");
 
-extern char ht_switch_on_signal[] HIDDEN, ht_switch_routine_thunks[] HIDDEN,
-    ht_call_forwarded[] HIDDEN;
-
-/* Where the handler returns from, and how many bytes it clears where the signal has arrived. */
-typedef struct {
-    const void *stack;
-    size_t cleared;
-} Departure;
-
-Departure ht_switch_arrive(HtSampler *sampler, void *const *frame);
-void ht_switch_resume_sleep(ucontext_t *context);
-
 // clang-format off
 __asm__(".pushsection .text\n"
         ".balign 16\n"
+        ".globl ht_switch_on_signal\n"
+        ".hidden ht_switch_on_signal\n"
         ".type ht_switch_on_signal, @function\n"
         "ht_switch_on_signal:\n"
         "    .cfi_startproc\n"
@@ -63,7 +46,7 @@ __asm__(".pushsection .text\n"
         "    mov 24(%rsi), %rsp\n"
         "    push %rsi; push %rsi; push %r8; push %r9\n"
         "    mov %rdx, %rdi\n"
-        "    call ht_switch_resume_sleep\n"
+        "    call ht_cpu_resume_sleep\n"
         "    pop %r9; pop %r8; pop %rsi\n"
         "    leave\n"
         "    .cfi_restore_state\n"
@@ -158,46 +141,9 @@ __asm__(".pushsection .text\n"
         ".popsection\n");
 // clang-format on
 
-void *ht_switch_handler(void)
-{
-    return ht_switch_on_signal;
-}
-
 void *ht_switch_routine_thunk(size_t index)
 {
     return ht_switch_routine_thunks + index * THUNK_SIZE;
-}
-
-/* Whether the kernel has kept what it needs to resume the call that returns here. A signal's frame
- * lacks the call's number, but most wrappers load that just before. */
-static bool is_resumable(const greg_t *registers)
-{
-    const struct __attribute__((packed)) {
-        uint8_t move_to_eax;
-        uint32_t number;
-        uint8_t system_call[2];
-    } *code = (const void *)(registers[REG_RIP] - (greg_t)sizeof *code);
-    if (registers[REG_RCX] != registers[REG_RIP] || ht_can_read((uintptr_t)code) != HT_READABLE ||
-        code->move_to_eax != 0xb8 || code->system_call[0] != 0x0f || code->system_call[1] != 0x05)
-        return false;
-    int operation = (int)registers[REG_RSI] & FUTEX_CMD_MASK;
-    return code->number == SYS_poll || code->number == SYS_nanosleep ||
-           (code->number == SYS_clock_nanosleep && !(registers[REG_RSI] & TIMER_ABSTIME)) ||
-           (code->number == SYS_futex && registers[REG_R10] &&
-            (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET));
-}
-
-/* A timer that was due as a call went to sleep fires when a stop wakes that, and our handler makes
- * it fail. This has it resumed. If a handler of the program's runs too, before or after ours, its
- * sigreturn makes the call fail all the same, as it must. Other calls, such as select, would have
- * to be made anew, and could then miss a true interruption. */
-__attribute__((used)) void ht_switch_resume_sleep(ucontext_t *context)
-{
-    greg_t *registers = context->uc_mcontext.gregs;
-    if (is_resumable(registers) && ht_seccomp_allows(SYS_restart_syscall)) {
-        registers[REG_RAX] = SYS_restart_syscall;
-        registers[REG_RIP] -= 2;
-    }
 }
 
 /* The vector registers come last in a signal's frame. */
@@ -216,14 +162,14 @@ static const char *end_of_frame(const ucontext_t *context)
 
 /* The frame has every register. Left in the program's memory, it would keep blocks reachable that
  * have been lost since. So the thread returns through a copy, which no scan reads. */
-__attribute__((used)) Departure ht_switch_arrive(HtSampler *sampler, void *const *frame)
+__attribute__((used)) HtDeparture ht_switch_arrive(HtSampler *sampler, void *const *frame)
 {
     enum {
         ALIGNMENT = 64
     };
     ucontext_t *context = (ucontext_t *)&frame[2];
     ht_cpu_on_sample(sampler, frame, context);
-    Departure in_place = {&frame[1]};
+    HtDeparture in_place = {&frame[1]};
     if ((uintptr_t)frame - (uintptr_t)sampler->signal_stack < HT_SIGNAL_STACK ||
         !context->uc_mcontext.fpregs)
         return in_place;
@@ -233,7 +179,7 @@ __attribute__((used)) Departure ht_switch_arrive(HtSampler *sampler, void *const
     void **copy = memcpy(sampler->moved_frame + (uintptr_t)frame % ALIGNMENT, frame, size);
     mcontext_t *saved = &((ucontext_t *)&copy[2])->uc_mcontext;
     saved->fpregs = (void *)((char *)copy + ((char *)saved->fpregs - (const char *)frame));
-    return (Departure){&copy[1], size};
+    return (HtDeparture){&copy[1], size};
 }
 
 void *const *ht_switch_first_signal(void *const *frame)

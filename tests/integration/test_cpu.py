@@ -1,7 +1,9 @@
 """`record --cpu`: what it measures, and that the program does not notice."""
 import collections
+import ctypes
 import os
 import re
+import select
 import signal
 import subprocess
 from pathlib import Path
@@ -209,14 +211,32 @@ def test_our_stops_deliver_no_sample_into_a_sleeping_call(hazards):
 
 
 @pytest.mark.unsanitized
-def test_a_stop_signal_delivers_no_sample_into_a_sleeping_call(hazards):
-    with serving(TOOL, "-q", *FASTEST, "-o", "run.db", hazards, "polls") as server:
+@pytest.mark.parametrize("mode", ["polls", "ppolls", "selects"])
+def test_a_stop_signal_delivers_no_sample_into_a_sleeping_call(hazards, mode):
+    with serving(TOOL, "-q", *FASTEST, "-o", "run.db", hazards, mode) as server:
         for _ in range(10):
             wait_until(lambda: process_status(server.pid)["State"].startswith("S"))
             os.kill(int(server.pid), signal.SIGSTOP)
             wait_until(lambda: is_stopped(server.pid))
             os.kill(int(server.pid), signal.SIGCONT)
             assert server.ask("") == server.pid
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("mode", ["is_interrupted", "is_interrupted_beside_thread"])
+def test_a_handler_still_interrupts_a_sleeping_call(hazards, mode):
+    with serving(TOOL, "-q", *FASTEST, "-o", "run.db", hazards, mode) as server:
+        pid = int(server.pid)
+        for _ in range(30):
+            # A thread that is awake may take the signal, even without a sample.
+            wait_until(lambda: all(process_status(tid)["State"].startswith("S")
+                                   for tid in os.listdir(f"/proc/{pid}/task")))
+            if mode == "is_interrupted":  # A thread's own signal comes before the sample, and a process's after.
+                assert ctypes.CDLL(None).tgkill(pid, pid, signal.SIGUSR1) == 0
+            else:
+                os.kill(pid, signal.SIGUSR1)
+            assert select.select([server.process.stdout], [], [], LIMIT_S)[0]
+            assert server.process.stdout.readline().strip() == server.pid
 
 
 @pytest.mark.parametrize("mode, reason, threads", [

@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -286,31 +287,113 @@ static void own_thread_timer(void)
 }
 
 /* Not every glibc loads the call's number just before the call, as this does. */
-static long poll_for_ever(struct pollfd *files, size_t count)
-{
-    long result;
-    __asm__ volatile("mov %4, %%eax; syscall"
-                     : "=a"(result)
-                     : "D"(files), "S"(count), "d"(-1), "i"(SYS_poll)
-                     : "rcx", "r11", "memory");
-    return result;
-}
+#define WAIT_FOR_EVER(number, first, second, third)                                                \
+    ({                                                                                             \
+        long result;                                                                               \
+        __asm__ volatile("xor %%r10d, %%r10d; xor %%r8d, %%r8d; mov %4, %%eax; syscall"            \
+                         : "=a"(result)                                                            \
+                         : "D"(first), "S"(second), "d"((long)(third)), "i"(number)                \
+                         : "rcx", "r8", "r10", "r11", "memory");                                   \
+        result;                                                                                    \
+    })
 
-/* Its poll spends so long in the kernel that the timer is often due as that goes to sleep. */
-static void polls(void)
+enum {
+    MOST_FILES = 20000
+};
+
+static size_t allow_files(void)
 {
-    static struct pollfd files[20000];
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
-    size_t count = MIN(limit.rlim_max, sizeof files / sizeof *files);
+    return MIN(limit.rlim_max, MOST_FILES);
+}
+
+/* It spends so long in the kernel that the timer is often due as the call goes to sleep. */
+static long wait_for_input(int call)
+{
+    static struct pollfd files[MOST_FILES];
+    static uint64_t bits[MOST_FILES / 64];
+    static size_t count;
+    if (!count) {
+        count = allow_files() / 64 * 64 - 64;
+        for (size_t i = 0; i < count; i++)
+            files[i] = (struct pollfd){call == SYS_select ? dup(0) : 0, POLLIN};
+    }
     for (size_t i = 0; i < count; i++)
-        files[i] = (struct pollfd){STDIN_FILENO, POLLIN};
-    do {
-        dprintf(STDOUT_FILENO, "%d\n", getpid());
-        REQUIRE(poll_for_ever(files, count) > 0);
-    } while (read(STDIN_FILENO, &(char){0}, 1) == 1);
+        bits[files[i].fd / 64] |= UINT64_C(1) << files[i].fd % 64;
+    dprintf(STDOUT_FILENO, "%d\n", getpid());
+    return call == SYS_poll    ? WAIT_FOR_EVER(SYS_poll, files, count, -1)
+           : call == SYS_ppoll ? WAIT_FOR_EVER(SYS_ppoll, files, count, 0)
+                               : WAIT_FOR_EVER(SYS_select, files[count - 1].fd + 1, bits, 0);
+}
+
+static void answer_lines(int call)
+{
+    do
+        REQUIRE(wait_for_input(call) > 0);
+    while (read(STDIN_FILENO, &(char){0}, 1) == 1);
+    puts("well");
+}
+
+static void polls(void)
+{
+    answer_lines(SYS_poll);
+}
+
+static void ppolls(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    answer_lines(SYS_ppoll);
+}
+
+/* Its only handler cannot interrupt it. */
+static void selects(void)
+{
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    signal(SIGUSR1, count_tick);
+    answer_lines(SYS_select);
+}
+
+static void remove_handler(int number)
+{
+    signal(number, SIG_DFL);
+}
+
+/* The handler blocks samples, so one that is due arrives after it, when it has left no trace. */
+static void is_interrupted(void)
+{
+    struct sigaction action = {.sa_handler = remove_handler};
+    memset(&action.sa_mask, UINT8_MAX, sizeof action.sa_mask);
+    do
+        sigaction(SIGUSR1, &action, NULL);
+    while (wait_for_input(SYS_ppoll) == -EINTR);
+    puts("well");
+}
+
+static atomic_bool has_begun;
+
+static void *wait_in_thread(void *unused)
+{
+    has_begun = true;
+    for (;;)
+        pause();
+    return unused;
+}
+
+/* The other thread takes the signal if a sample has the main thread block it. */
+static void is_interrupted_beside_thread(void)
+{
+    signal(SIGUSR1, count_tick);
+    pthread_create(&(pthread_t){0}, NULL, wait_in_thread, NULL);
+    while (!has_begun)
+        sched_yield();
+    while (wait_for_input(SYS_poll) == -EINTR)
+        continue;
     puts("well");
 }
 
@@ -521,6 +604,10 @@ static const struct {
     MODE(others_signal_stack),
     MODE(own_thread_timer),
     MODE(polls),
+    MODE(ppolls),
+    MODE(selects),
+    MODE(is_interrupted),
+    MODE(is_interrupted_beside_thread),
     MODE(seems_to_restart),
     MODE(reads_clock),
     MODE(changes_user),
