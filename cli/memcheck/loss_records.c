@@ -1,6 +1,7 @@
 /* The leaks as valgrind's loss records: one for each kind and shown stack, smallest first. */
 #include "cli/memcheck/log.h"
 
+#include "profile/base/compare.h"
 #include "profile/base/units.h"
 #include "profile/leaks/generate.h"
 
@@ -32,7 +33,7 @@ static int compare_records(const void *a, const void *b)
     const Record *first = a, *second = b;
     uint64_t left = first->own.bytes + first->indirect_bytes,
              right = second->own.bytes + second->indirect_bytes;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 /* What the default rules cover has no record: valgrind has the runtimes free it before it looks. */

@@ -1,6 +1,7 @@
 #include "gui/pages/flame_boxes.h"
 
 #include "profile/analysis/names.h"
+#include "profile/base/compare.h"
 #include "profile/base/text.h"
 #include "profile/base/units.h"
 
@@ -48,7 +49,7 @@ static int compare_widths(const void *a, const void *b, void *data)
 {
     const HtFlameBox *boxes = data;
     float left = boxes[*(const uint32_t *)a].width, right = boxes[*(const uint32_t *)b].width;
-    return (left < right) - (left > right);
+    return HT_COMPARE(right, left);
 }
 
 static void name_and_colour(HtFlameBoxes *answer)

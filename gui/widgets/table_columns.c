@@ -1,5 +1,7 @@
 #include "gui/widgets/table_private.h"
 
+#include "profile/base/compare.h"
+
 static void set_visible(HtColumnState *column, bool visible)
 {
     if (gtk_column_view_column_get_visible(column->widget) == visible)
@@ -58,9 +60,9 @@ static int compare_keys(const void *a, const void *b)
 {
     const Key *left = a, *right = b;
     if (left->number != right->number)
-        return left->number > right->number ? -1 : 1;
+        return HT_COMPARE(right->number, left->number);
     int order = left->text && right->text ? g_ascii_strcasecmp(left->text, right->text) : 0;
-    return order ?: (left->row > right->row) - (left->row < right->row);
+    return order ?: HT_COMPARE(left->row, right->row);
 }
 
 /* GTK 4.8 does not tell which column sorts, or which way. So the view's sorter is given one pair to

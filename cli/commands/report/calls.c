@@ -4,6 +4,7 @@
 #include "cli/terminal/table.h"
 #include "profile/analysis/calls.h"
 #include "profile/analysis/names.h"
+#include "profile/base/compare.h"
 #include "profile/base/units.h"
 
 enum {
@@ -81,7 +82,7 @@ static void show(const HtReport *report, const List *list, GArray *shares)
 static int compare_selves(const void *a, const void *b)
 {
     const HtShare *left = a, *right = b;
-    return (left->self < right->self) - (left->self > right->self);
+    return HT_COMPARE(right->self, left->self);
 }
 
 bool ht_report_functions(const HtReport *report, G_GNUC_UNUSED GError **error)

@@ -2,6 +2,7 @@
 #include "cli/commands/report/report.h"
 
 #include "cli/terminal/table.h"
+#include "profile/base/compare.h"
 #include "profile/base/units.h"
 #include "profile/present/run.h"
 
@@ -9,7 +10,7 @@ static int compare_threads(const void *a, const void *b, void *data)
 {
     const uint64_t *values = data;
     uint64_t left = values[*(const uint32_t *)a], right = values[*(const uint32_t *)b];
-    return (left < right) - (left > right);
+    return HT_COMPARE(right, left);
 }
 
 static void add_thread(const HtReport *report, HtTextTable *table, uint32_t id, uint64_t value)
