@@ -1,10 +1,13 @@
 #include "gui/pages/calls.h"
 
-#include "gui/models/outline.h"
+#include "gui/models/call_list.h"
 #include "gui/pages/neighbours.h"
+#include "gui/pages/tree_rows.h"
 #include "profile/analysis/calls.h"
 
 #define SMALLEST_FIRST_CALL 0.005 /* of the whole; smaller ones are fetched on request */
+#define DOMINANT_SHARE 0.7        /* of its caller, from which a call opens with that */
+#define MOST_OPENED_AT_ONCE 12
 
 typedef enum {
     MODE_TOP_DOWN,
@@ -31,7 +34,7 @@ struct _HtCallsPage {
     GtkDropDown *mode;
     GtkStack *views;
     HtTable *tree, *functions;
-    uint64_t selected; /* the key of a node */
+    uint64_t selected; /* the key of a row */
     GCancellable *graft_job;
 };
 
@@ -42,8 +45,9 @@ typedef struct {
     Mode mode;
     HtTreeShape shape;
     uint64_t total;
-    HtOutline *outline;
-    GArray *shares; /* of HtShare, in place of the outline */
+    GArray *calls;    /* see call_list.h */
+    HtTreeRows *rows; /* one for each of those */
+    GArray *shares;   /* of HtShare, in place of both */
 } Answer;
 
 static void ask(HtPage *page, void *data)
@@ -73,35 +77,37 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     HtTreeRequest request = {answer->shape, path, SMALLEST_FIRST_CALL};
     HtComparedTree compared = {0};
     if (ht_view_make_tree(view, &view->selected, &request, &compared, cancellable, error))
-        answer->outline = ht_outline_new(&compared);
+        answer->calls = ht_call_list_new(&compared);
     ht_compared_tree_clear(&compared);
-    return answer->outline != NULL;
+    return answer->calls != NULL;
 }
 
-static void describe_node(void *data, uint32_t row, unsigned column, HtCellContent *cell)
+static const HtListedCall *call_at(const Answer *answer, uint32_t index)
+{
+    return &g_array_index(answer->calls, HtListedCall, index);
+}
+
+static void describe_call(void *data, uint32_t index, unsigned column, HtCellContent *cell)
 {
     const Answer *answer = data;
     const HtView *view = answer->base.view;
-    const HtOutlineNode *node = answer->outline->rows->pdata[row];
-    cell->faint = !node->function;
+    const HtListedCall *call = call_at(answer, index);
+    cell->faint = !call->function;
     if (column == COLUMN_FUNCTION) {
-        if (node->function)
-            ht_cell_name_sum(cell, view->recording, node->function, node->frame,
-                             node->several_lines);
+        if (call->function)
+            ht_cell_name_sum(cell, view->recording, call->function, call->frame,
+                             call->several_lines);
         else
             cell->text = "Smaller calls…";
-        cell->depth = node->depth - 1;
-        cell->branch = node->function && !node->first_child ? HT_BRANCH_LEAF
-                       : node->open                         ? HT_BRANCH_OPEN
-                                                            : HT_BRANCH_CLOSED;
+        cell->branch = call->function ? HT_BRANCH_NONE : HT_BRANCH_CLOSED;
     } else if (column == COLUMN_CHANGE) {
-        ht_cell_show_cost(cell, view->chosen.cost, (int64_t)(node->value - node->before), 0);
+        ht_cell_show_cost(cell, view->chosen.cost, (int64_t)(call->value - call->before), 0);
     } else {
         ht_cell_show_cost(cell, view->chosen.cost,
-                          (int64_t)(column == COLUMN_SELF ? node->self : node->value),
+                          (int64_t)(column == COLUMN_SELF ? call->self : call->value),
                           answer->total);
     }
-    cell->absent = !node->function && column != COLUMN_INCLUSIVE;
+    cell->absent = !call->function && column != COLUMN_INCLUSIVE;
 }
 
 static void describe_function(void *data, uint32_t row, unsigned column, HtCellContent *cell)
@@ -117,11 +123,41 @@ static void describe_function(void *data, uint32_t row, unsigned column, HtCellC
                           answer->total);
 }
 
-static void list_nodes(HtCallsPage *self)
+/* The first call under an entry, or HT_NO_ROW. */
+static uint32_t first_child(const Answer *answer, uint32_t index)
 {
-    Answer *answer = ht_page_answer(self);
-    uint32_t selected = ht_outline_list(answer->outline, self->selected);
-    ht_table_set_rows(self->tree, answer->outline->rows->len, describe_node, answer, selected);
+    bool has_one = index + 1 < answer->calls->len &&
+                   call_at(answer, index + 1)->depth > call_at(answer, index)->depth;
+    return has_one ? index + 1 : HT_NO_ROW;
+}
+
+/* Opens rows from there on down, while one call has most of its caller's value. */
+static void open_dominant(Answer *answer, uint32_t index, uint64_t whole)
+{
+    for (int count = 1; count < MOST_OPENED_AT_ONCE && index < answer->calls->len; count++) {
+        uint64_t value = call_at(answer, index)->value;
+        uint32_t child = first_child(answer, index);
+        if (value < DOMINANT_SHARE * whole || child == HT_NO_ROW ||
+            !call_at(answer, child)->function)
+            return;
+        ht_tree_rows_get(answer->rows, index)->open = true;
+        index = child;
+        whole = value;
+    }
+}
+
+/* Makes new rows, which are open where those of `earlier` (or NULL) were. */
+static void list_calls(HtCallsPage *self, Answer *answer, const HtTreeRows *earlier)
+{
+    HtTreeRows *rows = answer->rows = ht_tree_rows_new(0);
+    rows->describe = describe_call;
+    rows->data = answer;
+    rows->has_branches = true;
+    for (uint32_t i = 0; i < answer->calls->len; i++)
+        ht_tree_rows_add(rows, call_at(answer, i)->depth, call_at(answer, i)->function);
+    if (!earlier)
+        open_dominant(answer, 0, answer->total);
+    ht_tree_rows_show(rows, self->tree, earlier, ht_tree_rows_find(rows, self->selected));
 }
 
 static void list_functions(HtCallsPage *self)
@@ -149,21 +185,19 @@ static void forget(HtPage *page)
 static void show(HtPage *page, void *data, const void *earlier)
 {
     HtCallsPage *self = HT_CALLS_PAGE(page);
-    const Answer *answer = data, *previous = earlier;
+    Answer *answer = data;
+    const Answer *previous = earlier;
     const HtView *view = answer->base.view;
     forget(page);
-    ht_table_keep_place(answer->outline ? self->tree : self->functions, answer->base.later);
-    gtk_stack_set_visible_child_name(self->views, answer->outline ? "tree" : "functions");
-    if (answer->outline) {
-        if (previous && previous->mode == answer->mode && previous->total)
-            ht_outline_open_like(answer->outline, previous->outline);
-        else
-            ht_outline_open(answer->outline->root);
+    ht_table_keep_place(answer->calls ? self->tree : self->functions, answer->base.later);
+    gtk_stack_set_visible_child_name(self->views, answer->calls ? "tree" : "functions");
+    if (answer->calls) {
         ht_table_set_title(self->tree, COLUMN_FUNCTION,
                            answer->shape.bottom_up ? "Site, Then Its Callers" : "Function");
         ht_table_show_column(self->tree, COLUMN_SELF, !answer->shape.bottom_up);
         ht_table_show_column(self->tree, COLUMN_CHANGE, view->chosen.baseline != NULL);
-        list_nodes(self);
+        bool is_alike = previous && previous->mode == answer->mode && previous->total;
+        list_calls(self, answer, is_alike ? previous->rows : NULL);
     } else {
         list_functions(self);
     }
@@ -177,7 +211,8 @@ static void show(HtPage *page, void *data, const void *earlier)
 static void clear(void *data)
 {
     Answer *answer = data;
-    g_clear_pointer(&answer->outline, ht_outline_free);
+    g_clear_pointer(&answer->calls, g_array_unref);
+    g_clear_pointer(&answer->rows, ht_tree_rows_free);
     g_clear_pointer(&answer->shares, g_array_unref);
 }
 
@@ -192,7 +227,7 @@ typedef struct {
     HtView *view;
     HtTreeRequest request;
     HtComparedTree compared;
-    HtOutlineNode *node; /* of the answer on show: a new answer drops the job */
+    uint32_t index; /* of the smaller calls in the answer on show: a new answer drops the job */
 } Graft;
 
 static bool fetch_graft(void *data, GCancellable *cancellable, GError **error)
@@ -214,71 +249,59 @@ static void free_graft(void *data)
 static void take_graft(void *self, void *data, const GError *error)
 {
     Graft *graft = data;
-    const Answer *answer = ht_page_answer(self);
+    Answer *answer = ht_page_answer(self);
     if (!error) {
-        ht_outline_graft(answer->outline, graft->node, &graft->compared);
-        graft->node->open = true;
-        list_nodes(self);
+        HtTreeRows *earlier = answer->rows;
+        ht_call_list_graft(answer->calls, graft->index, &graft->compared);
+        ht_table_keep_place(HT_CALLS_PAGE(self)->tree, true);
+        list_calls(self, answer, earlier);
+        ht_tree_rows_free(earlier);
     }
     free_graft(graft);
 }
 
-static void fetch_all_calls(HtCallsPage *self, HtOutlineNode *node)
+static void fetch_smaller_calls(HtCallsPage *self, uint32_t index)
 {
     static const HtJobKind kind = {fetch_graft, take_graft, free_graft};
     const Answer *answer = ht_page_answer(self);
+    const HtTreeRow *row = ht_tree_rows_get(answer->rows, index);
+    /* That row is about to go. */
+    if (self->selected == row->key && row->parent != HT_NO_ROW)
+        self->selected = ht_tree_rows_get(answer->rows, row->parent)->key;
     Graft *graft = g_new(Graft, 1);
     *graft = (Graft){ht_view_ref(answer->base.view),
-                     {answer->shape, ht_outline_path(node), .max_depth = 1},
-                     .node = node};
+                     {answer->shape, ht_call_list_path(answer->calls, index), .max_depth = 1},
+                     .index = index};
     ht_session_start_job(ht_page_session(self), self, &self->graft_job, &kind, graft);
 }
 
-static HtOutlineNode *node_at(HtCallsPage *self, unsigned row)
+/* The rows' own handler follows this one, and opens or closes the row itself. */
+static void on_expand(HtCallsPage *self, unsigned table_row, unsigned open)
 {
-    return ((const Answer *)ht_page_answer(self))->outline->rows->pdata[row];
+    Answer *answer = ht_page_answer(self);
+    uint32_t index = ht_tree_rows_index(answer->rows, table_row);
+    if (!open || index == HT_NO_ROW)
+        return;
+    uint32_t child = first_child(answer, index);
+    if (!call_at(answer, index)->function)
+        fetch_smaller_calls(self, index);
+    else if (child != HT_NO_ROW && !call_at(answer, child)->function)
+        fetch_smaller_calls(self, child);
+    else
+        open_dominant(answer, child, call_at(answer, index)->value);
 }
 
-static void select_node(HtCallsPage *self, const HtOutlineNode *node)
+static void on_call_selected(HtCallsPage *self, unsigned table_row)
 {
     const Answer *answer = ht_page_answer(self);
-    g_autoptr(GArray) path = ht_outline_path(node);
-    self->selected = node->key;
-    if (node->function)
+    uint32_t index = ht_tree_rows_index(answer->rows, table_row);
+    uint32_t function = call_at(answer, index)->function;
+    g_autoptr(GArray) path = ht_call_list_path(answer->calls, index);
+    self->selected = ht_tree_rows_get(answer->rows, index)->key;
+    if (function)
         ht_session_set_focus(
             ht_page_session(self),
-            &(HtFocus){HT_FOCUS_NODE, node->function, .path = path, .shape = answer->shape});
-}
-
-static void on_expand(HtCallsPage *self, unsigned row, unsigned open)
-{
-    HtOutlineNode *node = node_at(self, row);
-    if (open && !node->function) {
-        self->selected = node->parent->key;
-        fetch_all_calls(self, node->parent);
-    } else if (open && node->first_child && !node->first_child->function) {
-        self->selected = node->key;
-        fetch_all_calls(self, node);
-    } else {
-        self->selected = node->key;
-        if (open)
-            ht_outline_open(node);
-        else if (node->open && node->first_child)
-            node->open = false;
-        else if (node->parent->parent)
-            select_node(self, node->parent);
-        list_nodes(self);
-    }
-}
-
-static void on_node_activated(HtCallsPage *self, unsigned row)
-{
-    on_expand(self, row, !node_at(self, row)->open || !node_at(self, row)->first_child);
-}
-
-static void on_node_selected(HtCallsPage *self, unsigned row)
-{
-    select_node(self, node_at(self, row));
+            &(HtFocus){HT_FOCUS_NODE, function, .path = path, .shape = answer->shape});
 }
 
 static void on_function_selected(HtCallsPage *self, unsigned row)
@@ -316,8 +339,7 @@ static void ht_calls_page_class_init(HtCallsPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, HtCallsPage, functions);
     gtk_widget_class_bind_template_callback(widget_class, ht_page_refresh);
     gtk_widget_class_bind_template_callback(widget_class, on_expand);
-    gtk_widget_class_bind_template_callback(widget_class, on_node_activated);
-    gtk_widget_class_bind_template_callback(widget_class, on_node_selected);
+    gtk_widget_class_bind_template_callback(widget_class, on_call_selected);
     gtk_widget_class_bind_template_callback(widget_class, on_function_selected);
 }
 

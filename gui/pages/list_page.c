@@ -28,11 +28,7 @@ static void show(HtPage *page, void *data, const void *earlier)
 {
     HtListPagePrivate *self = private_of(page);
     const HtListAnswer *answer = data, *previous = earlier;
-    uint32_t selected = HT_NO_ROW;
-    for (uint32_t index = 0; index < answer->rows->all->len; index++) {
-        if (ht_tree_rows_get(answer->rows, index)->key == self->selected)
-            selected = index;
-    }
+    uint32_t selected = ht_tree_rows_find(answer->rows, self->selected);
     for (unsigned column = 0; column < answer->rows->column_count; column++)
         ht_table_show_column(self->table, column, !(answer->hidden_columns >> column & 1));
     ht_table_keep_place(self->table,

@@ -37,6 +37,15 @@ uint32_t ht_tree_rows_index(const HtTreeRows *rows, uint32_t table_row)
                                         : HT_NO_ROW;
 }
 
+uint32_t ht_tree_rows_find(const HtTreeRows *rows, uint64_t key)
+{
+    for (uint32_t index = 0; index < rows->all->len; index++) {
+        if (ht_tree_rows_get(rows, index)->key == key)
+            return index;
+    }
+    return HT_NO_ROW;
+}
+
 HtTreeRow *ht_tree_rows_add(HtTreeRows *rows, uint32_t depth, uint64_t name)
 {
     uint32_t parent = depth ? rows->all->len - 1 : HT_NO_ROW;
@@ -75,9 +84,10 @@ static void describe(void *data, uint32_t table_row, unsigned column, HtCellCont
     if (column || !rows->has_branches)
         return;
     cell->depth = row->depth;
-    cell->branch = !has_children(rows, index) ? HT_BRANCH_LEAF
-                   : row->open                ? HT_BRANCH_OPEN
-                                              : HT_BRANCH_CLOSED;
+    if (!cell->branch)
+        cell->branch = !has_children(rows, index) ? HT_BRANCH_LEAF
+                       : row->open                ? HT_BRANCH_OPEN
+                                                  : HT_BRANCH_CLOSED;
 }
 
 static void list_rows(HtTreeRows *rows, HtTable *table, uint32_t selected)
@@ -96,15 +106,32 @@ static void list_rows(HtTreeRows *rows, HtTable *table, uint32_t selected)
     ht_table_set_rows(table, rows->shown->len, describe, rows, selected_row);
 }
 
+static bool is_under(const HtTreeRows *rows, uint32_t index, uint32_t ancestor)
+{
+    while (index != HT_NO_ROW && index > ancestor)
+        index = ht_tree_rows_get(rows, index)->parent;
+    return index == ancestor;
+}
+
+/* The selection moves up to a row that closes over it, or from one that cannot close. */
 static void on_expand(HtTable *table, unsigned table_row, unsigned open)
 {
     HtTreeRows *rows = g_object_get_data(G_OBJECT(table), ROWS_OF_TABLE);
     uint32_t index = ht_tree_rows_index(rows, table_row);
-    if (index == HT_NO_ROW || !has_children(rows, index))
+    if (index == HT_NO_ROW)
         return;
-    ht_tree_rows_get(rows, index)->open = open;
-    ht_table_keep_place(table, true);
-    list_rows(rows, table, ht_tree_rows_index(rows, ht_table_get_selected(table)));
+    HtTreeRow *row = ht_tree_rows_get(rows, index);
+    uint32_t before = ht_tree_rows_index(rows, ht_table_get_selected(table)), selected = before;
+    if (has_children(rows, index) && row->open != open) {
+        row->open = open;
+        selected = is_under(rows, before, index) ? index : before;
+    } else if (!open && row->parent != HT_NO_ROW) {
+        selected = row->parent;
+    }
+    ht_table_keep_place(table, selected == before);
+    list_rows(rows, table, selected);
+    if (selected != before)
+        g_signal_emit_by_name(table, "selected", ht_table_get_selected(table));
 }
 
 static void on_activated(HtTable *table, unsigned table_row)
@@ -112,7 +139,8 @@ static void on_activated(HtTable *table, unsigned table_row)
     const HtTreeRows *rows = g_object_get_data(G_OBJECT(table), ROWS_OF_TABLE);
     uint32_t index = ht_tree_rows_index(rows, table_row);
     if (index != HT_NO_ROW)
-        on_expand(table, table_row, !ht_tree_rows_get(rows, index)->open);
+        g_signal_emit_by_name(table, "expand", table_row,
+                              !ht_tree_rows_get(rows, index)->open || !has_children(rows, index));
 }
 
 static void open_like(HtTreeRows *rows, const HtTreeRows *earlier)
@@ -135,7 +163,7 @@ void ht_tree_rows_show(HtTreeRows *rows, HtTable *table, const HtTreeRows *earli
 {
     if (!g_object_get_data(G_OBJECT(table), ROWS_OF_TABLE)) {
         ht_table_nest(table);
-        g_signal_connect(table, "expand", G_CALLBACK(on_expand), NULL);
+        g_signal_connect_after(table, "expand", G_CALLBACK(on_expand), NULL);
         g_signal_connect_after(table, "activated", G_CALLBACK(on_activated), NULL);
     }
     g_object_set_data(G_OBJECT(table), ROWS_OF_TABLE, rows);

@@ -1,5 +1,5 @@
 /* The rows of a table as a tree that opens and closes. A worker may make them; showing them is for
- * the main thread. Unlike an outline (see outline.h), all of them are there from the start. */
+ * the main thread. */
 #pragma once
 
 #include "gui/models/focus.h"
@@ -21,7 +21,7 @@ typedef struct {
     GArray *shown; /* their indexes, by row of the table */
     GStringChunk *texts;
     unsigned column_count;
-    /* In place of `cells`, for many rows. It gets an index of `all`. */
+    /* In place of `cells`, for many rows. It gets an index of `all`, and may set the branch. */
     HtCellFunc describe;
     void *data;
     bool has_branches;
@@ -42,6 +42,9 @@ const char *ht_tree_rows_keep(HtTreeRows *rows, char *text);
  */
 void ht_tree_rows_show(HtTreeRows *rows, HtTable *table, const HtTreeRows *earlier,
                        uint32_t selected);
+
+/* The index of the row with that key, or HT_NO_ROW. */
+uint32_t ht_tree_rows_find(const HtTreeRows *rows, uint64_t key);
 
 /* The index of a row of the table, and the row itself. */
 uint32_t ht_tree_rows_index(const HtTreeRows *rows, uint32_t table_row);

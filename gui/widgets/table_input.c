@@ -36,6 +36,11 @@ static gboolean holds_cell(void *item, void *column, void *cell)
     return true;
 }
 
+static void focus_row_of(GtkWidget *cell)
+{
+    gtk_widget_grab_focus(gtk_widget_get_parent(gtk_widget_get_parent(cell)));
+}
+
 static void on_pressed(HtTable *self, int presses, double x, double y, GtkGesture *gesture)
 {
     GtkWidget *cell = gtk_widget_pick(GTK_WIDGET(self), x, y, GTK_PICK_DEFAULT);
@@ -48,7 +53,7 @@ static void on_pressed(HtTable *self, int presses, double x, double y, GtkGestur
     if (gtk_gesture_single_get_current_button(GTK_GESTURE_SINGLE(gesture)) ==
         GDK_BUTTON_SECONDARY) {
         gtk_single_selection_set_selected(self->selection, position);
-        gtk_widget_grab_focus(gtk_widget_get_parent(gtk_widget_get_parent(cell)));
+        focus_row_of(cell);
         show_menu(self, x, y);
     } else if (ht_cell_has_expander_at(HT_CELL(cell), cell_x)) {
         uint32_t row = self->order[position];
@@ -57,6 +62,12 @@ static void on_pressed(HtTable *self, int presses, double x, double y, GtkGestur
                               ht_table_content(self, row, self->columns).branch ==
                                   HT_BRANCH_CLOSED);
     }
+}
+
+static gboolean is_selected(void *item, void *column, void *found)
+{
+    *(GtkListItem **)found = item;
+    return gtk_list_item_get_selected(item);
 }
 
 static gboolean on_key(HtTable *self, unsigned key, unsigned code, GdkModifierType state)
@@ -71,6 +82,10 @@ static gboolean on_key(HtTable *self, unsigned key, unsigned code, GdkModifierTy
         !ht_table_content(self, self->selected, self->columns).branch)
         return false;
     g_signal_emit_by_name(self, "expand", self->selected, key == GDK_KEY_Right);
+    /* The selection may have moved to the parent, and the next key must act on that. */
+    GtkListItem *item;
+    if (g_hash_table_find(self->cells, is_selected, &item))
+        focus_row_of(gtk_list_item_get_child(item));
     return true;
 }
 

@@ -166,6 +166,11 @@ def test_call_trees_and_histograms(view, demo_recording):
         assert "open_session" not in column(page, "Inclusive")
         viewer.click([row[0] for row in page.rows() if row[0].text == "Smaller calls…"][0], 0.05)
         assert viewer.until(lambda sight: column(sight["tree"], "Inclusive")["open_session"]) == under("open_session")
+        names = [row[0].text.split()[0] for row in viewer.find("tree").rows()]
+        assert names.count("serve") == 1
+        viewer.click(viewer.find("tree").rows()[names.index("open_session")][0])
+        viewer.press("Left", "Return")  # goes to its caller, and closes that
+        viewer.until(lambda sight: "open_session" not in column(sight["tree"], "Inclusive"))
 
         viewer.choose("mode", "Bottom-Up")
         viewer.until(lambda sight: next(iter(column(sight["tree"], "Inclusive"))) == "stitch_panorama")
