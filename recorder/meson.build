@@ -11,6 +11,7 @@ recorder_sources = files(
   'attach/filters.c',
   'attach/patches.c',
   'attach/remote.c',
+  'attach/safe_point.c',
   'attach/signal_frames.c',
   'attach/signal_frames_@0@.c'.format(processor),
   'attach/target.c',

@@ -1,15 +1,12 @@
 #include "recorder/attach/remote.h"
 
 #include "profile/base/error.h"
-#include "profile/base/text.h"
 #include "recorder/attach/patches.h"
-#include "recorder/attach/signal_frames.h"
-#include "recorder/heap/ranges.h"
+#include "recorder/attach/safe_point.h"
 #include "recorder/system/freeze.h"
 #include "recorder/system/procfs.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -75,7 +72,6 @@ enum {
     TIMEOUT = 10000000,
     PAUSE = 200,
     OTHER_THREADS_TIMEOUT = 200000,
-    STACK_NEEDED = 64 << 10,
     OUR_STOP = PTRACE_EVENT_STOP << 8 | SIGTRAP,
 };
 
@@ -97,107 +93,12 @@ static int drop_sample(int tid, HtInterrupt *interrupt, int stop)
     return ht_freeze_is_at_sample(tid) ? OUR_STOP : stop;
 }
 
-static bool restarts(const HtSystemCall *call)
-{
-    return call->number >= 0 && call->result <= -HT_FIRST_RESTART &&
-           call->result >= -HT_LAST_RESTART;
-}
-
-/* A plain futex wait is how a lock is waited for, perhaps with another one held. Conditions,
- * semaphores and joins use another operation, and no allocator blocks in any other call. */
-static bool is_blocked_harmlessly(const HtSystemCall *call)
-{
-    bool waits_for_lock =
-        call->number == SYS_futex && (call->arguments[1] & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET;
-    return restarts(call) && call->result != -HT_RESTART_ALWAYS && !waits_for_lock;
-}
-
-/* Only on the thread's own stack is there surely room: not on a coroutine's or a signal's. */
-static bool has_room(const HtRemote *remote, const GArray *mappings)
-{
-    uint64_t pointer = remote->call.stack_pointer;
-    const HtMapping *stack = ht_mapping_at(mappings, pointer);
-    return stack && (g_str_equal(stack->path, "[stack]") ||
-                     (stack == ht_mapping_at(mappings, ht_registers_thread_pointer(
-                                                           remote->tid, &remote->registers)) &&
-                      pointer - stack->start >= STACK_NEEDED));
-}
-
-/* What tells whether a thread is at a safe point. */
-typedef struct {
-    const GArray *mappings, *allocator_code;
-    HtMemory *memory;
-    bool is_last_choice;
-} Survey;
-
-/* Whether a thread that is there may hold a lock of the allocator or the loader. */
-static bool may_hold_lock(const Survey *survey, uint64_t counter)
-{
-    const HtMapping *code = ht_mapping_at(survey->mappings, counter);
-    if (!code || ht_ranges_find(survey->allocator_code, counter))
-        return true;
-    const char *name = ht_text_base_name(code->path);
-    static const char *const unsafe[] = {"libc.so", "ld-linux", "[vdso]", "heaptrack-c-preload",
-                                         "libunwind"};
-    for (size_t i = 0; i < G_N_ELEMENTS(unsafe); i++) {
-        if (strstr(name, unsafe[i]))
-            return true;
-    }
-    return g_str_has_prefix(name, "lib") && strstr(name, "malloc");
-}
-
-/* A signal handler may have interrupted malloc. Frames of old handlers lie about on stacks, so at
- * last only one counts whose signal is still blocked. */
-static bool has_interrupted_lock_holder(const HtRemote *remote, const Survey *survey)
-{
-    uint64_t blocked = UINT64_MAX;
-    ptrace(PTRACE_GETSIGMASK, remote->tid, sizeof blocked, &blocked);
-    g_autoptr(GArray) frames =
-        ht_find_signal_frames(survey->memory, survey->mappings, remote->call.stack_pointer);
-    for (size_t i = 0; i < frames->len; i++) {
-        const HtSignalFrame *frame = &g_array_index(frames, HtSignalFrame, i);
-        bool is_live = blocked != frame->blocked && (blocked & frame->blocked) == frame->blocked;
-        if ((is_live || !survey->is_last_choice) &&
-            ht_mapping_at(survey->mappings, frame->counter) &&
-            may_hold_lock(survey, frame->counter))
-            return true;
-    }
-    return false;
-}
-
-static bool is_safe_point(const HtRemote *remote, const Survey *survey)
-{
-    uint64_t counter = ht_registers_by_number(&remote->registers).values[HT_REGISTER_PC];
-    const HtMapping *code = ht_mapping_at(survey->mappings, counter);
-    if (!code)
-        return false;
-    const char *name = ht_text_base_name(code->path);
-    /* Our library may be finishing a call that an earlier stop has cut short. */
-    HtSystemCall begun = remote->call;
-    begun.result = 1;
-    if (g_str_has_prefix(name, "libc.so") || ht_freeze_is_in_transfer(&begun) ||
-        (strstr(name, "heaptrack-c-preload") && ht_freeze_is_in_read(&begun)))
-        return is_blocked_harmlessly(&remote->call);
-    return !may_hold_lock(survey, counter);
-}
-
-/* To finish a call that a stop has cut short takes the library, which that very thread must load.
- */
-static bool must_be_spared(const HtSystemCall *call, const GArray *mappings, bool is_last_choice)
-{
-    const HtMapping *stack = ht_mapping_at(mappings, call->stack_pointer);
-    bool can_load =
-        stack && (g_str_equal(stack->path, "[stack]") ||
-                  (!*stack->path && call->stack_pointer - stack->start >= STACK_NEEDED));
-    return ht_freeze_is_in_transfer(call) && !(is_last_choice && can_load);
-}
-
 /* Returns 0 with the thread stopped, EAGAIN if it is not at a safe point, or why ptrace refuses. */
-static int try_thread(HtRemote *remote, const Survey *survey, bool is_last_choice)
+static int try_thread(HtRemote *remote, const HtSurvey *survey, bool is_last_choice)
 {
     int tid = remote->tid;
     HtSystemCall call = ht_freeze_read_call(tid);
-    if (!remote->finish_transfer && must_be_spared(&call, survey->mappings, is_last_choice))
+    if (!remote->finish_transfer && ht_call_must_be_spared(&call, survey->mappings, is_last_choice))
         return EAGAIN;
     HtInterrupt *interrupt = &remote->interrupt;
     int refusal = ht_freeze_seize(tid, interrupt);
@@ -216,9 +117,8 @@ static int try_thread(HtRemote *remote, const Survey *survey, bool is_last_choic
             ht_freeze_is_in_transfer(&remote->call) ||
             (ht_freeze_is_in_read(&remote->call) && ht_freeze_is_in_read(&call) &&
              call.stack_pointer == remote->call.stack_pointer);
-        if (has_room(remote, survey->mappings) &&
-            (remote->is_in_transfer || is_safe_point(remote, survey)) &&
-            !has_interrupted_lock_holder(remote, survey))
+        HtCandidate candidate = {tid, &remote->registers, &remote->call, remote->is_in_transfer};
+        if (ht_is_at_safe_point(&candidate, survey))
             return 0;
         ht_freeze_undo_interruption(tid, interrupt, remote->finish_transfer);
     }
@@ -250,7 +150,8 @@ HtRemote *ht_remote_borrow(int pid, uint64_t system_call, uint64_t finish_transf
     int64_t start = g_get_monotonic_time();
     for (int64_t waited; (waited = g_get_monotonic_time() - start) < TIMEOUT; g_usleep(PAUSE)) {
         g_autoptr(GArray) threads = ht_proc_threads(pid), mappings = ht_proc_read_mappings(pid);
-        Survey survey = {mappings, allocator_code, &memory.memory, waited > OTHER_THREADS_TIMEOUT};
+        HtSurvey survey = {mappings, allocator_code, &memory.memory,
+                           waited > OTHER_THREADS_TIMEOUT};
         int refusal = ESRCH;
         for (size_t i = 0; i < threads->len; i++) {
             remote->tid = g_array_index(threads, int, i);
@@ -279,7 +180,8 @@ static void resume_call(HtRemote *remote)
 {
     HtSystemCall begun = remote->call;
     begun.result = 1;
-    if (!restarts(&remote->call) || (!remote->finish_transfer && ht_freeze_is_in_transfer(&begun)))
+    if (!ht_call_restarts(&remote->call) ||
+        (!remote->finish_transfer && ht_freeze_is_in_transfer(&begun)))
         return;
     ht_interrupt_resume_call(remote->tid);
     ht_freeze_undo_interruption(remote->tid, &remote->interrupt, remote->finish_transfer);
@@ -353,7 +255,7 @@ static void await_restart(HtRemote *remote)
  * but would disturb the program's handling of that signal. */
 uint64_t ht_remote_call(HtRemote *remote, uint64_t function, uint64_t first, uint64_t second)
 {
-    if (!HT_STOP_SHOWS_CALL && !remote->has_run && restarts(&remote->call))
+    if (!HT_STOP_SHOWS_CALL && !remote->has_run && ht_call_restarts(&remote->call))
         await_restart(remote);
     remote->has_run = true;
     uint64_t top = remote->stack & -(uint64_t)16;
