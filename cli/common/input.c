@@ -233,6 +233,13 @@ static void warn_of_rounding(const HtRecording *recording, const HtSelection *se
         ht_format_moment(run, ht_kept_log_start(ht_log_kept(scope->log))->time).text, times);
 }
 
+void ht_input_warn_if_incomplete(const HtInput *input)
+{
+    const HtRecording *recording = input->recording;
+    if (recording && !recording->run.complete)
+        ht_print_warning("%s is incomplete: %s", recording->path, recording->run.problem);
+}
+
 bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *path, GError **error)
 {
     HtSelection *selection = &input->selection;
@@ -255,8 +262,8 @@ bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *pa
     ht_progress_end(&progress);
     if (!recording)
         return false;
-    if (!recording->run.complete)
-        ht_print_warning("%s is incomplete: %s", path, recording->run.problem);
+    if (!options->says_if_incomplete)
+        ht_input_warn_if_incomplete(input);
     warn_of_unmatched(recording, selection);
     warn_of_idle_wrappers(recording, options->wrappers);
     if (!check_processes(recording, selection, error) ||

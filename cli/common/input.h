@@ -10,6 +10,7 @@ typedef struct {
     char *file, *search;
     char **hidden, **wrappers;
     gboolean interpreter_frames;
+    bool says_if_incomplete; /* the command does, so there is no warning */
 } HtInputOptions;
 
 void ht_input_options_clear(HtInputOptions *options);
@@ -30,6 +31,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HtInput, ht_input_clear)
 /* Opens the file and reads the options against it. Warns if the recording is incomplete, or if a
  * function, module or wrapper is not in it; a process or thread that is not is an error. */
 bool ht_input_open(HtInput *input, const HtInputOptions *options, const char *path, GError **error);
+
+void ht_input_warn_if_incomplete(const HtInput *input);
 
 /* Reads the value of --by or --cost. NULL means the default. */
 bool ht_input_parse_cost(const char *option, const char *word, HtCost *cost, GError **error);

@@ -179,6 +179,7 @@ def test_garbage_ends_only_that_stream(seed):
     done = tool("-q", "-o", "run.db", "sh", "-c", script)
     assert done.stdout == "unharmed\n" and "incomplete" in done.stderr
     assert_called_incomplete()
+    assert tool("report", "run.db").stdout.count(report("run.db")["problem"]) == 1
     assert query("run.db", "SELECT problem NOT NULL FROM processes") == [(0,), (1,), (0,)]
     assert query("run.db", "SELECT allocated FROM processes WHERE id = 3") == [(12,)]
 

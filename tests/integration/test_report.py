@@ -224,7 +224,10 @@ def test_an_unfinished_file_is_read_and_said_to_be_incomplete(ledger):
         report = support.report("live.db")
         assert report["complete"] is False and report["totals"]["allocations"] > 0
         assert not report["live"] and "was stopped" in report["problem"]
-        for command in (["report", "live.db"], ["export", "--format", "folded", "live.db"],
+        done = support.tool("report", "live.db")
+        assert (done.stdout + done.stderr).lower().count("incomplete") == 1
+        assert "live.db is incomplete" in support.tool("report", "--process", "none", "live.db", status=None).stderr
+        for command in (["report", "--format", "json", "live.db"], ["export", "--format", "folded", "live.db"],
                         ["diff", ledger, "live.db"], ["sql", "live.db", "SELECT count(*) FROM allocations"]):
             assert "live.db is incomplete" in support.tool(*command).stderr
         if os.path.exists("live.db-shm"):

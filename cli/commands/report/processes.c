@@ -3,6 +3,7 @@
 #include "cli/commands/report/report.h"
 
 #include "cli/terminal/table.h"
+#include "profile/base/compare.h"
 #include "profile/base/units.h"
 #include "profile/present/run.h"
 
@@ -23,13 +24,13 @@ static int compare_interest(const void *a, const void *b)
         return left->parent ? 1 : -1;
     if (!trouble_of(left) != !trouble_of(right))
         return trouble_of(left) ? -1 : 1;
-    return (left->totals.peak < right->totals.peak) - (left->totals.peak > right->totals.peak);
+    return HT_COMPARE(right->totals.peak, left->totals.peak);
 }
 
 static int compare_order(const void *a, const void *b)
 {
     const HtProcess *left = *(const HtProcess *const *)a, *right = *(const HtProcess *const *)b;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 static GPtrArray *list_selected(const HtReport *report)
@@ -110,7 +111,7 @@ static int compare_costs(const void *a, const void *b, void *data)
     const Ranking *ranking = data;
     uint64_t left = ranking->totals[*(const HtProcess *const *)a - ranking->processes];
     uint64_t right = ranking->totals[*(const HtProcess *const *)b - ranking->processes];
-    return (left < right) - (left > right);
+    return HT_COMPARE(right, left);
 }
 
 static void add_row(const HtReport *report, HtTextTable *table, const HtProcess *process,
@@ -133,13 +134,16 @@ static void add_row(const HtReport *report, HtTextTable *table, const HtProcess 
     ht_text_table_add(table, *process->command ? process->command : process->executable);
 }
 
-/* What is missing of a process, as the end of a sentence; or NULL. An exec needs no scan. */
+/* What is missing of a process, as the end of a sentence; or NULL. An exec needs no scan, and the
+ * summary has given the run's problem. */
 static char *describe_gap(const HtReport *report, const HtProcess *process)
 {
     if (process->not_recorded)
         return g_strconcat("not recorded: ", process->not_recorded, NULL);
     if (process->problem)
-        return g_strconcat("incomplete: ", process->problem, NULL);
+        return g_strcmp0(process->problem, report->recording->run.problem) == 0
+                   ? NULL
+                   : g_strconcat("incomplete: ", process->problem, NULL);
     if (process->not_scanned && !report->overview && !ht_process_ended_in_exec(process))
         return g_strconcat("not scanned: ", process->not_scanned, NULL);
     return NULL;
@@ -267,8 +271,9 @@ bool ht_report_processes(const HtReport *report, G_GNUC_UNUSED GError **error)
         g_ptr_array_sort_with_data(
             list, compare_costs, &(Ranking){recording->processes, columns.totals[columns.ranking]});
     if (!report->json) {
-        if (!report->overview || recording->process_count > 1 ||
-            trouble_of(&recording->processes[recording->process_count]))
+        g_autofree char *gap =
+            describe_gap(report, &recording->processes[recording->process_count]);
+        if (!report->overview || recording->process_count > 1 || gap)
             print_processes(report, list, &columns);
         return true;
     }

@@ -203,15 +203,9 @@ static bool check_callers(const HtReport *report, GError **error)
                    report->recording->path, report->callers);
 }
 
-static bool run(int argc, char **argv, GError **error)
+static bool print_report(HtReport report, const Options *options, const HtInput *input,
+                         HtStyle style, GError **error)
 {
-    g_auto(Options) options = {0};
-    g_auto(HtInput) input = {0};
-    HtReport report;
-    HtStyle style;
-    if (!parse(&options, &argc, &argv, error) || !read_options(&options, &report, &style, error) ||
-        !ht_input_open(&input, &options.input, argv[1], error))
-        return false;
     g_autoptr(JsonBuilder) json = style == HT_STYLE_JSON ? json_builder_new() : NULL;
     report.json = json ? json_builder_begin_object(json) : NULL;
     g_autoptr(HtMarkdown) markdown = style == HT_STYLE_MARKDOWN ? ht_markdown_open() : NULL;
@@ -219,31 +213,48 @@ static bool run(int argc, char **argv, GError **error)
     report.colours = ht_terminal_colours(stdout);
     report.width = ht_terminal_width(stdout);
 
-    report.recording = input.recording;
-    report.selection = &input.selection;
-    if (!options.by && !report.overview)
-        report.cost = ht_recording_default_cost(input.recording);
+    report.recording = input->recording;
+    report.selection = &input->selection;
+    if (!options->by && !report.overview)
+        report.cost = ht_recording_default_cost(input->recording);
 
     g_autoptr(HtCosts) costs = NULL;
     g_autoptr(HtGrowth) growth = NULL;
     /* So that nothing is printed before it fails. */
-    if (options.holders &&
-        !ht_choose_inspection(input.recording, &input.selection, &(HtInspectionChoice){0}, error))
+    if (options->holders &&
+        !ht_choose_inspection(input->recording, &input->selection, &(HtInspectionChoice){0}, error))
         return false;
     if (!check_callers(&report, error) || !query(&report, &costs, &growth, error))
         return false;
     report.costs = costs;
     report.growth = growth;
     g_autoptr(HtAdviceJob) advice =
-        options.advice || (report.overview && !json) ? ht_advice_job_start(&report) : NULL;
+        options->advice || (report.overview && !json) ? ht_advice_job_start(&report) : NULL;
     report.advice = advice;
-    if (!show(&report, &options, error))
+    if (!show(&report, options, error))
         return false;
     if (json)
         ht_json_print(json_builder_end_object(json), stdout);
     if (markdown)
         ht_markdown_print(markdown);
     return true;
+}
+
+static bool run(int argc, char **argv, GError **error)
+{
+    g_auto(Options) options = {0};
+    g_auto(HtInput) input = {0};
+    HtReport report;
+    HtStyle style;
+    if (!parse(&options, &argc, &argv, error) || !read_options(&options, &report, &style, error))
+        return false;
+    options.input.says_if_incomplete = style == HT_STYLE_TEXT;
+    bool done = ht_input_open(&input, &options.input, argv[1], error) &&
+                print_report(report, &options, &input, style, error);
+    /* A report that fails has no summary to say it, and it may be the cause. */
+    if (!done && options.input.says_if_incomplete)
+        ht_input_warn_if_incomplete(&input);
+    return done;
 }
 
 int ht_command_report(int argc, char **argv)
