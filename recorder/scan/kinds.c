@@ -21,6 +21,14 @@ static void spread(HtGraph *graph, uint32_t *pending, uint32_t start, HtLeakKind
     }
 }
 
+static void make_all_direct(HtGraph *graph)
+{
+    for (size_t block = 0; block < graph->count; block++) {
+        if (graph->kinds[block] == HT_LEAK_INDIRECT)
+            graph->kinds[block] = HT_LEAK_DIRECT;
+    }
+}
+
 /* Of each cycle that nothing else holds, exactly one member stays direct. A first pass finds starts
  * from which all lost blocks are reached. None of those leads to a later one, but one may lead into
  * the cycle of an earlier one, which a second pass in reverse order finds. */
@@ -33,10 +41,7 @@ static void find_direct_leaks(HtGraph *graph, uint32_t *pending)
             spread(graph, pending, block, HT_LEAK_INDIRECT);
         }
     }
-    for (size_t block = 0; block < graph->count; block++) {
-        if (graph->kinds[block] == HT_LEAK_INDIRECT)
-            graph->kinds[block] = HT_LEAK_DIRECT;
-    }
+    make_all_direct(graph);
     for (size_t i = starts->len; i--;) {
         uint32_t block = g_array_index(starts, uint32_t, i);
         if (graph->kinds[block] == HT_LEAK_DIRECT)
@@ -80,5 +85,12 @@ void ht_graph_classify(HtGraph *graph)
             continue;
         spread(graph, pending, block, HT_LEAK_POSSIBLE);
     }
+    find_direct_leaks(graph, pending);
+}
+
+void ht_graph_reclassify_lost(HtGraph *graph)
+{
+    g_autofree uint32_t *pending = g_new(uint32_t, graph->count);
+    make_all_direct(graph);
     find_direct_leaks(graph, pending);
 }

@@ -50,6 +50,9 @@ enum {
 /* The first finds the pointers, and the second the kinds. */
 void ht_graph_read(HtGraph *graph, const HtMarkerInput *input, HtMemory *memory);
 void ht_graph_classify(HtGraph *graph);
+
+/* For when lost blocks have been taken for reachable: what only they held becomes direct. */
+void ht_graph_reclassify_lost(HtGraph *graph);
 void ht_graph_clear(HtGraph *graph);
 
 static inline bool ht_graph_is_lost(const HtGraph *graph, size_t block)

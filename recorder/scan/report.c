@@ -70,6 +70,7 @@ void ht_heap_scan_carry_forward(HtHeapScan *scan, const HtHeap *heap)
               now.number < scan->next_number))
             scan->graph.kinds[block] = HT_LEAK_REACHABLE;
     }
+    ht_graph_reclassify_lost(&scan->graph);
     scan->own_bytes = scan->own_blocks = 0;
     ht_live_table_visit(ht_heap_blocks(heap), count_block, scan);
 }

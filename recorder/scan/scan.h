@@ -56,8 +56,8 @@ void ht_heap_scan_claim_inherited(HtHeapScan *scan, HtHeap *heap);
 /* For a heap whose process has ended: tells it which blocks its children must not report. */
 void ht_heap_scan_withhold(const HtHeapScan *scan, HtHeap *heap);
 
-/* For a scan that stands for a later moment: leaks that have been freed since are dropped, and all
- * other blocks are reachable. */
+/* For a scan that stands for a later moment: leaks that have been freed since are dropped, what
+ * only they held is lost directly, and all other blocks are reachable. */
 void ht_heap_scan_carry_forward(HtHeapScan *scan, const HtHeap *heap);
 
 typedef struct {

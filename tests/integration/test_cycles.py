@@ -93,6 +93,12 @@ def test_what_does_not_keep_itself_alive_is_no_cycle(rings, shape, held):
     assert support.report("run.db")["cycles"] == []
 
 
+def test_a_holder_that_is_freed_after_the_check_hides_no_cycle():
+    recording = support.record(support.build("freed_holder.c"))
+    assert len(support.report(recording)["cycles"]) == 1
+    assert 48 in met_first(recording)
+
+
 @pytest.fixture(scope="module", params=[("g++", "-O0"), ("g++", "-O2"), ("clang++", "-O2")], ids="".join)
 def containers(request, tmp_path_factory):
     program = tmp_path_factory.mktemp("containers") / "containers"
