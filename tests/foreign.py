@@ -73,3 +73,15 @@ def write_heaptrack(path, stacks, version=3):
         b"\n".join(lines + [b"", b"# strings: %d" % len(strings), b"# ips: %d" % traces, b""])
     )
     return Path(path).absolute()
+
+
+def write_late_gain(path, steady=0):
+    """Writes a run of ten seconds, in which serve() always works, and remember() gains 2 kB every 10 ms from 7.5 s on.
+    That is possible growth, on a clock that no machine can disturb. hoard() gains `steady` bytes from the start."""
+    write_heaptrack(path, [(100, [b"main", b"serve"]), (2000, [b"main", b"handle", b"remember"]), (steady, [b"hoard"])])
+    head, _, tail = Path(path).read_bytes().partition(b"\n\n")
+    lines = [head]
+    for time in range(10, 10_001, 10):
+        lines += [b"+ 0", b"- 0"] + [b"+ 1"] * (time > 7500) + [b"+ 2"] * bool(steady) + [b"c %x" % time]
+    Path(path).write_bytes(b"\n".join(lines + [b"", tail]))
+    return Path(path).absolute()

@@ -111,6 +111,10 @@ static bool run(int argc, char **argv, GError **error)
     g_autofree char *sampled = ht_sampling_notice(&input.recording->run);
     if (written && sampled && format->lacks_notes)
         ht_print_note("%s", sampled);
+    g_autofree char *growth =
+        written && format->lacks_notes ? ht_export_growth_note(&export) : NULL;
+    if (growth)
+        ht_print_note("%s", growth);
     return ht_output_close(stream, options.output, written ? error : NULL) && written;
 }
 

@@ -9,6 +9,7 @@
 #include "profile/base/units.h"
 #include "profile/open/open.h"
 #include "profile/present/frames.h"
+#include "profile/present/possible_growth.h"
 #include "profile/read/timeline.h"
 
 enum {
@@ -136,10 +137,11 @@ static void show_panel(const Reading *reading)
     for (unsigned i = 0; i < MIN(reading->sites->len, SITES); i++)
         add_line(lines, colours->cyan,
                  panel_site(reading, &g_array_index(reading->sites, HtSiteCost, i)), width);
-    const char *none = reading->growth->doubt_count ? "too early to tell whether a site grows"
-                                                    : "no site grows steadily so far";
     if (!reading->sites->len)
-        add_line(lines, colours->dim, g_strdup(none), width);
+        add_line(lines, colours->dim,
+                 ht_possible_growth_note(reading->recording, reading->growth)
+                     ?: g_strdup("no site grows steadily so far"),
+                 width);
     ht_panel_show(lines, PANEL_HEIGHT);
 }
 

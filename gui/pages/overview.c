@@ -9,6 +9,7 @@
 #include "profile/present/generated_names.h"
 #include "profile/present/missing_names.h"
 #include "profile/present/overview.h"
+#include "profile/present/possible_growth.h"
 #include "profile/present/run.h"
 #include "profile/present/totals.h"
 #include "profile/present/unread_scripts.h"
@@ -173,7 +174,13 @@ static void add_finding(GtkListBox *list, const HtRecording *recording, const Ht
     gtk_box_append(GTK_BOX(box), GTK_WIDGET(cell));
     const HtGrowingSite *growing =
         topic->growth ? ht_growth_of_site(topic->growth, finding->function) : NULL;
-    if (growing) {
+    if (finding->doubt) {
+        g_autofree char *reason = ht_doubt_reason(recording, finding->doubt);
+        g_autofree char *text = g_strconcat("Possible growth: ", reason, NULL);
+        g_autofree char *tooltip = ht_text_printable(text);
+        add_label(box, "possibly", "warning");
+        gtk_widget_set_tooltip_text(box, tooltip);
+    } else if (growing) {
         add_label(box, ht_format_growth_rate(growing->rate).text, "dim-label");
         gtk_widget_set_tooltip_text(box, HT_GROWTH_REMARK);
     }
@@ -227,8 +234,8 @@ static void on_finding(HtOverviewPage *self, GtkListBoxRow *row, GtkListBox *lis
         &answer->topics[topic].findings[gtk_list_box_row_get_index(row)];
     HtFocus focus = finding->leak ? ht_focus_on_leak(answer->base.view->recording, finding->leak)
                                   : (HtFocus){HT_FOCUS_SITE, finding->function};
-    /* A change to the session may drop the answer. */
-    HtCost cost = answer->topics[topic].cost;
+    /* A change to the session may drop the answer. Growth would rank a possible site last. */
+    HtCost cost = finding->doubt ? HT_COST_ALLOCATED : answer->topics[topic].cost;
     ht_session_set_focus(session, &focus);
     if (topic != HT_TOPIC_LEAKS)
         ht_session_set_cost(session, cost);

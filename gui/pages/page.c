@@ -74,6 +74,8 @@ void ht_page_show_nothing(void *page)
                     ht_view_is_instant(view);
     ht_page_show_notice(page, "edit-find-symbolic", "Nothing to Show",
                         !view->recording->origin_count ? "No allocation was recorded."
+                        : view->chosen.cost == HT_COST_GROWTH
+                            ? "No site grows for certain. The Overview lists any that may."
                         : narrowed ? "Try another cost, a wider selection or fewer filters."
                                    : "Try another cost.");
 }

@@ -2,8 +2,10 @@
 
 #include "profile/analysis/diff.h"
 #include "profile/analysis/lines.h"
+#include "profile/base/text.h"
 #include "profile/base/units.h"
 #include "profile/present/estimates.h"
+#include "profile/present/possible_growth.h"
 
 /* A cost with a `site_column` always has its column. Any other shares one, while it is chosen. */
 enum {
@@ -40,6 +42,7 @@ typedef struct {
     uint64_t *sums[MOST_COSTS]; /* likewise, then by function; NULL if absent */
     unsigned cost_count;
     const HtSeries *series;
+    const HtGrowth *growth; /* if that is the cost */
     GArray *rows;
     GStringChunk *texts;
 } Answer;
@@ -134,6 +137,10 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     if (!ht_results_fetch(view->selected.own, wanted, cancellable, error) ||
         !(answer->series = ht_results_series(view->whole_run, cancellable, error)))
         return false;
+    if (view->chosen.cost == HT_COST_GROWTH &&
+        ht_results_costs(view->selected.own, HT_COST_GROWTH)->values[HT_COST_GROWTH] &&
+        !(answer->growth = ht_results_growth(view->selected.own, cancellable, error)))
+        return false;
     g_autofree uint32_t *numbers = g_new0(uint32_t, view->recording->function_count + 1ul);
     for (unsigned i = 0; i < answer->cost_count; i++)
         add_cost(answer, i, numbers);
@@ -200,6 +207,16 @@ static uint32_t find_focus(HtPage *page, const Answer *answer)
     return HT_NO_ROW;
 }
 
+static char *describe_total(const Answer *answer, uint64_t total)
+{
+    const HtView *view = answer->base.view;
+    g_autofree char *figure = ht_label_figure(view, view->chosen.cost, total);
+    g_autofree char *note =
+        answer->growth ? ht_possible_growth_note(view->recording, answer->growth) : NULL;
+    g_autofree char *text = g_strjoin(". ", figure, note, NULL);
+    return ht_text_printable(text);
+}
+
 static void show(HtPage *page, void *data, const void *earlier)
 {
     HtSitesPage *self = HT_SITES_PAGE(page);
@@ -224,7 +241,7 @@ static void show(HtPage *page, void *data, const void *earlier)
     const HtCosts *costs = ht_results_costs(view->selected.own, cost);
     ht_page_set_caption(page,
                         costs->values[cost]
-                            ? ht_label_figure(view, cost, costs->totals[cost])
+                            ? describe_total(answer, costs->totals[cost])
                             : g_strdup_printf("No figure for “%s”: %s", ht_cost_kinds[cost].title,
                                               costs->absent[cost]),
                         ht_label_scope(view, costs, true));

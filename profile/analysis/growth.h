@@ -27,7 +27,8 @@ typedef struct {
 /* A site's gain of which the recording cannot tell whether it will go on. */
 typedef struct {
     uint32_t function;
-    uint32_t cache; /* the site whose table it may be; 0 if the doubt is that it began late */
+    uint32_t origin; /* of the site, the one that gained most */
+    uint32_t cache;  /* the site whose table it may be; 0 if the doubt is that it began late */
     uint64_t bytes;
     uint64_t from_time, to_time;
 } HtGrowthDoubt;

@@ -3,10 +3,11 @@
 #include "profile/analysis/names.h"
 #include "profile/base/units.h"
 
-/* What the stacks of a site in one process have that were judged singly. */
+/* The stacks of a site in one process. */
 typedef struct {
-    uint64_t certain, possible;
+    uint64_t certain, possible; /* of those that were judged singly */
     const HtCandidate *largest; /* of those in doubt */
+    uint32_t heaviest;          /* the origin that has most of the site's own doubt */
 } Stacks;
 
 static Stacks *sum_stacks(const HtGrowthSearch *search)
@@ -20,6 +21,12 @@ static Stacks *sum_stacks(const HtGrowthSearch *search)
         if (candidate->doubt.trend.gain > (sum->largest ? sum->largest->doubt.trend.gain : 0))
             sum->largest = candidate;
     }
+    const int64_t *gains = (const int64_t *)search->late_gains;
+    for (uint32_t origin = 1; origin <= search->scope->recording->origin_count; origin++) {
+        Stacks *sum = &sums[search->site_numbers[origin]];
+        if (!sum->heaviest || gains[origin] > gains[sum->heaviest])
+            sum->heaviest = origin;
+    }
     return sums;
 }
 
@@ -29,10 +36,13 @@ static HtGrowthDoubt doubt_of_site(const HtGrowthSearch *search, const HtSiteCur
 {
     uint64_t certain = MAX(site->trend.gain, stacks->certain);
     uint64_t most = MAX(site->doubt.trend.gain, stacks->certain + stacks->possible);
-    const HtDoubt *doubt =
-        !site->doubt.trend.gain && stacks->largest ? &stacks->largest->doubt : &site->doubt;
+    const HtCandidate *stack = site->doubt.trend.gain ? NULL : stacks->largest;
+    const HtDoubt *doubt = stack ? &stack->doubt : &site->doubt;
     const HtGrowthPeriod *period = &search->periods.by_process[site->process];
-    return (HtGrowthDoubt){site->function, doubt->cache, most - MIN(most, certain),
+    return (HtGrowthDoubt){site->function,
+                           stack ? stack->origin : stacks->heaviest,
+                           doubt->cache,
+                           most - MIN(most, certain),
                            ht_growth_time_of_step(period, doubt->trend.start),
                            ht_growth_time_of_step(period, doubt->trend.end)};
 }
@@ -43,15 +53,28 @@ static int compare_doubts(const void *a, const void *b)
     return (left->bytes < right->bytes) - (left->bytes > right->bytes);
 }
 
-void ht_growth_list_doubts(const HtGrowthSearch *search, HtGrowth *growth)
+/* A new array with the doubt of each site in each process, largest first. */
+static GArray *list_by_process(const HtGrowthSearch *search)
 {
     g_autofree Stacks *stacks = sum_stacks(search);
-    g_autofree uint32_t *numbers = g_new0(uint32_t, search->scope->recording->function_count + 1ul);
     GArray *doubts = g_array_new(false, false, sizeof(HtGrowthDoubt));
     for (unsigned i = 1; i < search->sites->len; i++) {
         HtGrowthDoubt doubt = doubt_of_site(search, search->sites->pdata[i], &stacks[i]);
-        if (doubt.bytes < HT_TREND_LEAST_GAIN)
-            continue;
+        if (doubt.bytes >= HT_TREND_LEAST_GAIN)
+            g_array_append_val(doubts, doubt);
+    }
+    g_array_sort(doubts, compare_doubts);
+    return doubts;
+}
+
+/* A site's sum has the origin and the reason of its largest part. */
+void ht_growth_list_doubts(const HtGrowthSearch *search, HtGrowth *growth)
+{
+    g_autoptr(GArray) parts = list_by_process(search);
+    g_autofree uint32_t *numbers = g_new0(uint32_t, search->scope->recording->function_count + 1ul);
+    GArray *doubts = g_array_new(false, false, sizeof(HtGrowthDoubt));
+    for (unsigned i = 0; i < parts->len; i++) {
+        HtGrowthDoubt doubt = g_array_index(parts, HtGrowthDoubt, i);
         growth->possible += doubt.bytes;
         if (!numbers[doubt.function]) {
             numbers[doubt.function] = g_array_append_val(doubts, doubt)->len;

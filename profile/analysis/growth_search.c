@@ -81,6 +81,8 @@ static void add_to_origin(HtGrowthSearch *search, HtSiteCurve *site, uint32_t or
 {
     if (step > site->trend.start && step <= site->trend.end)
         search->gains[origin] += change;
+    if (step > site->doubt.trend.start && step <= site->doubt_top)
+        search->late_gains[origin] += change;
     if (search->candidate_numbers[origin])
         search->candidates[search->candidate_numbers[origin] - 1].curve[step] += change;
 }
@@ -143,9 +145,27 @@ static void pick_candidates(HtGrowthSearch *search)
     add_candidates(search, candidates, true);
     search->candidate_count = candidates->len;
     search->candidates = (HtCandidate *)g_array_free(candidates, false);
-    g_clear_pointer(&search->late_gains, g_free);
+    g_free(search->late_gains);
     g_free(search->gains);
     search->gains = ht_new_by_id(uint64_t, search->scope->recording->origin_count);
+    search->late_gains = ht_new_by_id(uint64_t, search->scope->recording->origin_count);
+}
+
+/* Returns whether any site is in doubt. */
+static bool find_doubt_tops(HtGrowthSearch *search)
+{
+    bool any = false;
+    for (unsigned i = 1; i < search->sites->len; i++) {
+        HtSiteCurve *site = search->sites->pdata[i];
+        HtTrend trend = site->doubt.trend;
+        site->doubt_top = trend.end;
+        for (int step = trend.end; step > trend.start; step--) {
+            if (site->curve[step] > site->curve[site->doubt_top])
+                site->doubt_top = step;
+        }
+        any |= trend.gain > 0;
+    }
+    return any;
 }
 
 bool ht_growth_search_run(HtGrowthSearch *search, HtScope *scope, GError **error)
@@ -170,7 +190,9 @@ bool ht_growth_search_run(HtGrowthSearch *search, HtScope *scope, GError **error
         return false;
     ht_growth_judge_sites(search);
     pick_candidates(search);
-    if ((search->any_grows || search->candidate_count) && !run_pass(search, second_pass, error))
+    bool any_doubt = find_doubt_tops(search);
+    if ((search->any_grows || any_doubt || search->candidate_count) &&
+        !run_pass(search, second_pass, error))
         return false;
     ht_growth_judge_candidates(search);
     return true;

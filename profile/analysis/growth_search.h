@@ -20,6 +20,7 @@ typedef struct {
     uint32_t function, process;
     HtTrend trend;
     HtDoubt doubt;
+    int doubt_top; /* the step of its doubt at which it is highest, as teardown may follow */
     uint64_t swing, late_swing;
     HtCurve curve; /* changes, until they are added up */
 
@@ -51,9 +52,9 @@ typedef struct {
     bool any_grows;         /* else the rest is of no interest */
 
     HtHeapTimeline *timeline;
-    uint64_t *late_gains;        /* by origin: in the first pass, near the end */
-    int *steps;                  /* by process: the first at or after the slice in hand */
-    GHashTable *numbers;         /* of sites, by process and function */
+    uint64_t *late_gains; /* by origin: near the end, and in the second pass up to `doubt_top` */
+    int *steps;           /* by process: the first at or after the slice in hand */
+    GHashTable *numbers;  /* of sites, by process and function */
     const uint32_t *functions;   /* by origin */
     uint32_t *candidate_numbers; /* by origin: its index plus 1, or 0 */
 } HtGrowthSearch;

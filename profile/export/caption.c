@@ -5,6 +5,8 @@
 #include "profile/base/text.h"
 #include "profile/base/units.h"
 #include "profile/present/estimates.h"
+#include "profile/present/overview.h"
+#include "profile/present/possible_growth.h"
 #include "profile/present/selection.h"
 
 enum {
@@ -21,6 +23,19 @@ static void add_note(GStrvBuilder *notes, char *text)
     g_autofree char *printable = ht_text_printable(text);
     g_strv_builder_add(notes, printable);
     g_free(text);
+}
+
+char *ht_export_growth_note(const HtExport *export)
+{
+    if (export->cost != HT_COST_GROWTH)
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HtGrowth) growth =
+        ht_growth_query(export->recording, export->selection, NULL, &error);
+    if (!growth)
+        return g_strconcat("Possible growth is unknown: ", error->message, NULL);
+    return growth->judged ? ht_possible_growth_note(export->recording, growth)
+                          : g_strdup(ht_no_growth_words(growth));
 }
 
 GStrv ht_export_notes(const HtExport *export)
@@ -43,6 +58,9 @@ GStrv ht_export_notes(const HtExport *export)
     g_autofree char *filters = ht_selection_describe_filters(export->selection);
     if (filters)
         add_note(notes, g_strconcat("Only ", filters, NULL));
+    char *growth = ht_export_growth_note(export);
+    if (growth)
+        add_note(notes, growth);
     return g_strv_builder_end(notes);
 }
 

@@ -46,6 +46,9 @@ char *ht_export_command(const HtExport *export);
 char *ht_export_total(const HtExport *export);
 GStrv ht_export_notes(const HtExport *export);
 
+/* One of those notes, not yet printable: what a total of growth leaves open. Or NULL. */
+char *ht_export_growth_note(const HtExport *export);
+
 bool ht_export_folded(const HtExport *export, GError **error);
 bool ht_export_svg(const HtExport *export, GError **error);
 bool ht_export_html(const HtExport *export, GError **error);

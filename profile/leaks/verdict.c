@@ -258,13 +258,17 @@ static void settle(const Judge *judge, HtBudgetKind kind, uint64_t total, const 
 static void settle_growth(const Judge *judge, const HtGrowth *growth)
 {
     GArray *gaps = judge->verdict->gaps;
-    uint64_t limit = judge->verdict->budgets[HT_BUDGET_GROWTH].limit;
+    HtBudget *budget = &judge->verdict->budgets[HT_BUDGET_GROWTH];
+    uint64_t limit = budget->limit;
+    budget->possible = growth->possible;
     if (!growth->judged) {
         ht_gaps_add(gaps, "no judged process ran long enough to show growth");
     } else if (growth->total <= limit && growth->possible > limit - growth->total) {
         g_autofree char *doubt = ht_growth_doubt_describe(judge->recording, &growth->doubts[0]);
-        ht_gaps_add(gaps, "growth may be over its budget, at up to %s: %s; record for longer",
-                    ht_format_size(growth->total + growth->possible).text, doubt);
+        ht_gaps_add(gaps, "growth is between %s and %s, with %s allowed; %s; record for longer",
+                    ht_format_size(growth->total).text,
+                    ht_format_size(growth->total + growth->possible).text,
+                    ht_format_size(limit).text, doubt);
     } else {
         settle(judge, HT_BUDGET_GROWTH, growth->total, growth->values);
     }

@@ -32,6 +32,7 @@ typedef struct {
     /* The verdict fills in the rest. */
     bool known, exceeded;
     uint64_t value;
+    uint64_t possible;  /* growth that is not in `value` */
     HtSiteCost largest; /* if it is exceeded; all zero for lost bytes, which have their rows */
 } HtBudget;
 

@@ -139,10 +139,14 @@ static void add_figures(GString *notes, const HtVerdict *verdict)
     for (HtBudgetKind kind = 0; kind < HT_BUDGET_COUNT; kind++) {
         const HtBudget *budget = &verdict->budgets[kind];
         HtCost cost = ht_budget_costs[kind];
-        if (budget->known && !budget->exceeded)
-            g_string_append_printf(notes, "; %s %s of %s allowed", ht_cost_kinds[cost].title,
-                                   ht_format_cost(cost, budget->value).text,
-                                   ht_format_cost(cost, budget->limit).text);
+        if (!budget->known || budget->exceeded)
+            continue;
+        g_string_append_printf(notes, "; %s %s", ht_cost_kinds[cost].title,
+                               ht_format_cost(cost, budget->value).text);
+        if (budget->possible)
+            g_string_append_printf(notes, ", or possibly %s,",
+                                   ht_format_cost(cost, budget->value + budget->possible).text);
+        g_string_append_printf(notes, " of %s allowed", ht_format_cost(cost, budget->limit).text);
     }
     add_amount(notes, verdict->amounts[HT_STANDING_KNOWN], "as in the baseline");
     HtAmount suppressed = {0};

@@ -18,6 +18,7 @@ profile_sources += files(
   'leak_changes.c',
   'missing_names.c',
   'overview.c',
+  'possible_growth.c',
   'rss.c',
   'run.c',
   'selection.c',

@@ -2,6 +2,7 @@
 
 #include "profile/analysis/sites.h"
 #include "profile/present/findings.h"
+#include "profile/present/possible_growth.h"
 
 enum {
     LEAST_PERCENT = 1
@@ -16,6 +17,15 @@ uint32_t ht_overview_site_count(const GArray *ranking, HtCost cost)
     /* A small leak matters as much as a large one. */
     while (cost != HT_COST_LOST && count > 1 &&
            g_array_index(ranking, HtSiteCost, count - 1).value < total / 100 * LEAST_PERCENT)
+        count--;
+    return count;
+}
+
+uint32_t ht_overview_doubt_count(const HtGrowth *growth)
+{
+    uint64_t least = (growth->total + growth->possible) / 100 * LEAST_PERCENT;
+    uint32_t count = growth->possible < least ? 0 : MIN(growth->doubt_count, HT_OVERVIEW_FINDINGS);
+    while (count > 1 && growth->doubts[count - 1].bytes < least)
         count--;
     return count;
 }
@@ -88,21 +98,30 @@ const char *ht_no_growth_words(const HtGrowth *growth)
 {
     if (!growth || !growth->judged)
         return "Too short a time to tell";
-    if (!growth->doubt_count)
-        return "Nothing keeps growing";
-    return growth->doubts[0].cache ? "Cannot tell: a buffer may still be growing"
-                                   : "Cannot tell: a site began to gain late in the run";
+    return growth->doubt_count ? "Nothing grows for certain" : "Nothing keeps growing";
+}
+
+static HtTopic find_growth(const HtRecording *recording, const HtGrowth *growth)
+{
+    HtTopic topic = find_sites(recording, HT_COST_GROWTH, growth ? growth->values : NULL,
+                               ht_no_growth_words(growth));
+    topic.growth = growth;
+    uint32_t doubt_count = growth ? ht_overview_doubt_count(growth) : 0;
+    for (uint32_t i = 0; i < doubt_count; i++) {
+        const HtGrowthDoubt *doubt = &growth->doubts[i];
+        topic.findings[topic.count++] =
+            (HtTopicFinding){doubt->function, ht_doubt_frame(recording, doubt), doubt->bytes,
+                             .origin = doubt->origin, .doubt = doubt};
+    }
+    return topic;
 }
 
 void ht_overview_find(const HtRecording *recording, const HtOverviewInput *input,
                       HtTopic topics[HT_TOPIC_COUNT])
 {
-    const HtGrowth *growth = input->growth;
     topics[HT_TOPIC_PEAK] = find_sites(recording, HT_COST_PEAK, input->peak, "Nothing is held");
     topics[HT_TOPIC_LEAKS] = find_leaks(recording, input->verdict);
-    topics[HT_TOPIC_GROWTH] = find_sites(recording, HT_COST_GROWTH, growth ? growth->values : NULL,
-                                         ht_no_growth_words(growth));
-    topics[HT_TOPIC_GROWTH].growth = growth;
+    topics[HT_TOPIC_GROWTH] = find_growth(recording, input->growth);
     topics[HT_TOPIC_ALLOCATIONS] =
         find_sites(recording, HT_COST_ALLOCATIONS, input->allocations, "No allocations");
     topics[HT_TOPIC_CPU] = find_sites(recording, HT_COST_CPU, input->cpu, "No samples");

@@ -12,6 +12,9 @@ enum {
  * the viewer: the first few, less those with a negligible part of the total. */
 uint32_t ht_overview_site_count(const GArray *ranking, HtCost cost);
 
+/* The same for possible growth, of which it names none if all is negligible beside the growth. */
+uint32_t ht_overview_doubt_count(const HtGrowth *growth);
+
 typedef enum {
     HT_TOPIC_PEAK,
     HT_TOPIC_LEAKS,
@@ -24,14 +27,15 @@ typedef enum {
 typedef struct {
     uint32_t function, frame;
     uint64_t value;
-    const HtLeakRow *leak; /* a row of the verdict; NULL for a site */
-    bool several_lines;    /* `frame` has only a part of the value */
-    uint32_t origin;       /* with its heaviest stack */
+    const HtLeakRow *leak;      /* a row of the verdict; NULL for a site */
+    bool several_lines;         /* `frame` has only a part of the value */
+    uint32_t origin;            /* with its heaviest stack */
+    const HtGrowthDoubt *doubt; /* NULL unless it is possible growth */
 } HtTopicFinding;
 
 typedef struct {
     HtCost cost;
-    HtTopicFinding findings[HT_OVERVIEW_FINDINGS];
+    HtTopicFinding findings[2 * HT_OVERVIEW_FINDINGS]; /* possible growth follows the growth */
     unsigned count;
     const char *none;       /* what it means if there is no finding */
     const HtGrowth *growth; /* with the findings' rates; NULL in other topics */

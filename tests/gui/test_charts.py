@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import support
+from foreign import write_late_gain
 
 pytestmark = pytest.mark.unsanitized
 
@@ -137,6 +138,18 @@ def test_the_timeline_and_the_flame_graph(view):
         viewer.focus()
         check_scales_and_bands(viewer)
         check_flames(viewer)
+
+
+def test_possible_growth_is_named(view):
+    with view(write_late_gain("late")) as viewer:
+        viewer.find("HtOverviewPage", "growth", "possibly")
+        assert viewer.find("HtOverviewPage", "growth", "HtCell").text.startswith("remember")
+        viewer.click(viewer.scroll_to("HtOverviewPage", "growth", "possibly"))
+        viewer.until(lambda sight: any("remember" in text for text in sight["side_pane"].texts()))
+        viewer.choose("costs", "Growth")
+        viewer.find("HtSitesPage", "0 B of growth. Possible growth, not counted: 498 kB in remember")
+        viewer.press("alt+2")
+        viewer.until(lambda sight: any("No site grows for certain" in text for text in sight.texts()))
 
 
 def test_a_small_dark_window_cuts_no_figure(view, demo_recording, monkeypatch):

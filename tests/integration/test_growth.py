@@ -2,6 +2,7 @@
 import pytest
 
 import support
+from foreign import write_late_gain
 
 GROWN = 720_000
 DECOYS = {"warm_up", "cache", "slow_cache", "spike", "table", "sawtooth", "teardown", "pool"}
@@ -49,6 +50,35 @@ def test_what_may_be_growth_is_not_clean(program, shape):
     assert site["function"] in support.tool("report", recording).stdout.lower().partition("growth  ")[2]
     assert support.tool("check", "--max-growth", "100kB", recording, status=None).returncode in (23, 24)
     support.tool("check", "--max-growth", "1GB", recording)
+
+
+def test_possible_growth_has_its_line_and_its_callers():
+    recording = write_late_gain("late")
+    [site] = support.report(recording, "--by", "growth")["possible_growth"]
+    assert (site["function"], site["file"], site["line"], site["reason"]) == ("remember", "remember.c", 7, "late")
+    assert [frame["function"] for frame in site["stack"]] == ["remember", "handle", "main"]
+    for flags in [], ["--by", "growth"], ["--format", "markdown"]:
+        section = support.tool("report", *flags, recording).stdout.partition("Possible growth")[2]
+        assert all(text in section for text in ["498 kB", "remember.c:7", "only since 7.50 s", "handle"])
+        assert ("|--:|" in section) == ("markdown" in flags)
+
+
+def test_no_figure_of_growth_hides_what_is_possible():
+    recording = write_late_gain("late")
+    check = ["check", "--fail-on", "none", recording, "--max-growth"]
+    assert "growth 0 B, or possibly 498 kB, of 1.00 MB allowed" in support.tool(*check, "1MB").stdout
+    assert "between 0 B and 498 kB, with 100 kB allowed; remember" in support.tool(*check, "100kB", status=24).stdout
+    for form in "svg", "dot", "callgrind", "folded":
+        result = support.tool("export", "--format", form, "--cost", "growth", recording)
+        assert "Possible growth, not counted: 498 kB in remember" in result.stdout + result.stderr
+        assert "Possible" not in support.tool("export", "--format", form, recording).stdout
+
+
+def test_the_overview_leaves_out_possible_growth_that_is_negligible():
+    recording = write_late_gain("late", steady=100_000)
+    assert "Possible growth" in support.tool("report", "--by", "growth", recording).stdout
+    overview = support.tool("report", recording).stdout
+    assert "\nGrowth" in overview and "Possible growth" not in overview
 
 
 def test_a_child_is_judged_over_its_own_life(program):

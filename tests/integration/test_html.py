@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from foreign import write_heaptrack
+from foreign import write_heaptrack, write_late_gain
 from support import PROGRAMS, build, record, report, tool
 
 
@@ -32,6 +32,14 @@ def cycles(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cycles")
     return record(build("shared_cycles.cpp", output=folder / "cycles"), "stv", output=folder / "run.db",
                   flags=["--inspect"])
+
+
+def test_possible_growth_is_shown_with_its_site():
+    page = export(write_late_gain("late"))
+    assert "Growth 0 B possibly 498 kB more" in words(page, "overview")
+    growth, _, possible = words(page, "sites").partition("Possible growth")
+    assert growth.endswith("none for certain ") and 'data-total="Nothing grows for certain"' in page
+    assert "498 kB remember remember.c:7 · only since 7.50 s" in possible and "handle" in possible
 
 
 def test_verdict_and_leaks_are_those_of_check(cycles):

@@ -172,7 +172,8 @@ static const Story stories[] = {
     {"cache-with-own-table", cache_with_own_table, 0.52, 0.8, HT_END_EXIT, NONE},
 };
 
-static void write_run(const Story *story, double when, GRand *random, const char *path)
+/* Returns the culprit's origin. */
+static uint32_t write_run(const Story *story, double when, GRand *random, const char *path)
 {
     g_autoptr(HtWriter) writer =
         ht_writer_create(path, &(HtRunRow){.command = "server", .source = "launch"}, NULL);
@@ -194,6 +195,7 @@ static void write_run(const Story *story, double when, GRand *random, const char
     }
     ht_writer_end_process(writer, run.process, &(HtProcessEnd){story->end, .not_scanned = "no"});
     g_assert_true(ht_writer_finish(writer, NULL, NULL));
+    return run.culprit;
 }
 
 static void test_story(const void *data)
@@ -204,13 +206,17 @@ static void test_story(const void *data)
     g_autofree char *path = g_build_filename(folder, "run.db", NULL);
     for (int trial = 0; trial < TRIALS; trial++) {
         double when = story->earliest + (story->latest - story->earliest) * trial / (TRIALS - 1);
-        write_run(story, when, random, path);
+        uint32_t culprit = write_run(story, when, random, path);
         g_autoptr(HtRecording) recording = ht_recording_open(path, NULL, NULL);
         g_autoptr(HtGrowth) growth = ht_growth_query(recording, NULL, NULL, NULL);
         if (growth->site_count != (story->answer == CERTAIN) ||
             growth->doubt_count != (story->answer == POSSIBLE))
             g_test_fail_printf("from %.3f: %zu certain, %zu possible", when, (size_t)growth->total,
                                (size_t)growth->possible);
+        for (uint32_t i = 0; i < growth->doubt_count; i++) {
+            /* Never the sawtooth, which shares the site. */
+            g_assert_cmpuint(growth->doubts[i].origin, ==, culprit);
+        }
         g_remove(path);
     }
     g_assert_cmpint(g_rmdir(folder), ==, 0);

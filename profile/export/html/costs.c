@@ -1,31 +1,27 @@
 /* The section that shows one cost at a time: its menu, the frame of its flame graph, its sites. */
 #include "profile/export/html/page.h"
 
-#include "profile/analysis/growth.h"
 #include "profile/present/costs.h"
 #include "profile/present/missing_names.h"
 #include "profile/present/overview.h"
 
-/* Returns NULL with an error. No growth may only mean that there was no time to judge it. */
-static char *describe_total(const HtHtmlPage *page, HtCost cost, GError **error)
+/* No growth may only mean that there was no time to judge it. */
+static char *describe_total(const HtHtmlPage *page, HtCost cost)
 {
     if (cost != HT_COST_GROWTH || page->costs->totals[cost])
         return ht_cost_describe_figure(page->recording, page->selection, cost,
                                        page->costs->totals[cost]);
-    g_autoptr(HtGrowth) growth = ht_growth_query(page->recording, page->selection, NULL, error);
-    return growth ? g_strdup(ht_no_growth_words(growth)) : NULL;
+    return g_strdup(ht_no_growth_words(page->growth));
 }
 
-static bool add_menu(HtHtmlPage *page, GError **error)
+static void add_menu(HtHtmlPage *page)
 {
     ht_html_add(page, "<select id=\"cost\" aria-label=\"Cost\" autocomplete=\"off\">\n");
     for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {
         if (!page->costs->values[cost])
             continue;
         g_autofree char *title = ht_costs_heading(page->costs, cost);
-        g_autofree char *total = describe_total(page, cost, error);
-        if (!total)
-            return false;
+        g_autofree char *total = describe_total(page, cost);
         ht_html_add(page,
                     "<option value=\"%s\" data-total=\"%s\" data-meaning=\"%s\" data-unit=\"%s\"%s>"
                     "%s</option>\n",
@@ -35,16 +31,14 @@ static bool add_menu(HtHtmlPage *page, GError **error)
                     title);
     }
     ht_html_add(page, "</select>");
-    return true;
 }
 
-static bool add_flame_graph(HtHtmlPage *page, GError **error)
+static void add_flame_graph(HtHtmlPage *page)
 {
     ht_html_add(page, "<noscript><p class=\"notice\">The flame graph and the other costs need "
                       "JavaScript.</p></noscript>\n"
                       "<div class=\"card scripted\"><div class=\"toolbar\">");
-    if (!add_menu(page, error))
-        return false;
+    add_menu(page);
     ht_html_add(
         page,
         "<select id=\"direction\" aria-label=\"Direction\" autocomplete=\"off\">"
@@ -61,7 +55,6 @@ static bool add_flame_graph(HtHtmlPage *page, GError **error)
                       "Click or <kbd>Enter</kbd> zooms in, and <kbd>Esc</kbd> out. The arrow keys "
                       "move. <kbd>/</kbd> searches, and <kbd>Enter</kbd> there goes to the next "
                       "match.</p></div>\n");
-    return true;
 }
 
 static void add_absent(HtHtmlPage *page)
@@ -84,8 +77,7 @@ static void add_absent(HtHtmlPage *page)
 bool ht_html_costs(HtHtmlPage *page, GError **error)
 {
     ht_html_begin_section(page, "costs", "Flame Graph", NULL);
-    if (!add_flame_graph(page, error))
-        return false;
+    add_flame_graph(page);
     ht_html_add(page, "</section>\n");
     ht_html_begin_section(page, "sites", "Sites", NULL);
     for (HtCost cost = 0; cost < HT_COST_COUNT; cost++) {

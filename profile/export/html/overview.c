@@ -59,12 +59,19 @@ static void add_verdict(HtHtmlPage *page)
         ht_html_add(page, "<p class=\"omitted\">and %u more warnings</p>", count - shown);
 }
 
+static char *note_on(const HtHtmlPage *page, HtCost cost)
+{
+    if (cost == HT_COST_GROWTH && page->growth->possible)
+        return g_strdup_printf("possibly %s more", ht_format_size(page->growth->possible).text);
+    return ht_total_note(page->recording, page->selection, page->costs, NULL, cost,
+                         page->costs->totals[HT_COST_ALLOCATIONS]);
+}
+
 static void add_total(HtHtmlPage *page, HtCost cost)
 {
     const HtCosts *costs = page->costs;
     g_autofree char *title = ht_costs_heading(costs, cost);
-    g_autofree char *note = ht_total_note(page->recording, page->selection, costs, NULL, cost,
-                                          costs->totals[HT_COST_ALLOCATIONS]);
+    g_autofree char *note = note_on(page, cost);
     if (costs->values[cost])
         ht_html_add(page, "<a href=\"#costs\" data-cost=\"%s\" title=\"%s\">",
                     ht_cost_kinds[cost].name,
@@ -110,6 +117,9 @@ bool ht_html_overview(HtHtmlPage *page, G_GNUC_UNUSED GError **error)
             (ht_cost_has_flag(cost, HT_FLAG_TOTALLED_IF_KNOWN) && page->costs->values[cost]))
             add_total(page, cost);
     }
+    /* Or a server that keeps all that it gains would show nothing here but "No leaks". */
+    if (page->growth && (page->growth->total || page->growth->possible))
+        add_total(page, HT_COST_GROWTH);
     ht_html_add(page, "</div>\n");
     add_deaths(page);
     ht_html_add(page, "</section>\n");

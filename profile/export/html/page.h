@@ -7,6 +7,7 @@
  * halved, so every list must take its length from ht_html_limit(), and say what it leaves out. */
 #pragma once
 
+#include "profile/analysis/growth.h"
 #include "profile/export/export.h"
 #include "profile/present/findings.h"
 #include "profile/read/timeline.h"
@@ -24,7 +25,8 @@ typedef struct {
     /* What is slow to find is kept from one attempt to the next. */
     HtVerdict *verdict;
     HtHeapTimeline *timeline;
-    GArray *advice; /* of HtAdvice; NULL for a recording that has only sums */
+    HtGrowth *growth; /* NULL if that cost is absent */
+    GArray *advice;   /* of HtAdvice; NULL for a recording that has only sums */
     HtHtmlTrees *trees;
 
     unsigned halvings;

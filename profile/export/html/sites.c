@@ -5,6 +5,7 @@
 #include "profile/present/costs.h"
 #include "profile/present/frames.h"
 #include "profile/present/holders.h"
+#include "profile/present/possible_growth.h"
 #include "profile/present/source_places.h"
 
 enum {
@@ -81,6 +82,50 @@ static bool add_site(HtHtmlPage *page, HtCost cost, const HtSiteCost *site, cons
     return true;
 }
 
+/* It is shown while `cost` is chosen. */
+static void begin_card(HtHtmlPage *page, HtCost cost, const char *title, const char *meaning,
+                       const char *count)
+{
+    ht_html_add(page,
+                "<div class=\"card sites\" data-cost=\"%s\"%s><p class=\"caption\"><b>%s</b> "
+                "<small>%s; %s</small></p>\n",
+                ht_cost_kinds[cost].name, cost == page->cost ? "" : " hidden", title, meaning,
+                count);
+}
+
+static const char *describe_none(const HtHtmlPage *page, HtCost cost)
+{
+    if (cost == HT_COST_GROWTH && !page->growth->judged)
+        return "too short a time to tell";
+    return cost == HT_COST_GROWTH && page->growth->doubt_count ? "none for certain" : "none";
+}
+
+static void add_doubt(HtHtmlPage *page, const HtGrowthDoubt *doubt)
+{
+    const HtRecording *recording = page->recording;
+    g_autofree char *place = ht_frame_place(recording, ht_doubt_frame(recording, doubt));
+    g_autofree char *reason = ht_doubt_reason(recording, doubt);
+    ht_html_add(page, "<details><summary><div class=\"row\"><b>%s</b> <small></small> ",
+                ht_format_size(doubt->bytes).text);
+    ht_html_add_bar(page, doubt->bytes, page->growth->total + page->growth->possible);
+    ht_html_add(page, "<span>");
+    ht_html_add_named(page, ht_function_short_name(recording, doubt->function), place);
+    ht_html_add(page, " <small>· %s</small></span></div></summary><div class=\"body\">", reason);
+    ht_html_add_origin(page, doubt->origin);
+    ht_html_add(page, "</div></details>\n");
+}
+
+static void add_possible_growth(HtHtmlPage *page)
+{
+    const HtGrowth *growth = page->growth;
+    uint32_t shown = MIN(growth->doubt_count, ht_html_limit(page, MOST_SITES));
+    g_autofree char *count = ht_describe_count(shown, growth->doubt_count, "site", "sites");
+    begin_card(page, HT_COST_GROWTH, HT_POSSIBLE_GROWTH_TITLE, HT_POSSIBLE_GROWTH_MEANING, count);
+    for (uint32_t i = 0; i < shown; i++)
+        add_doubt(page, &growth->doubts[i]);
+    ht_html_add(page, "</div>\n");
+}
+
 bool ht_html_add_sites(HtHtmlPage *page, HtCost cost, GError **error)
 {
     g_autoptr(GArray) lines = NULL;
@@ -89,12 +134,8 @@ bool ht_html_add_sites(HtHtmlPage *page, HtCost cost, GError **error)
     uint32_t shown = MIN(ranking->len, ht_html_limit(page, MOST_SITES));
     g_autofree char *title = ht_costs_heading(page->costs, cost);
     g_autofree char *count = ht_describe_count(shown, ranking->len, "site", "sites");
-    ht_html_add(page,
-                "<div class=\"card sites\" data-cost=\"%s\"%s><p class=\"caption\"><b>%s</b> "
-                "<small>%s; %s</small></p>\n",
-                ht_cost_kinds[cost].name, cost == page->cost ? "" : " hidden", title,
-                ht_cost_meaning(page->recording, page->selection, cost),
-                ranking->len ? count : "none");
+    begin_card(page, cost, title, ht_cost_meaning(page->recording, page->selection, cost),
+               ranking->len ? count : describe_none(page, cost));
     uint64_t rest = page->costs->totals[cost];
     for (uint32_t i = 0, line = 0; i < shown; i++) {
         const HtSiteCost *site = &g_array_index(ranking, HtSiteCost, i);
@@ -110,5 +151,7 @@ bool ht_html_add_sites(HtHtmlPage *page, HtCost cost, GError **error)
                     ht_format_count(ranking->len - shown).text);
     }
     ht_html_add(page, "</div>\n");
+    if (cost == HT_COST_GROWTH && page->growth->doubt_count)
+        add_possible_growth(page);
     return true;
 }

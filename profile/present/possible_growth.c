@@ -1,0 +1,30 @@
+#include "profile/present/possible_growth.h"
+
+#include "profile/analysis/names.h"
+#include "profile/analysis/sites.h"
+#include "profile/base/units.h"
+
+uint32_t ht_doubt_frame(const HtRecording *recording, const HtGrowthDoubt *doubt)
+{
+    return ht_origin_site_cursor(recording, doubt->origin).frame;
+}
+
+char *ht_doubt_reason(const HtRecording *recording, const HtGrowthDoubt *doubt)
+{
+    if (!doubt->cache)
+        return g_strconcat("only since ", ht_format_duration(doubt->from_time).text, NULL);
+    return g_strconcat("may be the table of ", ht_function_short_name(recording, doubt->cache),
+                       NULL);
+}
+
+char *ht_possible_growth_note(const HtRecording *recording, const HtGrowth *growth)
+{
+    if (!growth->doubt_count)
+        return NULL;
+    uint32_t others = growth->doubt_count - 1;
+    g_autofree char *rest =
+        others ? g_strdup_printf(" and %s more", ht_format_count(others).text) : g_strdup("");
+    return g_strdup_printf(HT_POSSIBLE_GROWTH_TITLE ", not counted: %s in %s%s",
+                           ht_format_size(growth->possible).text,
+                           ht_function_short_name(recording, growth->doubts[0].function), rest);
+}

@@ -1,0 +1,16 @@
+/* Possible growth in words. The text is not yet printable. */
+#pragma once
+
+#include "profile/analysis/growth.h"
+
+#define HT_POSSIBLE_GROWTH_TITLE "Possible growth"
+#define HT_POSSIBLE_GROWTH_MEANING "only a longer run can tell a leak from a cache or a result"
+
+/* The frame of its site, in the stack that gained most. */
+uint32_t ht_doubt_frame(const HtRecording *recording, const HtGrowthDoubt *doubt);
+
+/* Why it is in doubt, to stand beside its site: "only since 19.3 s". */
+char *ht_doubt_reason(const HtRecording *recording, const HtGrowthDoubt *doubt);
+
+/* One line for where there is no room for a list, or NULL if nothing is in doubt. */
+char *ht_possible_growth_note(const HtRecording *recording, const HtGrowth *growth);
