@@ -156,9 +156,10 @@ def test_each_cost_has_its_graph_and_its_sites(browser, demo_recording):
         }))""")
     assert {"peak", "allocations", "lost", "growth", "short-lived"} <= shown.keys() and "mapped" not in shown
     for cost, (total, drawn, sites) in shown.items():
-        expected = report(demo_recording, "--by", cost, "--top", "0")["sites"]
+        answer = report(demo_recording, "--by", cost, "--top", "0")
+        expected = answer["sites"]
         assert (total, drawn) == (sum(site["value"] for site in expected), bool(expected))
-        assert sites == [site["function"] for site in expected]
+        assert sites == [site["function"] for site in expected + answer.get("possible_growth", [])]
     browser.click("#totals a", "Allocations")
     assert browser.texts("#cost-total") == [f"{shown['allocations'][0]:,} allocations"]
 
