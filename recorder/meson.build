@@ -125,6 +125,7 @@ recorder_sources = files(
   'system/freeze.c',
   'system/interrupt_@0@.c'.format(processor),
   'system/library.c',
+  'system/mappings.c',
   'system/memfd.c',
   'system/memory.c',
   'system/poller.c',

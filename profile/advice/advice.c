@@ -17,6 +17,7 @@ static const struct {
 } kinds[] = {
 #define HT_ADVICE_KIND(name) {#name, ht_advise_##name},
 #include "profile/advice/kinds.h"
+#include "profile/base/compare.h"
 #undef HT_ADVICE_KIND
 };
 
@@ -47,7 +48,7 @@ static void clear_advice(void *advice)
 static int compare_shares(const void *a, const void *b)
 {
     const HtAdvice *left = a, *right = b;
-    return (left->share < right->share) - (left->share > right->share);
+    return HT_COMPARE(right->share, left->share);
 }
 
 GArray *ht_advice_query(const HtRecording *recording, const HtSelection *selection,

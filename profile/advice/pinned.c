@@ -2,6 +2,7 @@
 #include "profile/advice/line_uses.h"
 
 #include "profile/analysis/names.h"
+#include "profile/base/compare.h"
 
 enum {
     /* A page is returned only once all its blocks are gone. So a line must have most of its pages
@@ -74,7 +75,7 @@ static int compare_pinned(const void *a, const void *b)
 {
     uint64_t left = ((const HtLineUse *)a)->figures[HT_USE_PINNED];
     uint64_t right = ((const HtLineUse *)b)->figures[HT_USE_PINNED];
-    return (left < right) - (left > right);
+    return HT_COMPARE(right, left);
 }
 
 static void advise_lines(HtAdviceSearch *search, GArray *uses)

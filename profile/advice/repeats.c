@@ -1,5 +1,6 @@
 #include "profile/advice/repeats.h"
 
+#include "profile/base/compare.h"
 #include "profile/base/pages.h"
 
 enum {
@@ -142,8 +143,7 @@ static int compare_counters(const void *a, const void *b)
         return left->sums.line < right->sums.line ? -1 : 1;
     if (left->sums.size != right->sums.size)
         return left->sums.size < right->sums.size ? -1 : 1;
-    return (left->origin_blocks < right->origin_blocks) -
-           (left->origin_blocks > right->origin_blocks);
+    return HT_COMPARE(right->origin_blocks, left->origin_blocks);
 }
 
 GArray *ht_repeats_finish(const HtRepeats *repeats)

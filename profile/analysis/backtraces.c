@@ -1,5 +1,6 @@
 #include "profile/analysis/backtraces.h"
 
+#include "profile/base/compare.h"
 #include "profile/base/keys.h"
 
 #include <inttypes.h>
@@ -129,7 +130,7 @@ static void add_side(Builder *builder, const HtBacktraceSide *side, int64_t sign
 static int compare_places(const void *a, const void *b)
 {
     const HtBacktrace *left = a, *right = b;
-    return (left->first > right->first) - (left->first < right->first);
+    return HT_COMPARE(left->first, right->first);
 }
 
 static void drop_unchanged(GArray *stacks)
@@ -189,7 +190,7 @@ static int compare_costs(const void *a, const void *b, void *cost)
 {
     int64_t left = ABS(((const HtBacktrace *)a)->costs[*(HtBacktraceCost *)cost]);
     int64_t right = ABS(((const HtBacktrace *)b)->costs[*(HtBacktraceCost *)cost]);
-    return (left < right) - (left > right);
+    return HT_COMPARE(right, left);
 }
 
 void ht_backtraces_sort(HtBacktrace *backtraces, size_t count, HtBacktraceCost cost)

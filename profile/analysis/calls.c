@@ -1,5 +1,6 @@
 #include "profile/analysis/calls.h"
 
+#include "profile/base/compare.h"
 #include "profile/base/keys.h"
 
 typedef enum {
@@ -44,7 +45,7 @@ static void add_visit(const HtVisit *visit, bool entering, void *data)
 static int compare_shares(const void *a, const void *b)
 {
     const HtShare *left = a, *right = b;
-    return (left->inclusive < right->inclusive) - (left->inclusive > right->inclusive);
+    return HT_COMPARE(right->inclusive, left->inclusive);
 }
 
 /* Returns a new array by key. */

@@ -1,6 +1,7 @@
 #include "profile/analysis/diff.h"
 
 #include "profile/analysis/names.h"
+#include "profile/base/compare.h"
 
 static void add_side(GArray *changes, GHashTable *numbers, HtDiffSide side, bool is_new)
 {
@@ -31,7 +32,7 @@ static int compare_changes(const void *a, const void *b)
     int64_t left = ((const HtSiteChange *)a)->change, right = ((const HtSiteChange *)b)->change;
     if (ABS(left) != ABS(right))
         return ABS(left) > ABS(right) ? -1 : 1;
-    return (left < right) - (left > right);
+    return HT_COMPARE(right, left);
 }
 
 GArray *ht_diff_sites(HtDiffSide old, HtDiffSide new)

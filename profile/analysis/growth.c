@@ -4,6 +4,7 @@
 #include "profile/analysis/growth_doubts.h"
 #include "profile/analysis/growth_search.h"
 #include "profile/analysis/joint_growth.h"
+#include "profile/base/compare.h"
 #include "profile/base/pages.h"
 #include "profile/base/units.h"
 
@@ -74,7 +75,7 @@ static void keep_growing_curves(HtGrowthSearch *search, const uint64_t *values)
 static int compare_processes(const void *a, const void *b)
 {
     const HtSiteCurve *left = *(HtSiteCurve *const *)a, *right = *(HtSiteCurve *const *)b;
-    return (left->process > right->process) - (left->process < right->process);
+    return HT_COMPARE(left->process, right->process);
 }
 
 static uint64_t kept_of(const HtSiteCurve *site, uint64_t bytes)

@@ -1,6 +1,7 @@
 #include "profile/analysis/growth_doubts.h"
 
 #include "profile/analysis/names.h"
+#include "profile/base/compare.h"
 #include "profile/base/units.h"
 
 /* The stacks of a site in one process. */
@@ -50,7 +51,7 @@ static HtGrowthDoubt doubt_of_site(const HtGrowthSearch *search, const HtSiteCur
 static int compare_doubts(const void *a, const void *b)
 {
     const HtGrowthDoubt *left = a, *right = b;
-    return (left->bytes < right->bytes) - (left->bytes > right->bytes);
+    return HT_COMPARE(right->bytes, left->bytes);
 }
 
 /* A new array with the doubt of each site in each process, largest first. */

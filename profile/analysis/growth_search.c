@@ -2,6 +2,7 @@
 
 #include "profile/analysis/growth_judge.h"
 #include "profile/analysis/sites.h"
+#include "profile/base/compare.h"
 #include "profile/base/keys.h"
 #include "profile/base/pages.h"
 #include "profile/read/slices.h"
@@ -113,7 +114,7 @@ static int compare_gains(const void *a, const void *b, void *gains)
 {
     uint64_t left = ((uint64_t *)gains)[*(const uint32_t *)a];
     uint64_t right = ((uint64_t *)gains)[*(const uint32_t *)b];
-    return (left < right) - (left > right);
+    return HT_COMPARE(right, left);
 }
 
 /* Where a site is flat, an origin that gains only takes the place of another that loses. */

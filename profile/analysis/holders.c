@@ -2,6 +2,7 @@
 
 #include "profile/analysis/names.h"
 #include "profile/analysis/sites.h"
+#include "profile/base/compare.h"
 #include "profile/base/keys.h"
 #include "profile/read/holders.h"
 
@@ -145,7 +146,7 @@ static int compare_nodes(const void *a, const void *b, void *merger)
     uint32_t one = *(const uint32_t *)a, other = *(const uint32_t *)b;
     int64_t left = ht_holder_change(&node_at(merger, one)->holder),
             right = ht_holder_change(&node_at(merger, other)->holder);
-    return (left > right) - (left < right) ?: (one < other) - (one > other);
+    return HT_COMPARE(left, right) ?: HT_COMPARE(other, one);
 }
 
 static void link_children(Merger *merger)

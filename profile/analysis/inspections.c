@@ -2,6 +2,7 @@
 
 #include "profile/analysis/scope.h"
 #include "profile/analysis/sites.h"
+#include "profile/base/compare.h"
 #include "profile/base/error.h"
 #include "profile/base/units.h"
 #include "profile/read/holders.h"
@@ -29,8 +30,7 @@ typedef struct {
 static int compare_candidates(const void *a, const void *b)
 {
     const Candidate *left = a, *right = b;
-    return (left->distance > right->distance) - (left->distance < right->distance)
-               ?: (left->scan < right->scan) - (left->scan > right->scan);
+    return HT_COMPARE(left->distance, right->distance) ?: HT_COMPARE(right->scan, left->scan);
 }
 
 static GArray *list_by_time(const HtRecording *recording, uint32_t process, uint64_t time)
@@ -158,7 +158,7 @@ bool ht_choose_inspection(const HtRecording *recording, const HtSelection *selec
 static int compare_shares(const void *a, const void *b)
 {
     const HtRootShare *left = a, *right = b;
-    return (left->bytes < right->bytes) - (left->bytes > right->bytes);
+    return HT_COMPARE(right->bytes, left->bytes);
 }
 
 uint64_t ht_lost_at_scan(const HtRecording *recording, uint32_t scan, const bool *origins)

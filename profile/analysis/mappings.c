@@ -1,5 +1,6 @@
 #include "profile/analysis/mappings.h"
 
+#include "profile/base/compare.h"
 #include "profile/read/timeline.h"
 
 /* Follows what some processes have mapped, through the changes and the processes' ends in order. */
@@ -15,7 +16,7 @@ typedef struct {
 static int compare_ends(const void *a, const void *b)
 {
     const HtProcess *left = *(const HtProcess *const *)a, *right = *(const HtProcess *const *)b;
-    return (left->end_position > right->end_position) - (left->end_position < right->end_position);
+    return HT_COMPARE(left->end_position, right->end_position);
 }
 
 static Walk start_walk(const HtRecording *recording, const bool *selected)

@@ -4,6 +4,7 @@
 #include "profile/analysis/names.h"
 #include "profile/analysis/pattern.h"
 #include "profile/analysis/script_sites.h"
+#include "profile/base/compare.h"
 #include "profile/base/data.h"
 #include "profile/base/pages.h"
 #include "profile/read/private.h"
@@ -279,7 +280,7 @@ static int compare_lines(const void *a, const void *b, void *data)
         return order->ranks[first->function] < order->ranks[second->function] ? -1 : 1;
     if (left->value != right->value)
         return left->value > right->value ? -1 : 1;
-    return (first->line > second->line) - (first->line < second->line);
+    return HT_COMPARE(first->line, second->line);
 }
 
 static GArray *list_lines(const HtRecording *recording, const GArray *ranking,

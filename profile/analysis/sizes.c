@@ -1,12 +1,13 @@
 #include "profile/analysis/sizes.h"
 
+#include "profile/base/compare.h"
 #include "profile/base/error.h"
 #include "profile/read/log.h"
 
 static int compare_sizes(const void *a, const void *b)
 {
     const HtSizeCount *left = a, *right = b;
-    return (left->size > right->size) - (left->size < right->size);
+    return HT_COMPARE(left->size, right->size);
 }
 
 static void count_size(GArray *counts, GHashTable *numbers, uint64_t size, uint64_t blocks)

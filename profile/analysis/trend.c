@@ -1,5 +1,7 @@
 #include "profile/analysis/trend.h"
 
+#include "profile/base/compare.h"
+
 #include <glib.h>
 #include <math.h>
 #include <stdlib.h>
@@ -311,7 +313,7 @@ bool ht_trend_follows(const HtCurve levels, HtTrend trend, const HtCurve content
 static int compare_levels(const void *a, const void *b)
 {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 /* The lower quartile of `count` steps. Bursts do not move it, and chance moves it little. */

@@ -1,6 +1,7 @@
 #include "profile/export/call_graph.h"
 
 #include "profile/analysis/stack_costs.h"
+#include "profile/base/compare.h"
 
 typedef struct {
     HtEdge edge;
@@ -32,7 +33,7 @@ static int compare_edges(const void *a, const void *b)
     const HtEdge *left = a, *right = b;
     if (left->caller != right->caller)
         return left->caller < right->caller ? -1 : 1;
-    return (left->callee > right->callee) - (left->callee < right->callee);
+    return HT_COMPARE(left->callee, right->callee);
 }
 
 static gboolean same_edge(const void *a, const void *b)

@@ -4,6 +4,7 @@
 
 #include "profile/analysis/calls.h"
 #include "profile/analysis/names.h"
+#include "profile/base/compare.h"
 #include "profile/base/text.h"
 #include "profile/base/units.h"
 #include "profile/export/call_graph.h"
@@ -49,7 +50,7 @@ static void write_text(FILE *stream, const char *text, size_t width)
 static int compare_own_costs(const void *a, const void *b)
 {
     const HtShare *left = a, *right = b;
-    return (left->self < right->self) - (left->self > right->self);
+    return HT_COMPARE(right->self, left->self);
 }
 
 static void keep_node(Graph *graph, const HtShare *share, uint64_t value)
@@ -119,7 +120,7 @@ static int compare_edges(const void *a, const void *b, void *cost)
 {
     uint64_t left = ((const HtEdge *)a)->values[*(HtCost *)cost];
     uint64_t right = ((const HtEdge *)b)->values[*(HtCost *)cost];
-    return (left < right) - (left > right);
+    return HT_COMPARE(right, left);
 }
 
 static void write_edge(const Graph *graph, const HtEdge *edge)

@@ -11,6 +11,7 @@
 #include "profile/import/importer.h"
 
 #include "profile/base/bisect.h"
+#include "profile/base/compare.h"
 #include "profile/base/error.h"
 #include "profile/base/text.h"
 
@@ -221,7 +222,7 @@ static void read_lines(Reader *reader)
 static int compare_mappings(const void *a, const void *b)
 {
     const Mapping *left = a, *right = b;
-    return (left->start > right->start) - (left->start < right->start);
+    return HT_COMPARE(left->start, right->start);
 }
 
 static const Mapping *find_mapping(const Reader *reader, uint64_t address)

@@ -1,6 +1,7 @@
 #include "profile/leaks/bad_calls.h"
 
 #include "profile/analysis/names.h"
+#include "profile/base/compare.h"
 #include "profile/leaks/fingerprints.h"
 #include "profile/leaks/judged.h"
 #include "profile/leaks/rule_matcher.h"
@@ -138,15 +139,14 @@ static int compare_processes(const void *a, const void *b, void *recording)
 {
     uint32_t left = ht_origin_process(recording, ((const HtBadCall *)a)->origin);
     uint32_t right = ht_origin_process(recording, ((const HtBadCall *)b)->origin);
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 static int compare_rows(const void *a, const void *b)
 {
     const HtBadCall *left = &((const HtBadCallRow *)a)->call;
     const HtBadCall *right = &((const HtBadCallRow *)b)->call;
-    return (int)left->kind - (int)right->kind
-               ?: (left->count < right->count) - (left->count > right->count);
+    return (int)left->kind - (int)right->kind ?: HT_COMPARE(right->count, left->count);
 }
 
 HtBadCallRow *ht_bad_call_rows_new(const HtBadCallInput *input, uint32_t *count)

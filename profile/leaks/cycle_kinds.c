@@ -1,10 +1,12 @@
 #include "profile/leaks/cycle_kinds.h"
 
+#include "profile/base/compare.h"
+
 static int compare_cycles(const void *a, const void *b)
 {
     uint64_t left = ((const HtCycleKind *)a)->amount.bytes,
              right = ((const HtCycleKind *)b)->amount.bytes;
-    return (left < right) - (left > right);
+    return HT_COMPARE(right, left);
 }
 
 GArray *ht_cycle_kinds_rank(const HtLeakList *list)

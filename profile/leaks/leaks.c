@@ -1,5 +1,6 @@
 #include "profile/leaks/leaks.h"
 
+#include "profile/base/compare.h"
 #include "profile/costs/costs.h"
 #include "profile/leaks/fingerprints.h"
 #include "profile/leaks/holdings.h"
@@ -208,7 +209,7 @@ static GArray *find_remainders(const Builder *builder, const uint32_t *scans, co
 static int compare_remainders(const void *a, const void *b)
 {
     uint32_t left = ((const Remainder *)a)->process, right = ((const Remainder *)b)->process;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 static void share_remainder(Builder *builder, HtLeakRow *row, const Remainder *rest,

@@ -1,5 +1,7 @@
 #include "profile/leaks/row_groups.h"
 
+#include "profile/base/compare.h"
+
 #include <string.h>
 
 /* A row while it is summed. All but `own`, `owned` and the ids make its key. */
@@ -135,7 +137,7 @@ static int compare_shares(const void *a, const void *b, void *data)
     if (first != second)
         return first > second ? -1 : 1;
     return strverscmp(tests[left->test].name, tests[right->test].name)
-               ?: (left->test > right->test) - (left->test < right->test);
+               ?: HT_COMPARE(left->test, right->test);
 }
 
 static void store_shares(const HtRecording *recording, GHashTable *by_test, HtLeakRow *row)

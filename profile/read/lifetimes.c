@@ -2,6 +2,8 @@
  * to the end of a list sorted by number, which is compacted whenever half of it has been freed. */
 #include "profile/read/lifetimes.h"
 
+#include "profile/base/compare.h"
+
 enum {
     WINDOW = 1 << 16,
     BATCH = 1024, /* at least a batch of the log */
@@ -63,7 +65,7 @@ static int compare_numbers(const void *key, const void *entry)
 {
     uint64_t number = *(const uint64_t *)key;
     const Allocation *allocation = entry;
-    return (number > allocation->number) - (number < allocation->number);
+    return HT_COMPARE(number, allocation->number);
 }
 
 /* Returns NULL for a block from before the range. */

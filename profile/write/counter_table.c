@@ -1,6 +1,7 @@
 #include "profile/write/counter_table.h"
 
 #include "profile/base/assert.h"
+#include "profile/base/compare.h"
 #include "profile/base/pages.h"
 
 enum {
@@ -119,7 +120,7 @@ void ht_counter_table_write_origins(HtCounterTable *table, HtStore *store)
 static int compare_saved(const void *a, const void *b)
 {
     uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 static void restart_watch(HtCounterTable *table, HtChangeWatch *watch, uint64_t position)

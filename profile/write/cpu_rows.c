@@ -1,6 +1,7 @@
 #include "profile/write/state.h"
 
 #include "profile/base/assert.h"
+#include "profile/base/compare.h"
 
 enum {
     SHORTEST_STRETCH = 10000,
@@ -15,7 +16,7 @@ typedef struct {
 static int compare_origins(const void *a, const void *b)
 {
     const Sample *left = a, *right = b;
-    return (left->origin > right->origin) - (left->origin < right->origin);
+    return HT_COMPARE(left->origin, right->origin);
 }
 
 void ht_cpu_rows_cut(HtCpuRows *rows, HtStore *store, uint64_t now)

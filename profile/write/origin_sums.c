@@ -1,5 +1,7 @@
 #include "profile/write/origin_sums.h"
 
+#include "profile/base/compare.h"
+
 typedef struct {
     uint32_t origin;
     uint64_t values[HT_SUM_COUNT];
@@ -113,7 +115,7 @@ void ht_origin_sums_take_cpu_slices(HtOriginSums *sums, HtEdit *edit, uint64_t f
 static int compare_entries(const void *a, const void *b)
 {
     const Entry *left = a, *right = b;
-    return (left->origin > right->origin) - (left->origin < right->origin);
+    return HT_COMPARE(left->origin, right->origin);
 }
 
 /* Fills in the origins and the values, and returns how many origins have any. */

@@ -9,6 +9,7 @@
 #include "recorder/attach/target.h"
 #include "recorder/system/children.h"
 #include "recorder/system/library.h"
+#include "recorder/system/mappings.h"
 #include "recorder/system/memory.h"
 #include "recorder/system/procfs.h"
 

@@ -4,7 +4,7 @@
 #include "recorder/attach/signal_frames.h"
 #include "recorder/entries/plan.h"
 #include "recorder/symbols/elf_file.h"
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 #include "recorder/system/stop.h"
 
 #include <fcntl.h>

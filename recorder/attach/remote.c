@@ -4,6 +4,7 @@
 #include "recorder/attach/patches.h"
 #include "recorder/attach/safe_point.h"
 #include "recorder/system/freeze.h"
+#include "recorder/system/mappings.h"
 #include "recorder/system/procfs.h"
 
 #include <errno.h>

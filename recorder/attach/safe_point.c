@@ -3,7 +3,7 @@
 #include "profile/base/text.h"
 #include "recorder/attach/signal_frames.h"
 #include "recorder/heap/ranges.h"
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 
 #include <linux/futex.h>
 #include <sys/ptrace.h>

@@ -1,6 +1,6 @@
 #include "recorder/attach/signal_frames.h"
 
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 
 enum {
     LARGEST_STACK = 8 << 20

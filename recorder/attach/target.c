@@ -5,6 +5,7 @@
 #include "profile/base/text.h"
 #include "recorder/processes/unrecordable.h"
 #include "recorder/symbols/elf_file.h"
+#include "recorder/system/mappings.h"
 #include "recorder/system/procfs.h"
 #include "recorder/system/registers.h"
 

@@ -1,5 +1,7 @@
 #include "recorder/heap/live_table.h"
 
+#include "profile/base/compare.h"
+
 enum {
     FIRST_CAPACITY = 64
 };
@@ -158,7 +160,7 @@ size_t ht_live_table_count(const HtLiveTable *table)
 static int compare_pages(const void *a, const void *b)
 {
     const HtLivePage *left = a, *right = b;
-    return (left->number > right->number) - (left->number < right->number);
+    return HT_COMPARE(left->number, right->number);
 }
 
 void ht_live_table_visit(const HtLiveTable *table, HtBlockVisitor *visit, void *data)

@@ -1,5 +1,7 @@
 #include "recorder/heap/mapped.h"
 
+#include "profile/base/compare.h"
+
 typedef struct {
     uint64_t start, end;
     uint32_t origin;
@@ -13,7 +15,7 @@ struct HtMapped {
 static int compare_ends(const void *a, const void *b, G_GNUC_UNUSED void *data)
 {
     const Piece *left = a, *right = b;
-    return (left->end > right->end) - (left->end < right->end);
+    return HT_COMPARE(left->end, right->end);
 }
 
 HtMapped *ht_mapped_new(const HtHeapSink *sink)

@@ -1,6 +1,7 @@
 #include "recorder/heap/ranges.h"
 
 #include "profile/base/bisect.h"
+#include "profile/base/compare.h"
 
 #include <unistd.h>
 
@@ -20,7 +21,7 @@ void ht_ranges_append(GArray *ranges, uint64_t start, uint64_t end)
 static int compare_starts(const void *a, const void *b)
 {
     const HtRange *left = a, *right = b;
-    return (left->start > right->start) - (left->start < right->start);
+    return HT_COMPARE(left->start, right->start);
 }
 
 void ht_ranges_sort(GArray *ranges)

@@ -1,5 +1,6 @@
 #include "recorder/processes/drain_pass.h"
 
+#include "profile/base/compare.h"
 #include "recorder/system/procfs.h"
 
 /* Smaller batches cost more than they save: the writer and the reader fight over cache lines. */
@@ -33,7 +34,7 @@ static uint64_t time_of(const HtRecordedImage *image)
 static int compare_times(const void *a, const void *b, G_GNUC_UNUSED void *data)
 {
     uint64_t left = time_of(a), right = time_of(b);
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 /* The process that is furthest behind goes on until it has passed the next one. */

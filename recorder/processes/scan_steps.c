@@ -4,7 +4,7 @@
 #include "recorder/heap/pools.h"
 #include "recorder/scan/frames.h"
 #include "recorder/scan/reconcile.h"
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 #include "recorder/system/stop.h"
 
 enum {

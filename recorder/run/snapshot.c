@@ -2,7 +2,7 @@
 
 #include "preload/wire/protocol.h"
 #include "profile/base/error.h"
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,5 +1,7 @@
 #include "recorder/runtimes/perf_table.h"
 
+#include "profile/base/compare.h"
+
 #include <string.h>
 
 enum {
@@ -18,7 +20,7 @@ struct HtPerfTable {
 static int compare_ends(const void *a, const void *b, G_GNUC_UNUSED void *data)
 {
     uint64_t left = ((const HtPerfLine *)a)->end, right = ((const HtPerfLine *)b)->end;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 static void free_line(void *data)

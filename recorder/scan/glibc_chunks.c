@@ -1,7 +1,7 @@
 #include "recorder/scan/glibc_chunks.h"
 
 #include "recorder/scan/roots.h"
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 
 enum {
     HEADER = 16, /* and the alignment */

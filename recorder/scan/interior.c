@@ -1,6 +1,6 @@
 #include "recorder/scan/interior.h"
 
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 
 enum {
     WORD = sizeof(uint64_t),

@@ -1,5 +1,6 @@
 #include "recorder/scan/owner_links.h"
 
+#include "profile/base/compare.h"
 #include "recorder/scan/node_links.h"
 
 enum {
@@ -62,7 +63,7 @@ static bool is_link(HtMemory *memory, HtRange node, HtRange owner)
 static int compare_edges(const void *a, const void *b)
 {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 GArray *ht_find_owner_links(const HtGraph *graph, const HtScannedBlocks *scanned, HtMemory *memory)

@@ -1,9 +1,10 @@
 #include "recorder/scan/reconcile.h"
 
+#include "profile/base/compare.h"
 #include "recorder/scan/frames.h"
 #include "recorder/scan/glibc_chunks.h"
 #include "recorder/stacks/code_map.h"
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 
 enum {
     LARGE_PARTS = 4, /* a remainder is large from this part of the heap on */
@@ -68,7 +69,7 @@ static bool has_unknown_allocator(const HtProcessView *view)
 static int compare_sizes(const void *a, const void *b)
 {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 size_t ht_count_threads_in_hooks(const HtProcessView *view)

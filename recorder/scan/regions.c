@@ -1,10 +1,11 @@
 #include "recorder/scan/regions.h"
 
 #include "preload/wire/records.h"
+#include "profile/base/compare.h"
 #include "recorder/scan/roots.h"
 #include "recorder/scan/threads.h"
 #include "recorder/stacks/code_map.h"
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 
 enum {
     JEMALLOC_BASE_ALIGNMENT = 2 << 20
@@ -118,7 +119,7 @@ static void claim_heaps(Map *map, const HtProcessView *view, const GArray *pages
 static int compare_regions(const void *a, const void *b)
 {
     const HtRegion *left = a, *right = b;
-    return (left->range.start > right->range.start) - (left->range.start < right->range.start);
+    return HT_COMPARE(left->range.start, right->range.start);
 }
 
 GArray *ht_find_regions(const HtProcessView *view, const GArray *pages, const GArray *blocks)

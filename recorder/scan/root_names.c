@@ -2,9 +2,11 @@
 
 #include "preload/wire/records.h"
 #include "profile/base/bisect.h"
+#include "profile/base/compare.h"
 #include "profile/base/text.h"
 #include "recorder/scan/frames.h"
 #include "recorder/stacks/code_map.h"
+#include "recorder/system/mappings.h"
 #include "recorder/system/procfs.h"
 
 enum {
@@ -121,7 +123,7 @@ static void add_thread(HtRootNames *names, const HtProcessView *view, const HtSt
 static int compare_places(const void *a, const void *b)
 {
     const Place *left = a, *right = b;
-    return (left->range.start > right->range.start) - (left->range.start < right->range.start);
+    return HT_COMPARE(left->range.start, right->range.start);
 }
 
 HtRootNames *ht_root_names_new(const HtProcessView *view, int pid, const GArray *blocks,

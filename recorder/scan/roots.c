@@ -4,7 +4,7 @@
 #include "preload/wire/records.h"
 #include "recorder/scan/threads.h"
 #include "recorder/stacks/code_map.h"
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 
 #include <link.h>
 #include <unistd.h>

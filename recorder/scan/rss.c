@@ -1,8 +1,10 @@
 #include "recorder/scan/rss.h"
 
 #include "profile/base/bisect.h"
+#include "profile/base/compare.h"
 #include "recorder/scan/private.h"
 #include "recorder/scan/regions.h"
+#include "recorder/system/mappings.h"
 #include "recorder/system/procfs.h"
 
 #include <unistd.h>
@@ -152,7 +154,7 @@ static uint64_t *figures_of(uint32_t origin, void *data)
 static int compare_origins(const void *a, const void *b)
 {
     const HtOriginUse *left = a, *right = b;
-    return (left->origin > right->origin) - (left->origin < right->origin);
+    return HT_COMPARE(left->origin, right->origin);
 }
 
 void ht_rss_meter_finish(HtRssMeter *meter, HtHeapScan *scan, HtScanOccasion occasion)

@@ -1,5 +1,6 @@
 #include "recorder/scan/private.h"
 
+#include "profile/base/compare.h"
 #include "profile/base/error.h"
 #include "profile/base/units.h"
 #include "recorder/heap/inner.h"
@@ -89,7 +90,7 @@ static void list_block(uint64_t address, const HtBlock *block, void *data)
 static int compare_addresses(const void *a, const void *b)
 {
     const HtInheritedBlock *left = a, *right = b;
-    return (left->address > right->address) - (left->address < right->address);
+    return HT_COMPARE(left->address, right->address);
 }
 
 HtHeapScan *ht_heap_scan_new(const HtHeap *heap, const HtOrigins *origins, GArray *taken_over,

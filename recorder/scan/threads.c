@@ -1,7 +1,7 @@
 #include "recorder/scan/threads.h"
 
 #include "recorder/scan/frames.h"
-#include "recorder/system/procfs.h"
+#include "recorder/system/mappings.h"
 
 enum {
     WORD = sizeof(uint64_t),

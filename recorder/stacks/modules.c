@@ -4,6 +4,7 @@
 #include "profile/format/source_digest.h"
 #include "recorder/stacks/runtime_locations.h"
 #include "recorder/symbols/elf_file.h"
+#include "recorder/system/mappings.h"
 #include "recorder/system/procfs.h"
 
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "recorder/symbols/code_file.h"
 
 #include "profile/base/bisect.h"
+#include "profile/base/compare.h"
 #include "recorder/symbols/debug_link.h"
 
 #include <dwarf.h>
@@ -192,7 +193,7 @@ HtSignature ht_code_file_signature(HtCodeFile *file, uint64_t function)
 static int compare_addresses(const void *a, const void *b)
 {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 const HtCode *ht_code_file_code(HtCodeFile *file)

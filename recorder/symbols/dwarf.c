@@ -1,6 +1,7 @@
 #include "recorder/symbols/dwarf.h"
 
 #include "profile/base/bisect.h"
+#include "profile/base/compare.h"
 #include "recorder/symbols/demangle.h"
 
 #include <dwarf.h>
@@ -36,7 +37,7 @@ struct HtDwarf {
 static int compare_spans(const void *a, const void *b)
 {
     const Span *left = a, *right = b;
-    return (left->start > right->start) - (left->start < right->start);
+    return HT_COMPARE(left->start, right->start);
 }
 
 static void add_spans(GArray *spans, Dwarf_Die *die, Span span)

@@ -1,10 +1,7 @@
 #include "recorder/system/procfs.h"
 
-#include "profile/base/bisect.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -54,7 +51,7 @@ void ht_proc_files_close(int files[HT_FILE_COUNT])
     }
 }
 
-static GString *read_all(int file)
+GString *ht_proc_read_file(int file)
 {
     GString *text = g_string_new(NULL);
     char piece[16384];
@@ -66,17 +63,18 @@ static GString *read_all(int file)
 GString *ht_proc_read(int pid, const char *name)
 {
     int file = ht_proc_open(pid, name);
-    GString *text = read_all(file);
+    GString *text = ht_proc_read_file(file);
     if (file >= 0)
         close(file);
     return text;
 }
 
-static char *without_deleted_mark(char *path)
+bool ht_proc_cut_deleted_mark(char *path)
 {
-    if (path && g_str_has_suffix(path, DELETED))
+    bool is_deleted = path && g_str_has_suffix(path, DELETED);
+    if (is_deleted)
         path[strlen(path) - strlen(DELETED)] = '\0';
-    return path;
+    return is_deleted;
 }
 
 char **ht_proc_words(int pid, const char *name)
@@ -97,7 +95,9 @@ char *ht_proc_link(int pid, const char *name)
 char *ht_proc_path_of(int file)
 {
     g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", file);
-    return without_deleted_mark(g_file_read_link(link, NULL));
+    char *path = g_file_read_link(link, NULL);
+    ht_proc_cut_deleted_mark(path);
+    return path;
 }
 
 char *ht_join_arguments(const char *arguments, size_t length)
@@ -245,83 +245,4 @@ GArray *ht_proc_own_children(void)
     for (char *at = text->str; (child = (int)strtol(at, &at, 10));)
         g_array_append_val(children, child);
     return children;
-}
-
-static void clear_mapping(void *mapping)
-{
-    g_free(((HtMapping *)mapping)->path);
-}
-
-static char *skip_field(char *at)
-{
-    at += strcspn(at, " ");
-    return at + strspn(at, " ");
-}
-
-GArray *ht_proc_mappings(int file)
-{
-    GArray *mappings = g_array_new(false, false, sizeof(HtMapping));
-    g_array_set_clear_func(mappings, clear_mapping);
-    g_autoptr(GString) text = read_all(file);
-    /* start-end permissions offset device inode path */
-    for (char *rest = text->str, *line; (line = strsep(&rest, "\n")) && *line;) {
-        char *permissions = skip_field(line), *offset = skip_field(permissions);
-        char *inode = skip_field(skip_field(offset));
-        if (!*inode)
-            continue;
-        HtMapping mapping = {
-            .start = strtoull(line, &line, 16),
-            .offset = strtoull(offset, NULL, 16),
-            .inode = strtoull(inode, NULL, 10),
-            .readable = permissions[0] == 'r',
-            .writable = permissions[1] == 'w',
-            .executable = permissions[2] == 'x',
-            .deleted = g_str_has_suffix(inode, DELETED),
-            .path = without_deleted_mark(g_strdup(skip_field(inode))),
-        };
-        mapping.end = strtoull(line + 1, NULL, 16);
-        g_array_append_val(mappings, mapping);
-    }
-    return mappings;
-}
-
-GArray *ht_proc_read_mappings(int pid)
-{
-    int file = ht_proc_open(pid, "maps");
-    GArray *mappings = ht_proc_mappings(file);
-    if (file >= 0)
-        close(file);
-    return mappings;
-}
-
-const HtMapping *ht_mapping_at(const GArray *mappings, uint64_t address)
-{
-    const HtMapping *all = (const HtMapping *)mappings->data;
-    size_t index = HT_BISECT(i, 0, mappings->len, all[i].end <= address);
-    return index < mappings->len && all[index].start <= address ? &all[index] : NULL;
-}
-
-int ht_proc_open_mapped(int pid, const HtMapping *mapping)
-{
-    g_autofree char *rooted = g_strconcat("root", mapping->path, NULL);
-    g_autofree char *mapped =
-        g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
-    int file = ht_proc_open(pid, mapped); /* which only root may */
-    return file >= 0 || mapping->deleted ? file : ht_proc_open(pid, rooted);
-}
-
-bool ht_mapping_begins_module(const GArray *mappings, size_t index)
-{
-    const HtMapping *first = &g_array_index(mappings, HtMapping, index);
-    if (!first->inode || first->offset || !first->readable)
-        return false;
-    for (size_t i = index; i < mappings->len; i++) {
-        const HtMapping *mapping = &g_array_index(mappings, HtMapping, i);
-        if (mapping->inode && (mapping->inode != first->inode ||
-                               (i > index && !mapping->offset && !mapping->executable)))
-            break;
-        if (mapping->inode && mapping->executable)
-            return true;
-    }
-    return false;
 }

@@ -20,13 +20,17 @@ void ht_proc_files_fill(int pid, int files[HT_FILE_COUNT]);
 void ht_proc_files_thin(int files[HT_FILE_COUNT]);
 void ht_proc_files_close(int files[HT_FILE_COUNT]);
 
-/* All of /proc/PID/`name`; empty on failure. */
+/* All of /proc/PID/`name`, or of such a file that is open; empty on failure. */
 GString *ht_proc_read(int pid, const char *name);
+GString *ht_proc_read_file(int file);
 
 /* The words of /proc/PID/`name`, which each end with a zero byte; and where a link there leads,
  * or NULL. */
 char **ht_proc_words(int pid, const char *name);
 char *ht_proc_link(int pid, const char *name);
+
+/* Takes off what the kernel appends to the path of a deleted file. Returns whether it was there. */
+bool ht_proc_cut_deleted_mark(char *path);
 
 /* The path that an open file had, also if it has been deleted since. NULL on failure. */
 char *ht_proc_path_of(int file);
@@ -75,20 +79,3 @@ bool ht_proc_has_one_thread(int pid);
 GArray *ht_proc_all(void);
 GArray *ht_proc_threads(int pid);
 GArray *ht_proc_own_children(void);
-
-typedef struct {
-    uint64_t start, end, offset, inode;
-    bool readable, writable, executable, deleted;
-    char *path; /* empty for anonymous memory */
-} HtMapping;
-
-/* An array of HtMapping, from an open /proc/PID/maps. */
-GArray *ht_proc_mappings(int file);
-GArray *ht_proc_read_mappings(int pid);
-const HtMapping *ht_mapping_at(const GArray *mappings, uint64_t address);
-
-/* Opens the very file that is mapped, which may be in another root or have been replaced; or -1. */
-int ht_proc_open_mapped(int pid, const HtMapping *mapping);
-
-/* A module begins with its file's first page, and has code. */
-bool ht_mapping_begins_module(const GArray *mappings, size_t index);

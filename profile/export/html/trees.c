@@ -5,6 +5,7 @@
 
 #include "profile/analysis/names.h"
 #include "profile/analysis/tree.h"
+#include "profile/base/compare.h"
 #include "profile/present/frames.h"
 
 #include <inttypes.h>
@@ -124,7 +125,7 @@ static int compare_nodes(const void *a, const void *b, void *data)
     uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
     if (nodes[left].value != nodes[right].value)
         return nodes[left].value > nodes[right].value ? -1 : 1;
-    return (left > right) - (left < right);
+    return HT_COMPARE(left, right);
 }
 
 /* Returns a new array by node. Their functions get their colours here, the widest first. */
