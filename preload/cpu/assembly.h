@@ -3,15 +3,11 @@
 
 #include "preload/cpu/sampler.h"
 
-#define HIDDEN __attribute__((visibility("hidden")))
-#define TEXT(number) #number
-#define NUMBER(macro) TEXT(macro)
-
 _Static_assert(offsetof(siginfo_t, si_code) == 8 && offsetof(siginfo_t, si_value) == 24 &&
                    SI_TIMER == -2,
                "the assembly is outdated");
 
-extern char ht_switch_routine_thunks[] HIDDEN, ht_call_forwarded[] HIDDEN;
+extern char ht_switch_routine_thunks[] HT_HIDDEN, ht_call_forwarded[] HT_HIDDEN;
 
 /* Where the handler returns from, and how many bytes it clears where the signal has arrived. */
 typedef struct {

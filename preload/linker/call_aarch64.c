@@ -11,10 +11,6 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#define HIDDEN __attribute__((visibility("hidden")))
-#define TEXT(number) #number
-#define NUMBER(macro) TEXT(macro)
-
 #define THUNK_COUNT 1024
 #define THUNK_SIZE 12
 _Static_assert(THUNK_COUNT == HT_MAX_HOOKED_ENTRIES, "each entry needs a thunk");
@@ -29,9 +25,9 @@ enum {
     SVE_VECTORS = 32 + 2, /* sixteen predicates take as much as two vectors */
 };
 
-extern char ht_call_thunks[] HIDDEN;
+extern char ht_call_thunks[] HT_HIDDEN;
 size_t ht_call_arrive(HtCall *call, size_t index, void *const *frame);
-void ht_call_with_registers(HtCall *call, void *function, size_t stack_words) HIDDEN;
+void ht_call_with_registers(HtCall *call, void *function, size_t stack_words) HT_HIDDEN;
 
 /* For each thunk, the room that it takes on the stack for the vector registers; mostly 0. */
 __attribute__((used)) uint16_t ht_call_vector_bytes[THUNK_COUNT];
@@ -84,7 +80,7 @@ __asm__(".pushsection .text\n"
         "ht_call_thunks:\n"
         "    .cfi_startproc\n"
         ".set index, 0\n"
-        ".rept " NUMBER(THUNK_COUNT) "\n"
+        ".rept " HT_NUMBER(THUNK_COUNT) "\n"
         "    hint 34\n" /* bti c */
         "    mov x17, index\n"
         "    b 1f\n"

@@ -15,8 +15,6 @@
 #include <string.h>
 
 #define GENERAL_REGISTERS_ONLY __attribute__((target("general-regs-only")))
-#define TEXT(number) #number
-#define NUMBER(macro) TEXT(macro)
 
 #define THUNK_COUNT 1024
 #define THUNK_SIZE 16
@@ -35,7 +33,7 @@ enum {
     VECTOR_AREA_PROBES = 16,
 };
 
-extern char ht_call_thunks[] __attribute__((visibility("hidden")));
+extern char ht_call_thunks[] HT_HIDDEN;
 size_t ht_call_arrive(HtCall *call, size_t index, void *const *frame);
 void ht_call_with_registers(HtCall *call, void *function, size_t stack_words);
 
@@ -59,11 +57,11 @@ __asm__(".pushsection .text\n"
         "    movq $0, \\place\n"
         ".endm\n"
 
-        ".balign " NUMBER(THUNK_SIZE) "\n"
+        ".balign " HT_NUMBER(THUNK_SIZE) "\n"
         ".type ht_call_thunks, @function\n"
         "ht_call_thunks:\n"
         ".set index, 0\n"
-        ".rept " NUMBER(THUNK_COUNT) "\n"
+        ".rept " HT_NUMBER(THUNK_COUNT) "\n"
         "    .cfi_startproc\n"
         "    endbr64\n"
         "    push %rbp\n"
@@ -72,7 +70,7 @@ __asm__(".pushsection .text\n"
         "    .cfi_def_cfa_offset 24\n"
         "    jmp 1f\n"
         "    .cfi_endproc\n"
-        "    .balign " NUMBER(THUNK_SIZE) "\n"
+        "    .balign " HT_NUMBER(THUNK_SIZE) "\n"
         "    .set index, index + 1\n"
         ".endr\n"
         "1:  .cfi_startproc\n"
@@ -95,7 +93,7 @@ __asm__(".pushsection .text\n"
         "    xor %eax, %eax\n"
         "    rep stosb\n"
         "2:  each_register take, %rsp\n"
-        "    cmpq $" NUMBER(THUNK_COUNT) ", -8(%rbp)\n"
+        "    cmpq $" HT_NUMBER(THUNK_COUNT) ", -8(%rbp)\n"
         "    leave\n"
         "    .cfi_def_cfa %rsp, 8\n"
         "    .cfi_restore %rbp\n"

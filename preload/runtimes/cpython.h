@@ -21,7 +21,7 @@ typedef struct {
     _Atomic uint32_t deaths[HT_PY_DEATH_COUNTERS];
 } HtPython;
 
-extern HtPython ht_python __attribute__((visibility("hidden")));
+extern HtPython ht_python HT_HIDDEN;
 
 /* Whether a module is a CPython that may run, of whatever version. */
 bool ht_python_is_in(const HtLinkMap *module);

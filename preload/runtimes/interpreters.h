@@ -10,7 +10,7 @@ typedef struct {
     bool is_permanent; /* it cannot be unloaded */
 } HtInterpreter;
 
-extern HtInterpreter ht_interpreter __attribute__((visibility("hidden")));
+extern HtInterpreter ht_interpreter HT_HIDDEN;
 
 /* Returns whether a module has an interpreter, and then fills in an HT_CONTROL_INTERPRETER. It may
  * be shown the same module again. */

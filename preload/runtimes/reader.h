@@ -24,7 +24,7 @@ typedef struct {
     uint64_t pages[HT_READER_PAGES]; /* page numbers plus the salt of their time */
 } HtReader;
 
-extern _Atomic uint32_t ht_reader_unmappings __attribute__((visibility("hidden")));
+extern _Atomic uint32_t ht_reader_unmappings HT_HIDDEN;
 
 /* For the start of each series of reads. */
 static inline void ht_reader_begin(HtReader *reader)

@@ -1,6 +1,7 @@
 /* The functions that the hooks stand in front of: the next definitions in load order. */
 #pragma once
 
+#include "preload/system/compiler.h"
 #include "preload/system/linkage.h"
 
 #include <dlfcn.h>
@@ -101,7 +102,7 @@ typedef struct {
 } HtKnownModules;
 
 /* Hidden, so that a call names its slot, which is how cpu/place.c knows what was called. */
-extern HtReal ht_real __attribute__((visibility("hidden")));
+extern HtReal ht_real HT_HIDDEN;
 extern HtKnownModules ht_known;
 
 /* Fills in both. Allocates nothing, so no hook is called before it is done. */

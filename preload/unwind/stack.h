@@ -123,10 +123,10 @@ static inline uintptr_t *ht_stack_fallback_bottom(const HtStack *stack, uint32_t
 }
 
 /* The slot of a read that is never confirmed: it holds 0. */
-extern const uintptr_t ht_no_slot __attribute__((visibility("hidden")));
+extern const uintptr_t ht_no_slot HT_HIDDEN;
 
 /* The slot of the read that says that a stack was cut, where that will be so again. */
-extern const uintptr_t ht_cut_slot __attribute__((visibility("hidden")));
+extern const uintptr_t ht_cut_slot HT_HIDDEN;
 
 typedef enum {
     HT_UNREADABLE,

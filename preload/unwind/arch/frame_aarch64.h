@@ -2,6 +2,7 @@
  * carried beside it. The library signs no return address of its own. */
 #pragma once
 
+#include "preload/system/compiler.h"
 #include "preload/wire/registers.h"
 
 #include <stdbool.h>
@@ -23,7 +24,7 @@ typedef struct {
 } HtFramePlace;
 
 /* The bits in which pointer authentication signs; set before the first stack is taken. */
-extern uintptr_t ht_signature_bits __attribute__((visibility("hidden")));
+extern uintptr_t ht_signature_bits HT_HIDDEN;
 
 static inline void ht_frames_init(void)
 {
