@@ -97,3 +97,24 @@ uint32_t ht_decoder_take_rest(HtDecoder *decoder, HtRecord *record)
         return 0;
     }
 }
+
+bool ht_decoder_look_ahead(const HtDecoder *decoder, uint32_t *position, uint32_t reach,
+                           HtComingStack *coming)
+{
+    uint32_t unread = decoder->head - decoder->tail;
+    for (reach = reach < unread ? reach : unread; *position - decoder->tail < reach;) {
+        const volatile uint64_t *in = ht_ring_at(decoder->ring, decoder->size, *position);
+        __builtin_prefetch((const char *)in + HT_DECODER_PREFETCH);
+        HtRecordKind kind = ht_word_kind(in[0]);
+        if (ht_kind_is_pair(kind) || kind == HT_RECORD_TIME) {
+            *position += (kind == HT_RECORD_TIME ? 3 : 2) * sizeof *in;
+            continue;
+        }
+        *coming = (HtComingStack){{.word = in[2]}, in + 3};
+        if (kind != HT_RECORD_ALLOCATE || coming->change.pushed > HT_RECORD_MAX_FRAMES)
+            return false;
+        *position += (3 + coming->change.pushed) * sizeof *in;
+        return true;
+    }
+    return false;
+}

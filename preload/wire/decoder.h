@@ -97,6 +97,17 @@ static inline bool ht_decoder_take(HtDecoder *decoder, HtRecord *record)
     return true;
 }
 
+/* The stack of an allocation that has not been taken yet. It is only good as a hint. */
+typedef struct {
+    HtChange change;
+    const volatile uint64_t *frames; /* `change.pushed` of them */
+} HtComingStack;
+
+/* Finds the next such stack from `position` on, and moves that past it. `position` is that of an
+ * unread record. Returns false at `reach` bytes past the tail, and at any rare kind of record. */
+bool ht_decoder_look_ahead(const HtDecoder *decoder, uint32_t *position, uint32_t reach,
+                           HtComingStack *coming);
+
 static inline bool ht_kind_is_pair(HtRecordKind kind)
 {
     return kind >= HT_RECORD_FREE && kind <= HT_RECORD_REPEAT;

@@ -6,6 +6,7 @@
 
 enum {
     FIRST_CAPACITY = 256,
+    CACHED_CAPACITY = 1 << 16,
 };
 
 typedef struct {
@@ -27,6 +28,7 @@ void ht_stack_decoder_clear(HtStackDecoder *decoder)
 {
     g_free(decoder->hashes);
     g_free(decoder->nodes);
+    g_free(decoder->foreseen);
     g_free(decoder->numbered);
     *decoder = (HtStackDecoder){0};
 }
@@ -177,6 +179,7 @@ static G_GNUC_NO_INLINE void deepen(HtStackDecoder *decoder, uint32_t depth)
     decoder->nodes = g_renew(uint32_t, decoder->nodes, decoder->capacity);
     decoder->hashes[0] = mix(mix((HtStackHash){1, 1}, decoder->thread), 0);
     decoder->nodes[0] = 0;
+    g_clear_pointer(&decoder->foreseen, g_free);
 }
 
 uint32_t ht_origins_find(HtOrigins *origins, HtStackDecoder *decoder, const uint64_t *stack,
@@ -199,6 +202,31 @@ uint32_t ht_origins_find(HtOrigins *origins, HtStackDecoder *decoder, const uint
     if (5 * ++origins->count > 3 * origins->capacity)
         grow(origins);
     return origin;
+}
+
+bool ht_origins_are_many(const HtOrigins *origins)
+{
+    return origins->capacity > CACHED_CAPACITY;
+}
+
+void ht_stack_decoder_begin_foresight(HtStackDecoder *decoder)
+{
+    decoder->foreseen = decoder->foreseen ?: g_new0(uint64_t, decoder->capacity);
+    for (uint32_t level = 0; level <= decoder->hashed; level++)
+        decoder->foreseen[level] = decoder->hashes[level].low;
+}
+
+void ht_origins_prefetch(const HtOrigins *origins, HtStackDecoder *decoder,
+                         const HtComingStack *coming)
+{
+    HtChange change = coming->change;
+    if (!decoder->foreseen || change.keep + change.pushed >= decoder->capacity)
+        return;
+    uint64_t *level = &decoder->foreseen[change.keep];
+    HtStackHash hash = {*level};
+    for (size_t i = 0; i < change.pushed; i++)
+        *++level = (hash = mix(hash, coming->frames[i])).low;
+    __builtin_prefetch(&origins->slots[mix(hash, change.entry).low & (origins->capacity - 1)]);
 }
 
 void ht_origins_forget_addresses(HtOrigins *origins)

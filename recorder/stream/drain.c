@@ -8,7 +8,8 @@
 #include "recorder/heap/pools.h"
 
 enum {
-    RELEASES_PER_LAP = 8 /* so that a writer with a full ring need not wait for all */
+    RELEASES_PER_LAP = 8, /* so that a writer with a full ring need not wait for all */
+    FORESIGHT = 1536,     /* bytes of a ring */
 };
 
 static const char *const stop_reasons[HT_STOP_COUNT] = {
@@ -163,6 +164,18 @@ static inline bool gather_pairs(HtStream *stream, HtThreadStream *thread, uint64
     return call > first;
 }
 
+static void prefetch_origins(const HtStream *stream, HtThreadStream *thread)
+{
+    const HtDecoder *decoder = &thread->decoder;
+    if (thread->foreseen - decoder->tail > FORESIGHT + HT_RECORD_MAX || !thread->stack.foreseen) {
+        thread->foreseen = decoder->tail;
+        ht_stack_decoder_begin_foresight(&thread->stack);
+    }
+    for (HtComingStack coming;
+         ht_decoder_look_ahead(decoder, &thread->foreseen, FORESIGHT, &coming);)
+        ht_origins_prefetch(stream->to.origins, &thread->stack, &coming);
+}
+
 /* Adds the record to the batch, if it is one of the heap's ordinary allocations. */
 static inline bool gather_allocation(HtStream *stream, HtThreadStream *thread,
                                      const HtRecord *record, HtBatch *batch)
@@ -170,6 +183,8 @@ static inline bool gather_allocation(HtStream *stream, HtThreadStream *thread,
     if (record->kind != HT_RECORD_ALLOCATE || record->detail >= HT_ENTRY_heaptrack_malloc)
         return false;
     add_to_batch(batch, thread, record, origin_of(stream, thread, record));
+    if (ht_origins_are_many(stream->to.origins))
+        prefetch_origins(stream, thread);
     return true;
 }
 

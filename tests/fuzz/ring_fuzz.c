@@ -29,8 +29,16 @@ static void read_all(HtDecoder *decoder)
     for (uint32_t unread = ht_decoder_refresh(decoder); ht_decoder_peek(decoder);) {
         compare_pairs(*decoder);
         uint64_t sequence = decoder->sequence;
+        uint32_t ahead = decoder->tail;
+        HtComingStack coming;
+        bool is_coming = ht_decoder_look_ahead(decoder, &ahead, SIZE, &coming);
         if (!ht_decoder_take(decoder, &record))
             break;
+        if (record.kind == HT_RECORD_ALLOCATE) {
+            g_assert(is_coming && ahead == decoder->tail && coming.change.keep == record.keep);
+            for (size_t i = 0; i < coming.change.pushed; i++)
+                g_assert(coming.frames[i] == decoder->stack[record.keep + i]);
+        }
         g_assert(decoder->head - decoder->tail < unread && decoder->sequence > sequence);
         g_assert(decoder->depth <= decoder->stack_capacity && decoder->depth <= HT_WIRE_MAX_DEPTH);
         if (record.kind == HT_RECORD_ALLOCATE)

@@ -2,7 +2,7 @@
 import subprocess
 import sys
 
-from support import BUILD, LIMIT_S, ROOT, TOOL, build, cost_under, query, report, run, tool
+from support import BUILD, LIMIT_S, ROOT, TOOL, build, cost_under, query, record, report, run, tool
 
 BENCH = ROOT / "tests" / "bench"
 
@@ -35,6 +35,12 @@ def test_a_scan_keeps_its_descriptors_while_a_plugin_arrives():
         statuses = {tool("snapshot", pid, status=None).returncode for _ in range(10)}
         recorder.communicate("", LIMIT_S)
     assert (statuses, recorder.returncode) == ({0}, 0)
+
+
+def test_each_of_many_stacks_keeps_its_own_count():
+    recording = record(build("many_stacks.c"))
+    counts = "SELECT n, count(*) FROM (SELECT count(*) AS n FROM allocations GROUP BY stack) GROUP BY n"
+    assert tool("sql", "--format", "csv", recording, counts).stdout.split()[1:] == ["2,65536"]
 
 
 def test_a_long_idle_run_has_checkpoints():
