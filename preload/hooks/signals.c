@@ -235,7 +235,7 @@ HT_EXPORT __typeof__(sigaction) __sigaction __attribute__((alias("sigaction"), n
     {                                                                                              \
         ht_session_ensure();                                                                       \
         sighandler_t old = ht_real.real(number, handler);                                          \
-        old = is_ours(old) ? shown[number].handler : old;                                          \
+        old = is_ours(old) ? (sighandler_t)shown[number].handler : old;                            \
         if (old != SIG_ERR && (resets || handler == SIG_DFL))                                      \
             after_change(number);                                                                  \
         return old;                                                                                \
