@@ -2,6 +2,7 @@
 #include "profile/advice/line_uses.h"
 
 #include "profile/analysis/series.h"
+#include "profile/base/bisect.h"
 #include "profile/read/timeline.h"
 
 enum {
@@ -33,23 +34,32 @@ static uint64_t level_after(const HtSeries *curve, uint64_t time)
     return curve->total[MIN((time + time / 100) / step + 1, last)];
 }
 
+/* Samples are of all processes together. RSS may have been falling or rising at the scan, and too
+ * high a start would hide the filling, so the lower of the samples on either side counts. */
+static uint64_t anonymous_at(const HtHeapTimeline *timeline, const HtScan *scan, size_t after)
+{
+    uint64_t own = ht_rss_total(scan->rss) - scan->rss[HT_RSS_FILES] - scan->rss[HT_RSS_RECORDING];
+    if (!after || after == timeline->resident_count)
+        return own;
+    const HtResident *next = &timeline->residents[after];
+    return MAX(own, MIN(ht_resident_anonymous(next - 1), ht_resident_anonymous(next)));
+}
+
 /* The most by which RSS has stood higher since the scan than the heap's changes explain. Other
  * blocks that are freed may make room for the filling, so while the line's blocks live, RSS must
  * fall with the heap. `curve` is NULL if the heap's falls are to be ignored. */
 static uint64_t filled_later(const HtHeapTimeline *timeline, const HtScan *scan,
                              const HtLineUse *use, const HtSeries *curve)
 {
-    uint64_t rss = ht_rss_total(scan->rss) - scan->rss[HT_RSS_FILES] - scan->rss[HT_RSS_RECORDING];
+    size_t first =
+        HT_BISECT(i, 0, timeline->resident_count, timeline->residents[i].time <= scan->time);
     uint64_t heap = ht_heap_between(timeline, scan->time, scan->time + 1).heap_max;
-    uint64_t highest_heap = heap, since = scan->time, most = 0, base = rss;
+    uint64_t highest_heap = heap, since = scan->time, most = 0;
+    uint64_t base = anonymous_at(timeline, scan, first);
     uint64_t bytes = use->figures[HT_USE_BYTES], own_freed = 0;
-    for (size_t i = 0; i < timeline->resident_count; i++) {
+    for (size_t i = first; i < timeline->resident_count; i++) {
         const HtResident *sample = &timeline->residents[i];
         uint64_t anonymous = ht_resident_anonymous(sample);
-        if (sample->time <= scan->time) {
-            base = MAX(rss, anonymous); /* samples are of all processes together */
-            continue;
-        }
         uint64_t level = ht_heap_between(timeline, since, sample->time).heap_max;
         highest_heap = MAX(highest_heap, level);
         since = sample->time;

@@ -19,6 +19,7 @@ typedef struct {
     GHashTable *pending_forks; /* HtPendingFork */
     int bell;                  /* an eventfd that wakes the loop */
     unsigned scans_under_way, unanswered_checks;
+    bool has_inspected;       /* since RSS was last sampled */
     char *inspection_problem; /* the first, or NULL */
     uint64_t stacks_verified, stacks_differing;
 } HtRunContext;

@@ -59,6 +59,7 @@ static void take_view(HtScanJob *job)
     if (ht_job_is_inspection(job->outcome.kind)) {
         ht_inspection_begin(subject->plan, job->level);
         ht_scan_turns_announce(subject->turns, job->level);
+        subject->run->has_inspected = true;
     }
     job->modules = ht_code_map_list(subject->image.code);
     job->moving = ht_stream_list_moving(subject->stream, &job->moving_sum);

@@ -145,10 +145,13 @@ static void stop_when_full(HtRecorder *recorder)
 static void do_what_is_due(HtRecorder *recorder)
 {
     HtRunContext *run = &recorder->run;
-    if (run->clock.now >= recorder->resident_due) {
+    uint64_t by_count =
+        RESIDENT_INTERVAL_PER_PROCESS * (uint64_t)ht_process_tree_images(recorder->tree)->len;
+    /* Later samples are compared with RSS at an inspection, which may be far from the last one. */
+    if (run->clock.now >= recorder->resident_due ||
+        (run->has_inspected && by_count <= RESIDENT_INTERVAL)) {
         ht_sample_resident(recorder->tree, run);
-        uint64_t by_count =
-            RESIDENT_INTERVAL_PER_PROCESS * (uint64_t)ht_process_tree_images(recorder->tree)->len;
+        run->has_inspected = false;
         recorder->resident_due = run->clock.now + MAX(MAX(RESIDENT_INTERVAL, by_count),
                                                       ht_writer_sample_interval(run->clock.now));
     }

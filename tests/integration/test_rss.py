@@ -193,6 +193,8 @@ def test_buffers_that_are_filled_later_are_not_called_untouched(program, scan_ag
         wait_until(lambda: query("run.db", "SELECT 1 FROM resident WHERE rss - file_backed >= ? AND time > "
                                            "(SELECT min(time) FROM scans)", filled - MB))
     assert advice() == {}
+    edit("run.db", f"UPDATE resident SET rss = rss + {40 * MB} WHERE time < (SELECT min(time) FROM scans)")
+    assert advice() == {}, "RSS that fell just before the scan hides no filling"
 
 
 @pytest.mark.parametrize("then, untouched", [("free-old fill", False), ("free-old", True), ("free-new", True)])
