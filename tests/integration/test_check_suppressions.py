@@ -1,6 +1,5 @@
 """Suppression files, on real programs, and beside the tools whose files they are."""
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -153,10 +152,13 @@ def test_valgrinds_names_for_inlined_templates(compiler):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
 @pytest.mark.parametrize("level", "03")
 def test_valgrinds_names_for_inlined_generics(level):
-    Path("generic.rs").write_text("""use std::hint::black_box;
+    Path("generic.rs").write_text("""
+        // Debian 12's rustc has no std::hint::black_box.
+        fn black_box<T>(value: T) -> T {
+            unsafe { std::ptr::read_volatile(&*std::mem::ManuallyDrop::new(value)) }
+        }
         fn main() {
             black_box(Box::leak(Box::new([1u8; 99])));
             std::mem::forget(black_box((0..3).map(|n| n.to_string()).collect::<Vec<_>>()));
