@@ -2,7 +2,6 @@
 #include "profile/advice/line_uses.h"
 
 #include "profile/analysis/series.h"
-#include "profile/base/bisect.h"
 #include "profile/read/timeline.h"
 
 enum {
@@ -51,8 +50,7 @@ static uint64_t anonymous_at(const HtHeapTimeline *timeline, const HtScan *scan,
 static uint64_t filled_later(const HtHeapTimeline *timeline, const HtScan *scan,
                              const HtLineUse *use, const HtSeries *curve)
 {
-    size_t first =
-        HT_BISECT(i, 0, timeline->resident_count, timeline->residents[i].time <= scan->time);
+    size_t first = ht_residents_until(timeline, scan->time);
     uint64_t heap = ht_heap_between(timeline, scan->time, scan->time + 1).heap_max;
     uint64_t highest_heap = heap, since = scan->time, most = 0;
     uint64_t base = anonymous_at(timeline, scan, first);

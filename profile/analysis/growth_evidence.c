@@ -100,7 +100,7 @@ typedef struct {
 
 static Memory memory_at(const HtHeapTimeline *timeline, uint64_t time)
 {
-    size_t count = HT_BISECT(at, 0, timeline->resident_count, timeline->residents[at].time <= time);
+    size_t count = ht_residents_until(timeline, time);
     if (!count)
         return (Memory){0};
     const HtResident *sample = &timeline->residents[count - 1];

@@ -122,3 +122,8 @@ void ht_residents_reduce(const HtHeapTimeline *timeline, uint64_t from, uint64_t
         }
     }
 }
+
+size_t ht_residents_until(const HtHeapTimeline *timeline, uint64_t time)
+{
+    return HT_BISECT(i, 0, timeline->resident_count, timeline->residents[i].time <= time);
+}

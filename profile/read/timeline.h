@@ -47,6 +47,9 @@ static inline HtInterval ht_heap_between(const HtHeapTimeline *timeline, uint64_
 void ht_residents_reduce(const HtHeapTimeline *timeline, uint64_t from, uint64_t to,
                          uint64_t *anonymous, uint64_t *file_backed, size_t count);
 
+/* How many samples of RSS were taken up to that time, and so the index of the next. */
+size_t ht_residents_until(const HtHeapTimeline *timeline, uint64_t time);
+
 static inline uint64_t ht_resident_anonymous(const HtResident *sample)
 {
     return sample->rss - MIN(sample->rss, (uint64_t)MAX(sample->file_backed, 0));
