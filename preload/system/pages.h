@@ -4,7 +4,7 @@
 #include "preload/system/compiler.h"
 #include "preload/wire/shared.h"
 
-/* For a structure that fills whole pages, so that ht_wipe_on_fork() can have it zeroed in every
+/* For a structure that fills whole pages, so that the next two can zero it: the first in every
  * child, however that was made. */
 #define HT_WHOLE_PAGES __attribute__((aligned(HT_PAGE)))
 bool ht_wipe_on_fork(void *pages, size_t size);

@@ -28,7 +28,7 @@ void ht_stack_decoder_clear(HtStackDecoder *decoder)
 {
     g_free(decoder->hashes);
     g_free(decoder->nodes);
-    g_free(decoder->foreseen);
+    g_free(decoder->coming_hashes);
     g_free(decoder->numbered);
     *decoder = (HtStackDecoder){0};
 }
@@ -179,7 +179,7 @@ static G_GNUC_NO_INLINE void deepen(HtStackDecoder *decoder, uint32_t depth)
     decoder->nodes = g_renew(uint32_t, decoder->nodes, decoder->capacity);
     decoder->hashes[0] = mix(mix((HtStackHash){1, 1}, decoder->thread), 0);
     decoder->nodes[0] = 0;
-    g_clear_pointer(&decoder->foreseen, g_free);
+    g_clear_pointer(&decoder->coming_hashes, g_free);
 }
 
 uint32_t ht_origins_find(HtOrigins *origins, HtStackDecoder *decoder, const uint64_t *stack,
@@ -209,20 +209,20 @@ bool ht_origins_are_many(const HtOrigins *origins)
     return origins->capacity > CACHED_CAPACITY;
 }
 
-void ht_stack_decoder_begin_foresight(HtStackDecoder *decoder)
+void ht_stack_decoder_begin_look_ahead(HtStackDecoder *decoder)
 {
-    decoder->foreseen = decoder->foreseen ?: g_new0(uint64_t, decoder->capacity);
+    decoder->coming_hashes = decoder->coming_hashes ?: g_new0(uint64_t, decoder->capacity);
     for (uint32_t level = 0; level <= decoder->hashed; level++)
-        decoder->foreseen[level] = decoder->hashes[level].low;
+        decoder->coming_hashes[level] = decoder->hashes[level].low;
 }
 
 void ht_origins_prefetch(const HtOrigins *origins, HtStackDecoder *decoder,
                          const HtComingStack *coming)
 {
     HtChange change = coming->change;
-    if (!decoder->foreseen || change.keep + change.pushed >= decoder->capacity)
+    if (!decoder->coming_hashes || change.keep + change.pushed >= decoder->capacity)
         return;
-    uint64_t *level = &decoder->foreseen[change.keep];
+    uint64_t *level = &decoder->coming_hashes[change.keep];
     HtStackHash hash = {*level};
     for (size_t i = 0; i < change.pushed; i++)
         *++level = (hash = mix(hash, coming->frames[i])).low;

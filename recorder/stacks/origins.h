@@ -19,8 +19,8 @@ typedef struct {
     uint32_t capacity;
     HtStackHash *hashes; /* index 0 is the empty stack's, here and below */
     uint32_t *nodes;
-    uint64_t *foreseen; /* the low hashes of a stack that is yet to come; or NULL */
-    uint32_t *numbered; /* the origins of the stacks that the thread has numbered, or 0 */
+    uint64_t *coming_hashes; /* the low hashes of a stack that is yet to come; or NULL */
+    uint32_t *numbered;      /* the origins of the stacks that the thread has numbered, or 0 */
     uint32_t numbered_count;
 } HtStackDecoder;
 
@@ -66,7 +66,7 @@ uint32_t ht_origins_find(HtOrigins *origins, HtStackDecoder *decoder, const uint
 /* In a large table, each look-up waits for memory. These let the caller announce the stacks that
  * follow the last one that was found: begin with the second, and give each to the third. */
 bool ht_origins_are_many(const HtOrigins *origins);
-void ht_stack_decoder_begin_foresight(HtStackDecoder *decoder);
+void ht_stack_decoder_begin_look_ahead(HtStackDecoder *decoder);
 void ht_origins_prefetch(const HtOrigins *origins, HtStackDecoder *decoder,
                          const HtComingStack *coming);
 

@@ -9,7 +9,7 @@
 
 enum {
     RELEASES_PER_LAP = 8, /* so that a writer with a full ring need not wait for all */
-    FORESIGHT = 1536,     /* bytes of a ring */
+    LOOK_AHEAD = 1536,    /* bytes of a ring */
 };
 
 static const char *const stop_reasons[HT_STOP_COUNT] = {
@@ -167,12 +167,13 @@ static inline bool gather_pairs(HtStream *stream, HtThreadStream *thread, uint64
 static void prefetch_origins(const HtStream *stream, HtThreadStream *thread)
 {
     const HtDecoder *decoder = &thread->decoder;
-    if (thread->foreseen - decoder->tail > FORESIGHT + HT_RECORD_MAX || !thread->stack.foreseen) {
-        thread->foreseen = decoder->tail;
-        ht_stack_decoder_begin_foresight(&thread->stack);
+    if (thread->prefetched - decoder->tail > LOOK_AHEAD + HT_RECORD_MAX ||
+        !thread->stack.coming_hashes) {
+        thread->prefetched = decoder->tail;
+        ht_stack_decoder_begin_look_ahead(&thread->stack);
     }
     for (HtComingStack coming;
-         ht_decoder_look_ahead(decoder, &thread->foreseen, FORESIGHT, &coming);)
+         ht_decoder_look_ahead(decoder, &thread->prefetched, LOOK_AHEAD, &coming);)
         ht_origins_prefetch(stream->to.origins, &thread->stack, &coming);
 }
 

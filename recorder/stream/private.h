@@ -9,9 +9,9 @@
 typedef struct HtThreadStream {
     HtDecoder decoder;
     HtStackDecoder stack;
-    uint32_t foreseen; /* the ring's position up to which origins have been prefetched */
-    HtHeapThread heap; /* its id is 0 until the thread allocates or frees */
-    bool owns_id;      /* a signal handler's ring borrows that of its thread */
+    uint32_t prefetched; /* the ring's position up to which origins have been prefetched */
+    HtHeapThread heap;   /* its id is 0 until the thread allocates or frees */
+    bool owns_id;        /* a signal handler's ring borrows that of its thread */
     int tid;
     char name[16];
     bool mapped_for_allocator;          /* its last mapping */
