@@ -55,9 +55,7 @@ static void add_heap(const HtPlot *plot, int column, double y, GString *text)
 
 static void add_rss(const HtHeapTimeline *heap, uint64_t time, GString *text)
 {
-    size_t next = 0;
-    while (next < heap->resident_count && heap->residents[next].time <= time)
-        next++;
+    size_t next = ht_residents_until(heap, time);
     if (next)
         add_size(text, "\nRSS", heap->residents[next - 1].rss);
     if (next && heap->residents[next - 1].file_backed >= 0)
