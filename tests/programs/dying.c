@@ -1,8 +1,9 @@
 /* dying HOW: loses 111 bytes, keeps 222 on the stack of a blocked thread, prints what it sees of
  * its signals, and then meets one in the way that HOW names. */
+#include "sleeping.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,14 +12,14 @@
 #include <unistd.h>
 #define NOINLINE __attribute__((noinline))
 
-static sem_t started;
+static _Atomic pid_t keeper;
 static int *volatile nowhere;
 static struct sigaction before;
 
 static void *keep(void *unused)
 {
     void *volatile kept = malloc(222);
-    sem_post(&started);
+    keeper = gettid();
     for (;;)
         pause();
     return kept;
@@ -90,9 +91,8 @@ static void show_actions(void)
 int main(int argc, char **argv)
 {
     pthread_t thread;
-    sem_init(&started, 0, 0);
     pthread_create(&thread, NULL, keep, NULL);
-    sem_wait(&started);
+    await_sleep(&keeper);
     pthread_create(&thread, NULL, lose, NULL);
     pthread_join(thread, NULL);
     sigset_t term;

@@ -1,9 +1,10 @@
 /* no_room WHERE THEN: a thread has no room for a signal's frame, on its `coroutine` or on a signal
  * stack that is `small` or `gone`. THEN is `exit`, by another thread; `term`; or `crash`, into a
  * handler that calls abort. */
+#include "sleeping.h"
+
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -13,7 +14,7 @@
 
 static const char *where, *then;
 static int *volatile nowhere;
-static volatile int idler;
+static _Atomic pid_t idler;
 
 static stack_t guarded_stack(size_t size, int access)
 {
@@ -54,17 +55,6 @@ static void *work(void *unused)
     return NULL;
 }
 
-static int is_asleep(int tid)
-{
-    char text[200] = "";
-    sprintf(text, "/proc/self/task/%d/syscall", tid);
-    FILE *file = fopen(text, "r");
-    int asleep = file && fgetc(file) != 'r';
-    if (file)
-        fclose(file);
-    return asleep;
-}
-
 int main(int argc, char **argv)
 {
     where = argv[1];
@@ -73,6 +63,5 @@ int main(int argc, char **argv)
         sigaction(SIGSEGV, &(struct sigaction){.sa_handler = call_abort, .sa_flags = SA_ONSTACK},
                   NULL);
     pthread_create(&(pthread_t){0}, NULL, work, NULL);
-    while (!is_asleep(idler))
-        usleep(1000);
+    await_sleep(&idler);
 }
