@@ -33,27 +33,44 @@ static uint64_t level_after(const HtSeries *curve, uint64_t time)
     return curve->total[MIN((time + time / 100) / step + 1, last)];
 }
 
-/* Samples are of all processes together. RSS may have been falling or rising at the scan, and too
- * high a start would hide the filling, so the lower of the samples on either side counts. */
-static uint64_t anonymous_at(const HtHeapTimeline *timeline, const HtScan *scan, size_t after)
+static bool was_alone(const HtRecording *recording, uint32_t process, uint64_t from, uint64_t to)
+{
+    for (uint32_t id = 1; id <= recording->process_count; id++) {
+        const HtProcess *other = &recording->processes[id];
+        if (id != process && other->start_time <= to && other->end_time >= from)
+            return false;
+    }
+    return true;
+}
+
+/* Too high a start would hide the filling. Samples are of all processes together, and the others
+ * may shrink at any time, so they count only for a process that was alone or has done its work.
+ * RSS may have been falling or rising at the scan, so the lower of those on either side counts. */
+static uint64_t anonymous_at(const HtRecording *recording, const HtHeapTimeline *timeline,
+                             const HtScan *scan, size_t after)
 {
     uint64_t own = ht_rss_total(scan->rss) - scan->rss[HT_RSS_FILES] - scan->rss[HT_RSS_RECORDING];
     if (!after || after == timeline->resident_count)
         return own;
-    const HtResident *next = &timeline->residents[after];
-    return MAX(own, MIN(ht_resident_anonymous(next - 1), ht_resident_anonymous(next)));
+    const HtResident *next = &timeline->residents[after], *previous = next - 1;
+    uint64_t sampled = MAX(own, MIN(ht_resident_anonymous(previous), ht_resident_anonymous(next)));
+    if (scan->occasion == HT_OCCASION_EXIT)
+        return sampled;
+    return was_alone(recording, scan->process, previous->time, next->time)
+               ? MIN(sampled, own + scan->rss[HT_RSS_RECORDING])
+               : own;
 }
 
 /* The most by which RSS has stood higher since the scan than the heap's changes explain. Other
  * blocks that are freed may make room for the filling, so while the line's blocks live, RSS must
  * fall with the heap. `curve` is NULL if the heap's falls are to be ignored. */
-static uint64_t filled_later(const HtHeapTimeline *timeline, const HtScan *scan,
-                             const HtLineUse *use, const HtSeries *curve)
+static uint64_t filled_later(const HtRecording *recording, const HtHeapTimeline *timeline,
+                             const HtScan *scan, const HtLineUse *use, const HtSeries *curve)
 {
     size_t first = ht_residents_until(timeline, scan->time);
     uint64_t heap = ht_heap_between(timeline, scan->time, scan->time + 1).heap_max;
     uint64_t highest_heap = heap, since = scan->time, most = 0;
-    uint64_t base = anonymous_at(timeline, scan, first);
+    uint64_t base = anonymous_at(recording, timeline, scan, first);
     uint64_t bytes = use->figures[HT_USE_BYTES], own_freed = 0;
     for (size_t i = first; i < timeline->resident_count; i++) {
         const HtResident *sample = &timeline->residents[i];
@@ -70,8 +87,8 @@ static uint64_t filled_later(const HtHeapTimeline *timeline, const HtScan *scan,
     return most;
 }
 
-static bool stays_untouched(const HtHeapTimeline *timeline, const HtScan *scan,
-                            const HtLineUse *use, const HtSeries *curve)
+static bool stays_untouched(const HtRecording *recording, const HtHeapTimeline *timeline,
+                            const HtScan *scan, const HtLineUse *use, const HtSeries *curve)
 {
     uint64_t untouched = use->figures[HT_USE_UNTOUCHED];
     uint64_t before = ht_heap_between(timeline, scan->time, scan->time + 1).heap_max;
@@ -79,7 +96,19 @@ static bool stays_untouched(const HtHeapTimeline *timeline, const HtScan *scan,
         ht_heap_between(timeline, scan->time + WATCHED_TIME, scan->time + WATCHED_TIME + 1)
             .heap_min;
     return (use->settled || after + untouched / 2 > before) &&
-           100 * filled_later(timeline, scan, use, curve) <= MOST_PERCENT_FILLED * untouched;
+           100 * filled_later(recording, timeline, scan, use, curve) <=
+               MOST_PERCENT_FILLED * untouched;
+}
+
+/* A forked child may fill its copy of a block, which the parent's pages never show. */
+static bool has_working_fork(const HtRecording *recording, uint32_t parent)
+{
+    for (uint32_t id = 1; id <= recording->process_count; id++) {
+        const HtProcess *child = &recording->processes[id];
+        if (child->parent == parent && child->began == HT_START_FORK && child->ended != HT_END_EXEC)
+            return true;
+    }
+    return false;
 }
 
 static char *describe(const HtScan *scan, const uint64_t *figures)
@@ -109,7 +138,8 @@ bool ht_advise_untouched(HtAdviceSearch *search, GError **error)
                            .unit = HT_UNIT_BYTES};
         if (!use->line || !ht_advice_is_worthwhile(advice.saves, advice.unit, peak) ||
             ht_waste_may_be_lost(advice.saves, use->lost) ||
-            100 * advice.saves < LEAST_PERCENT_OF_LINE * use->figures[HT_USE_BYTES])
+            100 * advice.saves < LEAST_PERCENT_OF_LINE * use->figures[HT_USE_BYTES] ||
+            has_working_fork(search->recording, scan->process))
             continue;
         timeline =
             timeline ?: ht_heap_timeline_read(search->recording, search->scope->cancellable, error);
@@ -120,7 +150,7 @@ bool ht_advise_untouched(HtAdviceSearch *search, GError **error)
         g_autoptr(HtSeries) curve = at_exit ? NULL : read_curve(search, use, error);
         if (!at_exit && !curve)
             return false;
-        if (!stays_untouched(timeline, scan, use, curve))
+        if (!stays_untouched(search->recording, timeline, scan, use, curve))
             continue;
         advice.text = describe(scan, use->figures);
         ht_advice_add(search, advice, peak);

@@ -208,6 +208,25 @@ def test_buffers_that_are_filled_as_others_are_freed_are_not_called_untouched(pr
     assert ("untouched" in advice()) == untouched
 
 
+@pytest.mark.parametrize("parent", [(), ("sh", "-c", '"$@"; true', "sh")], ids=["alone", "with_parent"])
+@pytest.mark.unsanitized
+def test_buffers_are_not_called_untouched_where_samples_hide_their_filling(program, parent):
+    with serving(TOOL, "-q", "-o", "run.db", *parent, program, "untouched") as server:
+        tool("snapshot", server.pid)
+        filled = int(server.ask("fill"))
+    # As if other memory had gone at the same time, or no sample had been taken near the snapshot.
+    edit("run.db", f"UPDATE resident SET rss = file_backed + {filled}")
+    edit("run.db", f"INSERT OR REPLACE INTO resident SELECT min(time) + 1, {filled}, 0 FROM scans")
+    assert advice() == {}
+
+
+@pytest.mark.parametrize("child, untouched", [("fills", False), ("execs", True)])
+@pytest.mark.unsanitized
+def test_buffers_that_a_forked_child_fills_are_not_called_untouched(child, untouched):
+    recording = record(build("filled_by_child.c"), child, flags=["--inspect"])
+    assert ("untouched" in advice(recording)) == untouched
+
+
 @pytest.mark.unsanitized
 def test_scans_that_nobody_asked_for_need_more_evidence(program):
     with serving(TOOL, "-q", "-o", "run.db", program, "pinned", "duplicate") as server:
