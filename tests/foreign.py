@@ -75,13 +75,14 @@ def write_heaptrack(path, stacks, version=3):
     return Path(path).absolute()
 
 
-def write_late_gain(path, steady=0):
+def write_late_gain(path, steady=0, since_ms=7500):
     """Writes a run of ten seconds, in which serve() always works, and remember() gains 2 kB every 10 ms from 7.5 s on.
-    That is possible growth, on a clock that no machine can disturb. hoard() gains `steady` bytes from the start."""
+    That is possible growth, on a clock that no machine can disturb. With `since_ms` 0 it is certain.
+    hoard() gains `steady` bytes from the start."""
     write_heaptrack(path, [(100, [b"main", b"serve"]), (2000, [b"main", b"handle", b"remember"]), (steady, [b"hoard"])])
     head, _, tail = Path(path).read_bytes().partition(b"\n\n")
     lines = [head]
     for time in range(10, 10_001, 10):
-        lines += [b"+ 0", b"- 0"] + [b"+ 1"] * (time > 7500) + [b"+ 2"] * bool(steady) + [b"c %x" % time]
+        lines += [b"+ 0", b"- 0"] + [b"+ 1"] * (time > since_ms) + [b"+ 2"] * bool(steady) + [b"c %x" % time]
     Path(path).write_bytes(b"\n".join(lines + [b"", tail]))
     return Path(path).absolute()

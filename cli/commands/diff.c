@@ -14,6 +14,7 @@
 #include "profile/costs/estimates.h"
 #include "profile/present/changes.h"
 #include "profile/present/frames.h"
+#include "profile/present/possible_growth.h"
 #include "profile/present/selection.h"
 
 enum {
@@ -69,23 +70,24 @@ static const HtSiteCost *latest(const Diff *diff, const HtSiteChange *change,
     return change->new.function ? &change->new : &change->old;
 }
 
-/* Of the change in a total, or in a site; 0 between exact recordings. */
-static uint64_t error_of(const Diff *diff, HtCost cost, const HtSiteChange *change)
+/* Of the change in a total, or in a site. */
+static HtUncertainty uncertainty_of(const Diff *diff, HtCost cost, const HtSiteChange *change)
 {
-    HtDiffSide old = {diff->inputs[OLD].recording, diff->costs[OLD]->values[cost]};
-    HtDiffSide new = {diff->inputs[NEW].recording, diff->costs[NEW]->values[cost]};
-    return ht_error_of_change(old, new, cost, diff->costs[NEW]->instant, change);
+    return ht_uncertainty_of_change((HtComparedSide){diff->inputs[OLD].recording, diff->costs[OLD]},
+                                    (HtComparedSide){diff->inputs[NEW].recording, diff->costs[NEW]},
+                                    cost, change);
 }
 
-static void add_change(HtTextTable *table, HtCost cost, uint64_t old, uint64_t new, uint64_t error)
+static void add_change(HtTextTable *table, HtCost cost, uint64_t old, uint64_t new,
+                       HtUncertainty uncertainty)
 {
-    bool is_noise = MAX(old, new) - MIN(old, new) < error;
+    bool is_noise = ht_change_is_uncertain(old, new, uncertainty);
     const HtColours *colours = ht_terminal_colours(stdout);
     const char *colour = is_noise    ? colours->dim
                          : new > old ? colours->red
                          : new < old ? colours->green
                                      : colours->dim;
-    g_autofree char *relative = ht_describe_relative_change(old, new, error);
+    g_autofree char *relative = ht_describe_relative_change(old, new, uncertainty);
     ht_text_table_add(table, ht_format_cost(cost, old).text);
     ht_text_table_add(table, ht_format_cost(cost, new).text);
     ht_text_table_add(
@@ -128,7 +130,7 @@ static void print_totals(const Diff *diff)
         ht_text_table_add(table, ht_costs_title(new, cost));
         if (old->values[cost] && new->values[cost]) {
             add_change(table, cost, old->totals[cost], new->totals[cost],
-                       error_of(diff, cost, NULL));
+                       uncertainty_of(diff, cost, NULL));
             continue;
         }
         ht_text_table_add(table, old->values[cost] ? ht_format_cost(cost, old->totals[cost]).text
@@ -169,7 +171,7 @@ static void print_sites(const Diff *diff)
         const HtSiteCost *site = latest(diff, change, &recording);
         g_autofree char *place = describe_place(recording, site, change);
         add_change(table, diff->cost, change->old.value, change->new.value,
-                   error_of(diff, diff->cost, change));
+                   uncertainty_of(diff, diff->cost, change));
         ht_text_table_add(table, ht_function_short_name(recording, site->function));
         ht_text_table_colour(table, colours->cyan);
         ht_text_table_add(table, place);
@@ -199,19 +201,38 @@ static void print_holders(const Diff *diff)
     ht_holders_print(diff->tree.holders, &view);
 }
 
+static void print_line(const Diff *diff, const char *start, const char *rest)
+{
+    g_autofree char *line = g_strconcat(start, rest, NULL), *printable = ht_text_printable(line);
+    if (diff->style == HT_STYLE_MARKDOWN)
+        ht_markdown_paragraph(line);
+    else
+        puts(printable);
+}
+
+static void print_growth_notes(const Diff *diff)
+{
+    static const char *const starts[SIDES] = {"Old run. ", "New run. "};
+    for (int side = OLD, printed = 0; side < SIDES; side++) {
+        g_autofree char *note =
+            ht_possible_growth_note(diff->inputs[side].recording, diff->costs[side]->growth);
+        if (note && !printed++ && diff->style == HT_STYLE_TEXT)
+            putchar('\n');
+        if (note)
+            print_line(diff, starts[side], note);
+    }
+}
+
 static void print_text(const Diff *diff)
 {
     print_sides(diff);
     g_autofree char *filters = ht_selection_describe_filters(&diff->inputs[NEW].selection);
-    g_autofree char *only = g_strconcat("Only ", filters, NULL),
-                    *printable = ht_text_printable(only);
-    if (filters && diff->style == HT_STYLE_MARKDOWN)
-        ht_markdown_paragraph(only);
-    else if (filters)
-        puts(printable);
+    if (filters)
+        print_line(diff, "Only ", filters);
     putchar('\n');
     print_totals(diff);
     print_sites(diff);
+    print_growth_notes(diff);
     if (diff->tree.holders)
         print_holders(diff);
 }
@@ -236,9 +257,11 @@ static void add_sites(const Diff *diff, JsonBuilder *json)
         ht_json_set_place(json, recording, recording->frames[site->frame].file,
                           recording->frames[site->frame].line);
         ht_json_set_number(json, "value", change->change);
-        uint64_t error = error_of(diff, diff->cost, change);
-        if (error)
-            ht_json_set_number(json, "error", (int64_t)error);
+        HtUncertainty uncertainty = uncertainty_of(diff, diff->cost, change);
+        if (uncertainty.error)
+            ht_json_set_number(json, "error", (int64_t)uncertainty.error);
+        if (uncertainty.undecided)
+            ht_json_set_bool(json, "undecided", true);
         ht_json_set_number(json, "old", (int64_t)change->old.value);
         ht_json_set_number(json, "new", (int64_t)change->new.value);
         json_builder_end_object(json);
@@ -272,6 +295,10 @@ static void print_json(const Diff *diff)
         ht_json_set_number_if(json, "sample_interval", recording->run.sample_interval,
                               (int64_t)recording->run.sample_interval);
         ht_json_set_totals(json, "totals", diff->costs[side]);
+        const HtGrowth *growth = diff->costs[side]->growth;
+        if (growth)
+            ht_json_set_number_if(json, "possible_growth_bytes", growth->judged,
+                                  (int64_t)growth->possible);
         if (diff->tree.holders)
             ht_json_set_number(json, "scan_us", (int64_t)scan_time(diff, side));
         json_builder_end_object(json);

@@ -34,7 +34,6 @@ struct HtResults {
     HtSelection *selection;
     GMutex locks[LOCK_COUNT];
     HtCosts *costs[HT_COST_COUNT];
-    HtGrowth *growth;
     HtHistograms *histograms;
     HtSeries *series;
     GSList *verdicts; /* of KeptVerdict */
@@ -68,7 +67,6 @@ static void clear_results(void *data)
     HtResults *results = data;
     for (HtCost cost = 0; cost < HT_COST_COUNT; cost++)
         g_clear_pointer(&results->costs[cost], ht_costs_unref);
-    g_clear_pointer(&results->growth, ht_growth_free);
     g_clear_pointer(&results->histograms, ht_histograms_free);
     g_clear_pointer(&results->series, ht_series_free);
     g_slist_free_full(results->verdicts, free_kept_verdict);
@@ -130,33 +128,23 @@ static bool fetch_under(HtResults *results, Lock lock, HtCostSet wanted, GCancel
 typedef struct {
     HtResults *results;
     GCancellable *cancellable;
-    bool as_cost;
 } GrowthTask;
 
 /* A failure is met again, and reported, by whoever asks for the result. */
 static void *find_growth(void *data)
 {
     g_autofree GrowthTask *task = data;
-    if (task->as_cost)
-        fetch_under(task->results, lock_of(HT_COST_GROWTH), HT_COST_BIT(HT_COST_GROWTH),
-                    task->cancellable, NULL);
-    else
-        ht_results_growth(task->results, task->cancellable, NULL);
+    fetch_under(task->results, lock_of(HT_COST_GROWTH), HT_COST_BIT(HT_COST_GROWTH),
+                task->cancellable, NULL);
     ht_results_unref(task->results);
     g_clear_object(&task->cancellable);
     return NULL;
 }
 
-static void start_growth_task(HtResults *results, GCancellable *cancellable, bool as_cost)
-{
-    GrowthTask task = {ht_results_ref(results), cancellable ? g_object_ref(cancellable) : NULL,
-                       as_cost};
-    g_thread_unref(g_thread_new("growth", find_growth, g_memdup2(&task, sizeof task)));
-}
-
 void ht_results_prepare_growth(HtResults *results, GCancellable *cancellable)
 {
-    start_growth_task(results, cancellable, false);
+    GrowthTask task = {ht_results_ref(results), cancellable ? g_object_ref(cancellable) : NULL};
+    g_thread_unref(g_thread_new("growth", find_growth, g_memdup2(&task, sizeof task)));
 }
 
 bool ht_results_fetch(HtResults *results, HtCostSet costs, GCancellable *cancellable,
@@ -164,7 +152,7 @@ bool ht_results_fetch(HtResults *results, HtCostSet costs, GCancellable *cancell
 {
     HtCostSet growth = costs & HT_COST_BIT(HT_COST_GROWTH);
     if (growth && growth != costs)
-        start_growth_task(results, cancellable, true);
+        ht_results_prepare_growth(results, cancellable);
     HtCostSet slow = costs & ht_costs_flagged(HT_FLAG_SLOW);
     if (!fetch_under(results, LOCK_QUICK_COSTS, costs & ~slow, cancellable, error))
         return false;
@@ -190,6 +178,7 @@ HtCosts ht_results_combine(const HtResults *results, HtCostSet costs)
         all.totals[cost] = results->costs[cost]->totals[cost];
         all.errors[cost] = results->costs[cost]->errors[cost];
         all.absent[cost] = results->costs[cost]->absent[cost];
+        all.growth = results->costs[cost]->growth ?: all.growth;
     }
     return all;
 }
@@ -201,16 +190,6 @@ const uint64_t *ht_results_values(HtResults *results, HtCost cost, GCancellable 
         !ht_costs_require(results->costs[cost], cost, error))
         return NULL;
     return results->costs[cost]->values[cost];
-}
-
-const HtGrowth *ht_results_growth(HtResults *results, GCancellable *cancellable, GError **error)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
-        g_mutex_locker_new(&results->locks[lock_of(HT_COST_GROWTH)]);
-    if (!results->growth)
-        results->growth =
-            ht_growth_query(results->recording, results->selection, cancellable, error);
-    return results->growth;
 }
 
 const HtHistograms *ht_results_histograms(HtResults *results, GCancellable *cancellable,

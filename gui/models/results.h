@@ -34,10 +34,8 @@ HtCosts ht_results_combine(const HtResults *results, HtCostSet costs);
 const uint64_t *ht_results_values(HtResults *results, HtCost cost, GCancellable *cancellable,
                                   GError **error);
 
-/* The first starts the work on a thread of its own, so that the caller can do other work before it
- * asks for the result. */
+/* Starts to fetch growth on a thread of its own, so that the caller can do other work first. */
 void ht_results_prepare_growth(HtResults *results, GCancellable *cancellable);
-const HtGrowth *ht_results_growth(HtResults *results, GCancellable *cancellable, GError **error);
 
 const HtHistograms *ht_results_histograms(HtResults *results, GCancellable *cancellable,
                                           GError **error);

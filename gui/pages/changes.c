@@ -1,7 +1,9 @@
 #include "gui/pages/changes.h"
 
+#include "profile/base/text.h"
 #include "profile/present/changes.h"
 #include "profile/present/leak_changes.h"
+#include "profile/present/possible_growth.h"
 
 enum {
     COLUMN_SITE,
@@ -32,7 +34,7 @@ static HtTreeRow *add_row(HtTreeRows *rows, uint32_t depth, uint64_t name, HtCos
     ht_cell_show_cost(&row->cells[COLUMN_NOW], cost, (int64_t)now, 0);
     ht_cell_show_cost(&row->cells[COLUMN_CHANGE], cost, (int64_t)(now - before), 0);
     row->cells[COLUMN_PERCENT].text =
-        ht_tree_rows_keep(rows, ht_describe_relative_change(before, now, 0));
+        ht_tree_rows_keep(rows, ht_describe_relative_change(before, now, (HtUncertainty){0}));
     return row;
 }
 
@@ -85,18 +87,19 @@ static void add_leaks(HtListAnswer *answer, const GArray *changes, HtLeakChangeK
     }
 }
 
-/* Between sampled recordings, a change may be chance. `change` is NULL for the total. */
-static void weigh_error(HtListAnswer *answer, HtTreeRow *row, const HtSiteChange *change)
+/* `change` is NULL for the total. */
+static void weigh_change(HtListAnswer *answer, HtTreeRow *row, const HtSiteChange *change)
 {
     const HtView *view = answer->base.view;
     HtCost cost = view->chosen.cost;
-    HtDiffSide old = {view->chosen.baseline->recording,
-                      ht_results_costs(view->selected.baseline, cost)->values[cost]};
-    HtDiffSide new = {view->recording, ht_results_costs(view->selected.own, cost)->values[cost]};
-    uint64_t error = ht_error_of_change(old, new, cost, ht_view_is_instant(view), change);
+    HtComparedSide old = {view->chosen.baseline->recording,
+                          ht_results_costs(view->selected.baseline, cost)};
+    HtComparedSide new = {view->recording, ht_results_costs(view->selected.own, cost)};
+    HtUncertainty uncertainty = ht_uncertainty_of_change(old, new, cost, change);
     row->cells[COLUMN_PERCENT].text = ht_tree_rows_keep(
-        answer->rows, ht_describe_relative_change((uint64_t)row->cells[COLUMN_BEFORE].number,
-                                                  (uint64_t)row->cells[COLUMN_NOW].number, error));
+        answer->rows,
+        ht_describe_relative_change((uint64_t)row->cells[COLUMN_BEFORE].number,
+                                    (uint64_t)row->cells[COLUMN_NOW].number, uncertainty));
 }
 
 static void add_site(HtListAnswer *answer, const HtSiteChange *change)
@@ -110,7 +113,7 @@ static void add_site(HtListAnswer *answer, const HtSiteChange *change)
     ht_cell_name_sum(row->cells, recording, site->function, site->frame,
                      change->old.line_count > 1 || change->new.line_count > 1);
     ht_cell_name_caller(row->cells, recording, site->origin);
-    weigh_error(answer, row, change);
+    weigh_change(answer, row, change);
     if (gone)
         mark_gone(row->cells);
     else
@@ -131,7 +134,7 @@ static void add_sites(HtListAnswer *answer, const HtCosts *old, const HtCosts *n
     if (changes->len && all->change) {
         HtTreeRow *sum = add_row(answer->rows, 0, HT_LEAK_CHANGE_COUNT, cost, before, now);
         sum->cells->text = "All sites, by their change";
-        weigh_error(answer, sum, NULL);
+        weigh_change(answer, sum, NULL);
     }
     for (; count < MIN(changes->len, most) && all[count].change; count++) {
         add_site(answer, &all[count]);
@@ -175,9 +178,11 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     }
     add_sites(answer, old, new);
     g_autofree char *figure = ht_label_figure(view, cost, new->totals[cost]);
-    answer->heading = ht_tree_rows_keep(
-        answer->rows,
-        g_strdup_printf("%s; before, %s", figure, ht_format_cost(cost, old->totals[cost]).text));
+    g_autofree char *totals =
+        g_strdup_printf("%s; before, %s", figure, ht_format_cost(cost, old->totals[cost]).text);
+    g_autofree char *note = ht_possible_growth_note(view->recording, new->growth);
+    g_autofree char *heading = g_strjoin(". ", totals, note, NULL);
+    answer->heading = ht_tree_rows_keep(answer->rows, ht_text_printable(heading));
     return true;
 }
 

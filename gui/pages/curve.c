@@ -1,6 +1,8 @@
 #include "gui/pages/curve.h"
 
+#include "profile/base/text.h"
 #include "profile/present/overview.h"
+#include "profile/present/possible_growth.h"
 #include "profile/present/times.h"
 
 #define POINT_COUNT 300
@@ -18,7 +20,7 @@ typedef struct {
     HtSeries *series; /* unless the levels are the view's */
     const uint64_t *levels;
     uint32_t count;
-    const HtGrowingSite *growing; /* if the cost is growth */
+    const HtGrowth *growth; /* if that is the cost, and a site has the focus */
 } Answer;
 
 static bool work(void *data, GCancellable *cancellable, GError **error)
@@ -28,12 +30,10 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     const HtFocus *focus = &view->chosen.focus;
     if (focus->kind == HT_FOCUS_NONE)
         return true;
-    if (focus->kind == HT_FOCUS_SITE && view->chosen.cost == HT_COST_GROWTH &&
-        ht_recording_knows(view->recording, HT_COST_GROWTH)) {
-        const HtGrowth *growth = ht_results_growth(view->selected.own, cancellable, error);
-        if (!growth)
+    if (focus->kind == HT_FOCUS_SITE && view->chosen.cost == HT_COST_GROWTH) {
+        if (!ht_results_fetch(view->selected.own, HT_COST_BIT(HT_COST_GROWTH), cancellable, error))
             return false;
-        answer->growing = ht_growth_of_site(growth, focus->function);
+        answer->growth = ht_results_costs(view->selected.own, HT_COST_GROWTH)->growth;
     }
     const HtSeries *series;
     if (focus->kind == HT_FOCUS_SITE) {
@@ -52,15 +52,33 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     return true;
 }
 
-static void show_growth(HtCurvePage *self, const HtRun *run, const HtGrowingSite *site)
+/* Empty for a site that neither grows nor may. */
+static char *describe_growth(const HtView *view, const HtGrowth *growth)
 {
-    gtk_widget_set_visible(GTK_WIDGET(self->growth), site != NULL);
-    if (!site)
-        return;
-    g_autofree char *text = g_strdup_printf(
-        "It gained %s from %s to %s. " HT_GROWTH_REMARK, ht_format_growth_rate(site->rate).text,
-        ht_format_moment(run, site->from_time).text, ht_format_moment(run, site->to_time).text);
+    const HtRun *run = &view->recording->run;
+    const HtGrowingSite *site = ht_growth_of_site(growth, view->chosen.focus.function);
+    const HtGrowthDoubt *doubt = ht_growth_doubt_of_site(growth, view->chosen.focus.function);
+    GString *text = g_string_new(NULL);
+    if (site)
+        g_string_append_printf(text, "It gained %s from %s to %s. " HT_GROWTH_REMARK,
+                               ht_format_growth_rate(site->rate).text,
+                               ht_format_moment(run, site->from_time).text,
+                               ht_format_moment(run, site->to_time).text);
+    if (doubt) {
+        g_autofree char *sentence = ht_growth_doubt_describe(view->recording, doubt),
+                        *printable = ht_text_printable(sentence);
+        g_string_append_printf(text, "%s" HT_POSSIBLE_GROWTH_TITLE ": %s.", site ? " " : "",
+                               printable);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void show_growth(HtCurvePage *self, const Answer *answer)
+{
+    g_autofree char *text =
+        answer->growth ? describe_growth(answer->base.view, answer->growth) : g_strdup("");
     gtk_label_set_text(self->growth, text);
+    gtk_widget_set_visible(GTK_WIDGET(self->growth), *text != '\0');
 }
 
 static void show(HtPage *page, void *data, const void *earlier)
@@ -77,7 +95,7 @@ static void show(HtPage *page, void *data, const void *earlier)
         g_strdup_printf("Live bytes, 0 to about %s, over %s", ht_format_size(highest).text,
                         ht_format_duration(run->duration).text);
     gtk_label_set_text(self->scale, scale);
-    show_growth(self, run, answer->growing);
+    show_growth(self, answer);
     /* The times only shade the curve, so they are the session's, however old the answer is. */
     HtSparkline curve =
         ht_view_sparkline(ht_session_view(ht_page_session(page)), answer->levels, answer->count);

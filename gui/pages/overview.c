@@ -48,23 +48,20 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     const HtView *view = answer->base.view;
     HtCostSet wanted = HT_OVERVIEW_COSTS;
     HtResults *results = view->selected.own;
-    bool knows_growth = ht_recording_knows(view->recording, HT_COST_GROWTH);
-    if (knows_growth)
-        ht_results_prepare_growth(results, cancellable);
+    ht_results_prepare_growth(results, cancellable);
     if (!ht_results_fetch(results, wanted, cancellable, error) ||
         (view->selected.baseline &&
          !ht_results_fetch(view->selected.baseline, wanted, cancellable, error)))
         return false;
     answer->verdict =
         ht_results_verdict(view->whole_run, view->chosen.suppressions, false, cancellable, error);
-    const HtGrowth *growth = NULL;
     if (!answer->verdict ||
-        (knows_growth && !(growth = ht_results_growth(results, cancellable, error))))
+        !ht_results_fetch(results, HT_COST_BIT(HT_COST_GROWTH), cancellable, error))
         return false;
     HtOverviewInput input = {
         ht_results_costs(results, HT_COST_PEAK)->values[HT_COST_PEAK],
         ht_results_costs(results, HT_COST_ALLOCATIONS)->values[HT_COST_ALLOCATIONS],
-        growth,
+        ht_results_costs(results, HT_COST_GROWTH)->growth,
         answer->verdict,
         ht_results_costs(results, HT_COST_CPU)->values[HT_COST_CPU],
     };

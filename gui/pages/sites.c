@@ -42,7 +42,6 @@ typedef struct {
     uint64_t *sums[MOST_COSTS]; /* likewise, then by function; NULL if absent */
     unsigned cost_count;
     const HtSeries *series;
-    const HtGrowth *growth; /* if that is the cost */
     GArray *rows;
     GStringChunk *texts;
 } Answer;
@@ -137,10 +136,6 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
     if (!ht_results_fetch(view->selected.own, wanted, cancellable, error) ||
         !(answer->series = ht_results_series(view->whole_run, cancellable, error)))
         return false;
-    if (view->chosen.cost == HT_COST_GROWTH &&
-        ht_results_costs(view->selected.own, HT_COST_GROWTH)->values[HT_COST_GROWTH] &&
-        !(answer->growth = ht_results_growth(view->selected.own, cancellable, error)))
-        return false;
     g_autofree uint32_t *numbers = g_new0(uint32_t, view->recording->function_count + 1ul);
     for (unsigned i = 0; i < answer->cost_count; i++)
         add_cost(answer, i, numbers);
@@ -211,8 +206,8 @@ static char *describe_total(const Answer *answer, uint64_t total)
 {
     const HtView *view = answer->base.view;
     g_autofree char *figure = ht_label_figure(view, view->chosen.cost, total);
-    g_autofree char *note =
-        answer->growth ? ht_possible_growth_note(view->recording, answer->growth) : NULL;
+    g_autofree char *note = ht_possible_growth_note(
+        view->recording, ht_results_costs(view->selected.own, view->chosen.cost)->growth);
     g_autofree char *text = g_strjoin(". ", figure, note, NULL);
     return ht_text_printable(text);
 }

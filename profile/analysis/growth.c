@@ -156,15 +156,6 @@ static void measure(HtGrowthSearch *search, uint64_t *values)
     keep_joint(search, values);
 }
 
-bool ht_growth_by_origin(HtScope *scope, uint64_t *values, GError **error)
-{
-    g_auto(HtGrowthSearch) search = {0};
-    if (!ht_growth_search_run(&search, scope, error))
-        return false;
-    measure(&search, values);
-    return true;
-}
-
 static int compare_sites(const void *a, const void *b, void *data)
 {
     const HtGrowingSite *left = a, *right = b;
@@ -174,12 +165,9 @@ static int compare_sites(const void *a, const void *b, void *data)
     return strcmp(functions[left->function].name, functions[right->function].name);
 }
 
-HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selection,
-                          GCancellable *cancellable, GError **error)
+HtGrowth *ht_growth_find(HtScope *scope, GError **error)
 {
-    g_autoptr(HtScope) scope = ht_scope_new(recording, selection, cancellable, error);
-    if (!scope)
-        return NULL;
+    const HtRecording *recording = scope->recording;
     g_auto(HtGrowthSearch) search = {0};
     if (!ht_growth_search_run(&search, scope, error))
         return NULL;
@@ -201,6 +189,13 @@ HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selec
     return growth;
 }
 
+HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selection,
+                          GCancellable *cancellable, GError **error)
+{
+    g_autoptr(HtScope) scope = ht_scope_new(recording, selection, cancellable, error);
+    return scope ? ht_growth_find(scope, error) : NULL;
+}
+
 void ht_growth_free(HtGrowth *growth)
 {
     g_free(growth->values);
@@ -213,4 +208,13 @@ void ht_growth_free(HtGrowth *growth)
 const HtGrowingSite *ht_growth_of_site(const HtGrowth *growth, uint32_t function)
 {
     return growth->numbers[function] ? &growth->sites[growth->numbers[function] - 1] : NULL;
+}
+
+const HtGrowthDoubt *ht_growth_doubt_of_site(const HtGrowth *growth, uint32_t function)
+{
+    for (uint32_t i = 0; i < growth->doubt_count; i++) {
+        if (growth->doubts[i].function == function)
+            return &growth->doubts[i];
+    }
+    return NULL;
 }

@@ -49,14 +49,15 @@ typedef struct {
 /* `selection` may be NULL. Its sizes are ignored: slices know none. */
 HtGrowth *ht_growth_query(const HtRecording *recording, const HtSelection *selection,
                           GCancellable *cancellable, GError **error);
+HtGrowth *ht_growth_find(HtScope *scope, GError **error);
 void ht_growth_free(HtGrowth *growth);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HtGrowth, ht_growth_free)
 
 /* The entry of a site, or NULL if it does not grow. */
 const HtGrowingSite *ht_growth_of_site(const HtGrowth *growth, uint32_t function);
 
+/* The same for its possible growth. */
+const HtGrowthDoubt *ht_growth_doubt_of_site(const HtGrowth *growth, uint32_t function);
+
 /* A sentence without its full stop: the site, its gain, and what else that may be. */
 char *ht_growth_doubt_describe(const HtRecording *recording, const HtGrowthDoubt *doubt);
-
-/* Only the values: adds them to an array by origin. */
-bool ht_growth_by_origin(HtScope *scope, uint64_t *values, GError **error);

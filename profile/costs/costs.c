@@ -126,6 +126,8 @@ static void clear_costs(void *data)
     HtCosts *costs = data;
     for (HtCost cost = 0; cost < HT_COST_COUNT; cost++)
         g_free((uint64_t *)costs->values[cost]);
+    if (costs->growth)
+        ht_growth_free((HtGrowth *)costs->growth);
 }
 
 void ht_costs_unref(HtCosts *costs)

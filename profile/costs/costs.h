@@ -20,6 +20,7 @@
  * events at most; a filter by size replays the log up to the range's end. */
 #pragma once
 
+#include "profile/analysis/growth.h"
 #include "profile/analysis/selection.h"
 #include "profile/costs/table.h"
 
@@ -37,6 +38,7 @@ typedef struct {
     uint64_t peak_time;            /* if a cost of the peak was asked for */
     uint64_t mapped_time;          /* the same for the mappings */
     uint32_t scans[HT_COST_COUNT]; /* for a cost that comes from one scan, which; else 0 */
+    const HtGrowth *growth; /* with the values of that cost: its rates, and what it leaves open */
 } HtCosts;
 
 /* `selection` may be NULL. The result is counted, never changes, and needs the recording no more.

@@ -5,7 +5,6 @@
 #include "profile/base/text.h"
 #include "profile/base/units.h"
 #include "profile/present/estimates.h"
-#include "profile/present/overview.h"
 #include "profile/present/possible_growth.h"
 #include "profile/present/selection.h"
 
@@ -27,15 +26,9 @@ static void add_note(GStrvBuilder *notes, char *text)
 
 char *ht_export_growth_note(const HtExport *export)
 {
-    if (export->cost != HT_COST_GROWTH)
-        return NULL;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(HtGrowth) growth =
-        ht_growth_query(export->recording, export->selection, NULL, &error);
-    if (!growth)
-        return g_strconcat("Possible growth is unknown: ", error->message, NULL);
-    return growth->judged ? ht_possible_growth_note(export->recording, growth)
-                          : g_strdup(ht_no_growth_words(growth));
+    return export->cost == HT_COST_GROWTH
+               ? ht_possible_growth_note(export->recording, export->costs->growth)
+               : NULL;
 }
 
 GStrv ht_export_notes(const HtExport *export)

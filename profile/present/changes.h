@@ -4,9 +4,23 @@
 #include "profile/analysis/diff.h"
 #include "profile/costs/costs.h"
 
-/* "+12%", "new", "gone" or "within error"; empty for no change. The text is new. */
-char *ht_describe_relative_change(uint64_t old, uint64_t new, uint64_t error);
+typedef struct {
+    const HtRecording *recording;
+    const HtCosts *costs;
+} HtComparedSide;
 
-/* Of the change in a site, or without one in the total; 0 between exact recordings. */
-uint64_t ht_error_of_change(HtDiffSide old, HtDiffSide new, HtCost cost, bool instant,
-                            const HtSiteChange *change);
+/* What may make a change other than it seems. All zero for most. */
+typedef struct {
+    uint64_t error; /* from sampling */
+    bool undecided; /* the side with less growth may have more than its figure */
+} HtUncertainty;
+
+/* Of the change in a site, or without one in the total. Both sides must have the cost. */
+HtUncertainty ht_uncertainty_of_change(HtComparedSide old, HtComparedSide new, HtCost cost,
+                                       const HtSiteChange *change);
+
+/* Whether there may be no such change at all. */
+bool ht_change_is_uncertain(uint64_t old, uint64_t new, HtUncertainty uncertainty);
+
+/* "+12%", "new", "gone", "within error" or "not certain"; empty for no change. The text is new. */
+char *ht_describe_relative_change(uint64_t old, uint64_t new, HtUncertainty uncertainty);

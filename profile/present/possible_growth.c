@@ -19,7 +19,9 @@ char *ht_doubt_reason(const HtRecording *recording, const HtGrowthDoubt *doubt)
 
 char *ht_possible_growth_note(const HtRecording *recording, const HtGrowth *growth)
 {
-    if (!growth->doubt_count)
+    if (growth && !growth->judged)
+        return g_strdup("Growth was not judged: too short a time to tell");
+    if (!growth || !growth->doubt_count)
         return NULL;
     uint32_t others = growth->doubt_count - 1;
     g_autofree char *rest =
@@ -27,4 +29,11 @@ char *ht_possible_growth_note(const HtRecording *recording, const HtGrowth *grow
     return g_strdup_printf(HT_POSSIBLE_GROWTH_TITLE ", not counted: %s in %s%s",
                            ht_format_size(growth->possible).text,
                            ht_function_short_name(recording, growth->doubts[0].function), rest);
+}
+
+const char *ht_no_growth_remark(const HtGrowth *growth)
+{
+    if (!growth->judged)
+        return "too short a time to tell";
+    return growth->doubt_count ? "none for certain" : "none";
 }

@@ -12,5 +12,9 @@ uint32_t ht_doubt_frame(const HtRecording *recording, const HtGrowthDoubt *doubt
 /* Why it is in doubt, to stand beside its site: "only since 19.3 s". */
 char *ht_doubt_reason(const HtRecording *recording, const HtGrowthDoubt *doubt);
 
-/* One line for where there is no room for a list, or NULL if nothing is in doubt. */
+/* What a total of growth leaves open, in one line for where there is no room for a list. NULL if
+ * nothing is in doubt, or if `growth` is NULL. */
 char *ht_possible_growth_note(const HtRecording *recording, const HtGrowth *growth);
+
+/* What follows a heading, in place of a count of sites, if none grows. */
+const char *ht_no_growth_remark(const HtGrowth *growth);

@@ -148,6 +148,8 @@ def test_possible_growth_is_named(view):
         viewer.until(lambda sight: any("remember" in text for text in sight["side_pane"].texts()))
         viewer.choose("costs", "Growth")
         viewer.find("HtSitesPage", "0 B of growth. Possible growth, not counted: 498 kB in remember")
+        viewer.until(lambda sight: any(text.startswith("Possible growth: remember gained 498 kB from 7.50 s on")
+                                       for text in sight["side_pane"].texts()))
         viewer.press("alt+2")
         viewer.until(lambda sight: any("No site grows for certain" in text for text in sight.texts()))
 

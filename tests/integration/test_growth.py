@@ -1,4 +1,6 @@
 """Growth is found beside larger decoys, and not where there is none."""
+import json
+
 import pytest
 
 import support
@@ -72,6 +74,24 @@ def test_no_figure_of_growth_hides_what_is_possible():
         result = support.tool("export", "--format", form, "--cost", "growth", recording)
         assert "Possible growth, not counted: 498 kB in remember" in result.stdout + result.stderr
         assert "Possible" not in support.tool("export", "--format", form, recording).stdout
+
+
+def test_diff_does_not_call_growth_gone_that_may_remain():
+    early, late, none = (write_late_gain(str(since), since_ms=since) for since in (0, 7500, 10_000))
+    diff = ["diff", "--by", "growth"]
+
+    def change_of_remember(*sides):
+        return next(line for line in support.tool(*diff, *sides).stdout.splitlines() if "remember.c" in line)
+
+    assert "gone" in change_of_remember(early, none) and "new" in change_of_remember(none, early)
+    assert "not certain" in change_of_remember(early, late) and "not certain" in change_of_remember(late, early)
+    for form in "text", "markdown":
+        text = support.tool(*diff, "--format", form, none, late).stdout
+        assert "New run. Possible growth, not counted: 498 kB in remember" in text and "Old run" not in text
+    answer = json.loads(support.tool(*diff, "--format", "json", early, late).stdout)
+    assert [answer[side]["possible_growth_bytes"] for side in ("old", "new")] == [0, 498_000]
+    assert [site["undecided"] for site in answer["sites"]] == [True]
+    assert "New run. Growth was not judged" in support.tool(*diff, "--to", "5ms", early, none).stdout
 
 
 def test_the_overview_leaves_out_possible_growth_that_is_negligible():

@@ -11,6 +11,7 @@
 #include "profile/present/estimates.h"
 #include "profile/present/frames.h"
 #include "profile/present/overview.h"
+#include "profile/present/possible_growth.h"
 
 enum {
     LISTED_SITES = 10,
@@ -195,8 +196,7 @@ static void print_ranking(const HtReport *report, HtCost cost, const uint64_t *v
                          ? ht_overview_site_count(ranking, cost)
                          : MIN(ranking->len, report->top ?: LISTED_SITES);
     g_autofree char *count = ht_describe_count(shown, ranking->len, "site", "sites");
-    bool in_doubt = cost == HT_COST_GROWTH && report->growth->doubt_count;
-    const char *none = in_doubt ? "none for certain" : "none";
+    const char *none = cost == HT_COST_GROWTH ? ht_no_growth_remark(report->growth) : "none";
     ht_print_heading(title, "%s; %s", meaning, ranking->len ? count : none);
     HtTextTable *table = report->markdown && shown ? ht_text_table_new("", "rrLlLl") : NULL;
     if (table)

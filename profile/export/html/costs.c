@@ -11,7 +11,7 @@ static char *describe_total(const HtHtmlPage *page, HtCost cost)
     if (cost != HT_COST_GROWTH || page->costs->totals[cost])
         return ht_cost_describe_figure(page->recording, page->selection, cost,
                                        page->costs->totals[cost]);
-    return g_strdup(ht_no_growth_words(page->growth));
+    return g_strdup(ht_no_growth_words(page->costs->growth));
 }
 
 static void add_menu(HtHtmlPage *page)

@@ -61,8 +61,9 @@ static void add_verdict(HtHtmlPage *page)
 
 static char *note_on(const HtHtmlPage *page, HtCost cost)
 {
-    if (cost == HT_COST_GROWTH && page->growth->possible)
-        return g_strdup_printf("possibly %s more", ht_format_size(page->growth->possible).text);
+    if (cost == HT_COST_GROWTH && page->costs->growth->possible)
+        return g_strdup_printf("possibly %s more",
+                               ht_format_size(page->costs->growth->possible).text);
     return ht_total_note(page->recording, page->selection, page->costs, NULL, cost,
                          page->costs->totals[HT_COST_ALLOCATIONS]);
 }
@@ -118,7 +119,7 @@ bool ht_html_overview(HtHtmlPage *page, G_GNUC_UNUSED GError **error)
             add_total(page, cost);
     }
     /* Or a server that keeps all that it gains would show nothing here but "No leaks". */
-    if (page->growth && (page->growth->total || page->growth->possible))
+    if (page->costs->growth && (page->costs->growth->total || page->costs->growth->possible))
         add_total(page, HT_COST_GROWTH);
     ht_html_add(page, "</div>\n");
     add_deaths(page);

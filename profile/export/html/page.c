@@ -25,7 +25,6 @@ static void clear_page(HtHtmlPage *page)
 {
     g_clear_pointer(&page->verdict, ht_verdict_free);
     g_clear_pointer(&page->timeline, ht_heap_timeline_free);
-    g_clear_pointer(&page->growth, ht_growth_free);
     g_clear_pointer(&page->advice, g_array_unref);
     g_clear_pointer(&page->trees, ht_html_trees_free);
     g_string_free(page->text, TRUE);
@@ -43,9 +42,6 @@ static bool query(HtHtmlPage *page, HtSuppressions *suppressions, GError **error
     if (!(page->verdict = ht_verdict_query(page->recording, &rules, NULL, error)) ||
         !(page->timeline = ht_heap_timeline_read(page->recording, NULL, error)) ||
         !(page->trees = ht_html_trees_new(page, error)))
-        return false;
-    if (page->costs->values[HT_COST_GROWTH] &&
-        !(page->growth = ht_growth_query(page->recording, page->selection, NULL, error)))
         return false;
     if (!ht_advice_is_possible(page->recording))
         return true;

@@ -25,8 +25,7 @@ typedef struct {
     /* What is slow to find is kept from one attempt to the next. */
     HtVerdict *verdict;
     HtHeapTimeline *timeline;
-    HtGrowth *growth; /* NULL if that cost is absent */
-    GArray *advice;   /* of HtAdvice; NULL for a recording that has only sums */
+    GArray *advice; /* of HtAdvice; NULL for a recording that has only sums */
     HtHtmlTrees *trees;
 
     unsigned halvings;

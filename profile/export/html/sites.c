@@ -93,13 +93,6 @@ static void begin_card(HtHtmlPage *page, HtCost cost, const char *title, const c
                 count);
 }
 
-static const char *describe_none(const HtHtmlPage *page, HtCost cost)
-{
-    if (cost == HT_COST_GROWTH && !page->growth->judged)
-        return "too short a time to tell";
-    return cost == HT_COST_GROWTH && page->growth->doubt_count ? "none for certain" : "none";
-}
-
 static void add_doubt(HtHtmlPage *page, const HtGrowthDoubt *doubt)
 {
     const HtRecording *recording = page->recording;
@@ -107,7 +100,7 @@ static void add_doubt(HtHtmlPage *page, const HtGrowthDoubt *doubt)
     g_autofree char *reason = ht_doubt_reason(recording, doubt);
     ht_html_add(page, "<details><summary><div class=\"row\"><b>%s</b> <small></small> ",
                 ht_format_size(doubt->bytes).text);
-    ht_html_add_bar(page, doubt->bytes, page->growth->total + page->growth->possible);
+    ht_html_add_bar(page, doubt->bytes, page->costs->growth->total + page->costs->growth->possible);
     ht_html_add(page, "<span>");
     ht_html_add_named(page, ht_function_short_name(recording, doubt->function), place);
     ht_html_add(page, " <small>· %s</small></span></div></summary><div class=\"body\">", reason);
@@ -117,7 +110,7 @@ static void add_doubt(HtHtmlPage *page, const HtGrowthDoubt *doubt)
 
 static void add_possible_growth(HtHtmlPage *page)
 {
-    const HtGrowth *growth = page->growth;
+    const HtGrowth *growth = page->costs->growth;
     uint32_t shown = MIN(growth->doubt_count, ht_html_limit(page, MOST_SITES));
     g_autofree char *count = ht_describe_count(shown, growth->doubt_count, "site", "sites");
     begin_card(page, HT_COST_GROWTH, HT_POSSIBLE_GROWTH_TITLE, HT_POSSIBLE_GROWTH_MEANING, count);
@@ -135,7 +128,9 @@ bool ht_html_add_sites(HtHtmlPage *page, HtCost cost, GError **error)
     g_autofree char *title = ht_costs_heading(page->costs, cost);
     g_autofree char *count = ht_describe_count(shown, ranking->len, "site", "sites");
     begin_card(page, cost, title, ht_cost_meaning(page->recording, page->selection, cost),
-               ranking->len ? count : describe_none(page, cost));
+               ranking->len             ? count
+               : cost == HT_COST_GROWTH ? ht_no_growth_remark(page->costs->growth)
+                                        : "none");
     uint64_t rest = page->costs->totals[cost];
     for (uint32_t i = 0, line = 0; i < shown; i++) {
         const HtSiteCost *site = &g_array_index(ranking, HtSiteCost, i);
@@ -151,7 +146,7 @@ bool ht_html_add_sites(HtHtmlPage *page, HtCost cost, GError **error)
                     ht_format_count(ranking->len - shown).text);
     }
     ht_html_add(page, "</div>\n");
-    if (cost == HT_COST_GROWTH && page->growth->doubt_count)
+    if (cost == HT_COST_GROWTH && page->costs->growth->doubt_count)
         add_possible_growth(page);
     return true;
 }
