@@ -35,6 +35,10 @@ class Widget:
             raise LookupError(f"{name!r} is not among {self.texts()}")
         return found[0]
 
+    def again_in(self, sight):
+        """This widget as a later look shows it, or None."""
+        return next((now for now in sight.walk() if (now.address, now.text) == (self.address, self.text)), None)
+
     def covers(self, x, y):
         return self.x <= x <= self.x + self.width and self.y <= y <= self.y + self.height
 
@@ -187,8 +191,7 @@ class Viewer:
             point = self.point(widget, across, down)
             self.xdotool("mousemove", *point)
             sight = Widget(state := self.ask("widgets"))
-            widget = next((now for now in sight.walk() if (now.address, now.text) == (widget.address, widget.text)),
-                          widget)
+            widget = widget.again_in(sight) or widget
             if state["pointer_is_lost"] or any(tooltip.covers(*point) for tooltip in sight.all("GtkTooltipWindow")):
                 self.xdotool("mousemove", 0, 0)
                 self.ask("widgets")
@@ -212,9 +215,21 @@ class Viewer:
             self.click(self.find("HtOverviewPage"), 0.01, button=5)
         return widget
 
+    def pick(self, entry, popover="GtkPopoverMenu"):
+        """Clicks an entry of an open menu. GTK 4.8 drops such a click now and then, and the entry stays in sight."""
+        deadline = time.monotonic() + PATIENCE_S
+        widget = self.find(popover, entry)
+        while widget:
+            assert time.monotonic() < deadline, f"{entry} takes no click"
+            clicks = self.ask("state")["clicks"]
+            self.click(widget)
+            while (state := self.ask("widgets"))["clicks"] == clicks:
+                assert time.monotonic() < deadline, f"the click on {entry} did not arrive"
+            widget = widget.again_in(Widget(state))
+
     def choose(self, drop_down, entry):
         self.click(self.find(drop_down))
-        self.click(self.find("GtkPopover", entry))
+        self.pick(entry, "GtkPopover")
         self.until(lambda sight: not sight.all("GtkPopover"))
 
     def choose_file(self, title, path):

@@ -163,11 +163,14 @@ static int timed_poll(GPollFD *descriptors, unsigned count, int timeout)
 /* After a popover has closed, GTK 4.8 makes up a motion for it at a later frame. Until the next
  * real motion it then gives clicks to that popover, which drops them. */
 static bool pointer_is_lost;
+static unsigned clicks;
 
 static gboolean watch_pointer(GSignalInvocationHint *hint, unsigned count, const GValue *values,
                               void *data)
 {
-    if (gdk_event_get_event_type(g_value_peek_pointer(&values[1])) == GDK_MOTION_NOTIFY)
+    GdkEventType type = gdk_event_get_event_type(g_value_peek_pointer(&values[1]));
+    clicks += type == GDK_BUTTON_RELEASE;
+    if (type == GDK_MOTION_NOTIFY)
         pointer_is_lost = !gdk_surface_get_mapped(g_value_get_object(&values[0]));
     return true;
 }
@@ -185,6 +188,7 @@ static void print_state(bool with_widgets)
     json_object_set_array_member(state, "children", shown);
     json_object_set_boolean_member(state, "busy", is_busy());
     json_object_set_boolean_member(state, "pointer_is_lost", pointer_is_lost);
+    json_object_set_int_member(state, "clicks", clicks);
     json_object_set_double_member(state, "settled_at", (double)settled_at / G_USEC_PER_SEC);
     json_object_set_double_member(state, "longest_stall", (double)longest_stall / G_USEC_PER_SEC);
     g_autoptr(JsonNode) root = json_node_new(JSON_NODE_OBJECT);

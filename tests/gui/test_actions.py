@@ -27,7 +27,7 @@ def install_editor():
 
 def use_main_menu(viewer, item):
     viewer.click(viewer.find("Main Menu"))
-    viewer.click(viewer.find("GtkPopoverMenu", item))
+    viewer.pick(item)
 
 
 def open_record_dialog(viewer):

@@ -19,7 +19,7 @@ def pick(viewer, table, start, item=None):
     cell = viewer.until(lambda sight: [row[0] for row in sight[table].rows() if row[0].text.startswith(start)])[0]
     viewer.click(cell, button=3 if item else 1)
     if item:
-        viewer.click(viewer.find("GtkPopoverMenu", item))
+        viewer.pick(item)
 
 
 def test_holders_stacks_the_menu_and_the_way_back(view):
@@ -112,20 +112,20 @@ def test_record_with_variables_then_mark_scan_stop_and_export(view):
         viewer.until(lambda sight: not sight.all("run_notice") and sight["verdict"]["No leaks"])
 
         viewer.click(viewer.find("Main Menu"))
-        viewer.click(viewer.find("GtkPopoverMenu", "Export"))
+        viewer.pick("Export")
         viewer.click(viewer.until(lambda sight: [w for w in sight.walk() if (w.text or "").startswith("folded:")])[0])
         viewer.choose_file("Export the Selection", Path("out.folded").absolute())
         support.wait_until(Path("out.folded").exists)
         viewer.find("totals")
         assert Path("out.folded").read_text() == support.tool("export", "--format", "folded", recording).stdout
         viewer.click(viewer.find("Main Menu"))
-        viewer.click(viewer.find("GtkPopoverMenu", "Record Again"))
+        viewer.pick("Record Again")
         viewer.until(lambda sight: not sight.all("GtkPopoverMenu"))
         viewer.click(viewer.find("stop_run"))
         viewer.until(lambda sight: sight["totals"] and not sight.all("run_notice"))
         assert len(list(Path().glob("heaptrack.*.db"))) == 2
         viewer.click(viewer.find("Main Menu"))
-        viewer.click(viewer.find("GtkPopoverMenu", "The Program’s Output"))
+        viewer.pick("The Program’s Output")
         viewer.find("GtkTextView")
 
 
