@@ -9,6 +9,9 @@ enum {
     UNSEEN_SAMPLES = 2,
     /* Whatever sizes were seen, blocks like this may have gone unsampled, and they rule a count. */
     TINY_BLOCK = 16,
+    /* Growth shows only from eight samples on. A gain of this many intervals has fewer in under 1
+     * of 20 runs. */
+    UNSEEN_GROWTH = 14,
 };
 
 bool ht_cost_is_estimated(const HtRecording *recording, HtCost cost)
@@ -53,5 +56,7 @@ uint64_t ht_estimate_error(const HtRecording *recording, HtCost cost, bool insta
                                               variance_per_unit(interval, TINY_BLOCK, unit));
     double error =
         deviations(recording, cost, instant) * sqrt(variance + UNSEEN_SAMPLES * step * step);
+    if (cost == HT_COST_GROWTH && !sum)
+        error = UNSEEN_GROWTH * step;
     return (uint64_t)ceil(MIN(error, 0x1p62));
 }

@@ -1,5 +1,7 @@
 """Growth is found beside larger decoys, and not where there is none."""
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -92,6 +94,19 @@ def test_diff_does_not_call_growth_gone_that_may_remain():
     assert [answer[side]["possible_growth_bytes"] for side in ("old", "new")] == [0, 498_000]
     assert [site["undecided"] for site in answer["sites"]] == [True]
     assert "New run. Growth was not judged" in support.tool(*diff, "--to", "5ms", early, none).stdout
+
+
+def test_growth_that_is_too_small_for_samples_is_not_ruled_out():
+    early = write_late_gain("early", since_ms=0)
+    support.tool("import", "-o", "sampled.db", early)
+    with contextlib.closing(sqlite3.connect("sampled.db", isolation_level=None)) as database:
+        database.execute("INSERT INTO sampling VALUES (400000, 0)")
+        database.execute("UPDATE run SET known_costs = known_costs || ' samples'")
+    check = ["check", "--fail-on", "none", "sampled.db", "--max-growth"]
+    assert "either side of its budget" in support.tool(*check, "1500kB", status=24).stdout
+    support.tool(*check, "10MB")
+    [site] = json.loads(support.tool("diff", "--by", "growth", "--format", "json", early, "sampled.db").stdout)["sites"]
+    assert site["new"] == 0 and site["error"] > site["old"]
 
 
 def test_the_overview_leaves_out_possible_growth_that_is_negligible():
