@@ -14,7 +14,6 @@
 #include "profile/costs/estimates.h"
 #include "profile/present/changes.h"
 #include "profile/present/frames.h"
-#include "profile/present/possible_growth.h"
 #include "profile/present/selection.h"
 
 enum {
@@ -70,12 +69,16 @@ static const HtSiteCost *latest(const Diff *diff, const HtSiteChange *change,
     return change->new.function ? &change->new : &change->old;
 }
 
+static HtComparedSide compared_side(const Diff *diff, int side)
+{
+    return (HtComparedSide){diff->inputs[side].recording, diff->costs[side]};
+}
+
 /* Of the change in a total, or in a site. */
 static HtUncertainty uncertainty_of(const Diff *diff, HtCost cost, const HtSiteChange *change)
 {
-    return ht_uncertainty_of_change((HtComparedSide){diff->inputs[OLD].recording, diff->costs[OLD]},
-                                    (HtComparedSide){diff->inputs[NEW].recording, diff->costs[NEW]},
-                                    cost, change);
+    return ht_uncertainty_of_change(compared_side(diff, OLD), compared_side(diff, NEW), cost,
+                                    change);
 }
 
 static void add_change(HtTextTable *table, HtCost cost, uint64_t old, uint64_t new,
@@ -214,8 +217,8 @@ static void print_growth_notes(const Diff *diff)
 {
     static const char *const starts[SIDES] = {"Old run. ", "New run. "};
     for (int side = OLD, printed = 0; side < SIDES; side++) {
-        g_autofree char *note =
-            ht_possible_growth_note(diff->inputs[side].recording, diff->costs[side]->growth);
+        g_autofree char *note = ht_compared_growth_note(
+            compared_side(diff, side), compared_side(diff, side == OLD ? NEW : OLD));
         if (note && !printed++ && diff->style == HT_STYLE_TEXT)
             putchar('\n');
         if (note)

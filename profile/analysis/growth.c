@@ -146,6 +146,33 @@ static void list_sites(const HtGrowthSearch *search, GArray *list)
     }
 }
 
+static void list_unjudged(const HtGrowthSearch *search, HtGrowth *growth)
+{
+    enum {
+        UNSEEN,
+        UNJUDGED,
+        JUDGED
+    };
+    const HtScope *scope = search->scope;
+    const HtRecording *recording = scope->recording;
+    g_autofree uint8_t *states = g_new0(uint8_t, recording->function_count + 1ul);
+    for (uint32_t origin = 1; origin <= recording->origin_count; origin++) {
+        uint32_t id = ht_origin_process(recording, origin), function = search->functions[origin];
+        const HtProcess *process = &recording->processes[id];
+        if (scope->origins[origin] && process->start_time <= scope->to_time &&
+            process->end_time >= scope->from_time)
+            states[function] =
+                MAX(states[function], search->periods.by_process[id].to ? JUDGED : UNJUDGED);
+    }
+    GArray *sites = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t function = 1; function <= recording->function_count; function++) {
+        if (states[function] == UNJUDGED)
+            g_array_append_val(sites, function);
+    }
+    growth->unjudged_count = sites->len;
+    growth->unjudged = (uint32_t *)g_array_free(sites, false);
+}
+
 static void measure(HtGrowthSearch *search, uint64_t *values)
 {
     if (!search->any_grows)
@@ -173,6 +200,7 @@ HtGrowth *ht_growth_find(HtScope *scope, GError **error)
         return NULL;
     HtGrowth *growth = g_new0(HtGrowth, 1);
     growth->judged = search.periods.any_judged;
+    list_unjudged(&search, growth);
     ht_growth_list_doubts(&search, growth);
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(HtGrowingSite));
     growth->values = ht_new_by_id(uint64_t, recording->origin_count);
@@ -201,6 +229,7 @@ void ht_growth_free(HtGrowth *growth)
     g_free(growth->values);
     g_free(growth->sites);
     g_free(growth->numbers);
+    g_free(growth->unjudged);
     g_free(growth->doubts);
     g_free(growth);
 }

@@ -38,8 +38,10 @@ typedef struct {
     uint64_t *values;     /* by origin, as HT_COST_GROWTH */
     HtGrowingSite *sites; /* largest first */
     uint32_t site_count;
-    uint32_t *numbers; /* by function: its index in `sites` plus 1, or 0 */
-    bool judged;       /* false if no process lived long enough, so that no growth means nothing */
+    uint32_t *numbers;  /* by function: its index in `sites` plus 1, or 0 */
+    bool judged;        /* false if no process lived long enough, so that no growth means nothing */
+    uint32_t *unjudged; /* the sites that only processes too short to judge have */
+    uint32_t unjudged_count;
 
     HtGrowthDoubt *doubts; /* largest first; with any, a low total is not clean */
     uint32_t doubt_count;

@@ -19,6 +19,9 @@ typedef struct {
 HtUncertainty ht_uncertainty_of_change(HtComparedSide old, HtComparedSide new, HtCost cost,
                                        const HtSiteChange *change);
 
+/* What one side's growth leaves open, in one line. NULL if nothing, or without that cost. */
+char *ht_compared_growth_note(HtComparedSide side, HtComparedSide other);
+
 /* Whether there may be no such change at all. */
 bool ht_change_is_uncertain(uint64_t old, uint64_t new, HtUncertainty uncertainty);
 

@@ -17,18 +17,23 @@ char *ht_doubt_reason(const HtRecording *recording, const HtGrowthDoubt *doubt)
                        NULL);
 }
 
+char *ht_name_first_site(const HtRecording *recording, uint32_t function, uint32_t count)
+{
+    const char *name = ht_function_short_name(recording, function);
+    return count > 1 ? g_strdup_printf("%s and %s more", name, ht_format_count(count - 1).text)
+                     : g_strdup(name);
+}
+
 char *ht_possible_growth_note(const HtRecording *recording, const HtGrowth *growth)
 {
     if (growth && !growth->judged)
         return g_strdup("Growth was not judged: too short a time to tell");
     if (!growth || !growth->doubt_count)
         return NULL;
-    uint32_t others = growth->doubt_count - 1;
-    g_autofree char *rest =
-        others ? g_strdup_printf(" and %s more", ht_format_count(others).text) : g_strdup("");
-    return g_strdup_printf(HT_POSSIBLE_GROWTH_TITLE ", not counted: %s in %s%s",
-                           ht_format_size(growth->possible).text,
-                           ht_function_short_name(recording, growth->doubts[0].function), rest);
+    g_autofree char *sites =
+        ht_name_first_site(recording, growth->doubts[0].function, growth->doubt_count);
+    return g_strdup_printf(HT_POSSIBLE_GROWTH_TITLE ", not counted: %s in %s",
+                           ht_format_size(growth->possible).text, sites);
 }
 
 const char *ht_no_growth_remark(const HtGrowth *growth)

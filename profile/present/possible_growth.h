@@ -12,6 +12,9 @@ uint32_t ht_doubt_frame(const HtRecording *recording, const HtGrowthDoubt *doubt
 /* Why it is in doubt, to stand beside its site: "only since 19.3 s". */
 char *ht_doubt_reason(const HtRecording *recording, const HtGrowthDoubt *doubt);
 
+/* The first of `count` sites: "remember and 2 more". */
+char *ht_name_first_site(const HtRecording *recording, uint32_t function, uint32_t count);
+
 /* What a total of growth leaves open, in one line for where there is no room for a list. NULL if
  * nothing is in doubt, or if `growth` is NULL. */
 char *ht_possible_growth_note(const HtRecording *recording, const HtGrowth *growth);

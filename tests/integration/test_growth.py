@@ -96,6 +96,19 @@ def test_diff_does_not_call_growth_gone_that_may_remain():
     assert "New run. Growth was not judged" in support.tool(*diff, "--to", "5ms", early, none).stdout
 
 
+def test_diff_does_not_call_growth_gone_whose_process_was_not_judged():
+    brief = support.record(support.build("brief_worker.c"))
+    with contextlib.closing(sqlite3.connect(brief, isolation_level=None)) as database:
+        # However slow the machine was.
+        database.execute("UPDATE processes SET end_time = start_time + 1 WHERE began = 'fork'")
+    early = write_late_gain("early", since_ms=0)
+    for sides, side in ((early, brief), "New"), ((brief, early), "Old"):
+        text = support.tool("diff", "--by", "growth", *sides).stdout
+        [total, site] = [line for line in text.splitlines() if line.startswith("  growth") or "remember.c" in line]
+        assert "not certain" in total and "not certain" in site
+        assert f"{side} run. Growth was not judged" in text
+
+
 def test_growth_that_is_too_small_for_samples_is_not_ruled_out():
     early = write_late_gain("early", since_ms=0)
     support.tool("import", "-o", "sampled.db", early)
