@@ -66,6 +66,8 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
         ht_results_costs(results, HT_COST_CPU)->values[HT_COST_CPU],
     };
     ht_overview_find(view->recording, &input, answer->topics);
+    if (!input.growth && ht_recording_knows(view->recording, HT_COST_GROWTH))
+        answer->topics[HT_TOPIC_GROWTH].none = "Not known under a filter by size";
     answer->names_advice = ht_unread_scripts_describe(view->recording);
     if (input.peak && !answer->names_advice)
         answer->names_advice = ht_missing_names_advice(view->recording, input.peak);
