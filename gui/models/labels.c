@@ -3,6 +3,7 @@
 #include "profile/analysis/names.h"
 #include "profile/base/text.h"
 #include "profile/base/units.h"
+#include "profile/present/changes.h"
 #include "profile/present/frames.h"
 #include "profile/present/run.h"
 #include "profile/present/selection.h"
@@ -14,6 +15,28 @@
 char *ht_label_figure(const HtView *view, HtCost cost, uint64_t value)
 {
     return ht_cost_describe_figure(view->recording, &view->chosen.selection, cost, value);
+}
+
+static void add_growth_note(GString *text, HtComparedSide side, HtComparedSide other)
+{
+    g_autofree char *note = ht_compared_growth_note(side, other);
+    if (note)
+        g_string_append_printf(text, " (%c%s)", g_ascii_tolower(*note), note + 1);
+}
+
+char *ht_label_compared_totals(const HtView *view)
+{
+    HtCost cost = view->chosen.cost;
+    HtComparedSide old = {view->chosen.baseline->recording,
+                          ht_results_costs(view->selected.baseline, cost)};
+    HtComparedSide new = {view->recording, ht_results_costs(view->selected.own, cost)};
+    g_autofree char *figure = ht_label_figure(view, cost, new.costs->totals[cost]);
+    g_autoptr(GString) text = g_string_new(figure);
+    add_growth_note(text, new, old);
+    g_string_append_printf(text, "; before, %s",
+                           ht_format_cost(cost, old.costs->totals[cost]).text);
+    add_growth_note(text, old, new);
+    return ht_text_printable(text->str);
 }
 
 /* With as many decimals as it takes to tell the ends of a narrow range apart. */

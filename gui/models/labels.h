@@ -9,6 +9,10 @@
  */
 char *ht_label_figure(const HtView *view, HtCost cost, uint64_t value);
 
+/* The chosen cost's total now and in the baseline, each with what it leaves open. Both must have
+ * been fetched, and not be absent. */
+char *ht_label_compared_totals(const HtView *view);
+
 /* "Whole run", "At 1.20 s", "From 1.20 s to 2.00 s". */
 char *ht_label_times(const HtView *view);
 

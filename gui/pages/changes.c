@@ -1,9 +1,7 @@
 #include "gui/pages/changes.h"
 
-#include "profile/base/text.h"
 #include "profile/present/changes.h"
 #include "profile/present/leak_changes.h"
-#include "profile/present/possible_growth.h"
 
 enum {
     COLUMN_SITE,
@@ -177,12 +175,7 @@ static bool work(void *data, GCancellable *cancellable, GError **error)
         return true;
     }
     add_sites(answer, old, new);
-    g_autofree char *figure = ht_label_figure(view, cost, new->totals[cost]);
-    g_autofree char *totals =
-        g_strdup_printf("%s; before, %s", figure, ht_format_cost(cost, old->totals[cost]).text);
-    g_autofree char *note = ht_possible_growth_note(view->recording, new->growth);
-    g_autofree char *heading = g_strjoin(". ", totals, note, NULL);
-    answer->heading = ht_tree_rows_keep(answer->rows, ht_text_printable(heading));
+    answer->heading = ht_tree_rows_keep(answer->rows, ht_label_compared_totals(view));
     return true;
 }
 

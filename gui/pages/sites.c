@@ -205,6 +205,10 @@ static uint32_t find_focus(HtPage *page, const Answer *answer)
 static char *describe_total(const Answer *answer, uint64_t total)
 {
     const HtView *view = answer->base.view;
+    /* A change in growth says little without what both sides leave open. */
+    if (view->selected.baseline &&
+        ht_results_costs(view->selected.baseline, view->chosen.cost)->growth)
+        return ht_label_compared_totals(view);
     g_autofree char *figure = ht_label_figure(view, view->chosen.cost, total);
     g_autofree char *note = ht_possible_growth_note(
         view->recording, ht_results_costs(view->selected.own, view->chosen.cost)->growth);
