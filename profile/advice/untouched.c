@@ -100,12 +100,16 @@ static bool stays_untouched(const HtRecording *recording, const HtHeapTimeline *
                MOST_PERCENT_FILLED * untouched;
 }
 
-/* A forked child may fill its copy of a block, which the parent's pages never show. */
+/* A forked child may fill its copy of a block, which the parent's pages never show. So may the
+ * fork of a child that only execs. A parent's id is below its children's. */
 static bool has_working_fork(const HtRecording *recording, uint32_t parent)
 {
-    for (uint32_t id = 1; id <= recording->process_count; id++) {
+    g_autofree bool *has_copy = g_new0(bool, recording->process_count + 1ul);
+    has_copy[parent] = true;
+    for (uint32_t id = parent + 1; id <= recording->process_count; id++) {
         const HtProcess *child = &recording->processes[id];
-        if (child->parent == parent && child->began == HT_START_FORK && child->ended != HT_END_EXEC)
+        has_copy[id] = child->began == HT_START_FORK && has_copy[child->parent];
+        if (has_copy[id] && child->ended != HT_END_EXEC)
             return true;
     }
     return false;

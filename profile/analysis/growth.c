@@ -200,6 +200,7 @@ HtGrowth *ht_growth_find(HtScope *scope, GError **error)
         return NULL;
     HtGrowth *growth = g_new0(HtGrowth, 1);
     growth->judged = search.periods.any_judged;
+    growth->sampled = recording->run.sample_interval > 0;
     list_unjudged(&search, growth);
     ht_growth_list_doubts(&search, growth);
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(HtGrowingSite));

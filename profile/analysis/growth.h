@@ -40,6 +40,7 @@ typedef struct {
     uint32_t site_count;
     uint32_t *numbers;  /* by function: its index in `sites` plus 1, or 0 */
     bool judged;        /* false if no process lived long enough, so that no growth means nothing */
+    bool sampled;       /* so that small growth cannot show */
     uint32_t *unjudged; /* the sites that only processes too short to judge have */
     uint32_t unjudged_count;
 

@@ -98,7 +98,9 @@ const char *ht_no_growth_words(const HtGrowth *growth)
 {
     if (!growth || !growth->judged)
         return "Too short a time to tell";
-    return growth->doubt_count ? "Nothing grows for certain" : "Nothing keeps growing";
+    if (growth->doubt_count)
+        return "Nothing grows for certain";
+    return growth->sampled ? "Nothing grows enough for samples to show" : "Nothing keeps growing";
 }
 
 static HtTopic find_growth(const HtRecording *recording, const HtGrowth *growth)

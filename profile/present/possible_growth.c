@@ -40,5 +40,7 @@ const char *ht_no_growth_remark(const HtGrowth *growth)
 {
     if (!growth->judged)
         return "too short a time to tell";
-    return growth->doubt_count ? "none for certain" : "none";
+    if (growth->doubt_count)
+        return "none for certain";
+    return growth->sampled ? "none large enough for samples to show" : "none";
 }

@@ -118,6 +118,7 @@ def test_growth_that_is_too_small_for_samples_is_not_ruled_out():
     check = ["check", "--fail-on", "none", "sampled.db", "--max-growth"]
     assert "either side of its budget" in support.tool(*check, "1500kB", status=24).stdout
     support.tool(*check, "10MB")
+    assert "none large enough for samples" in support.tool("report", "--by", "growth", "sampled.db").stdout
     [site] = json.loads(support.tool("diff", "--by", "growth", "--format", "json", early, "sampled.db").stdout)["sites"]
     assert site["new"] == 0 and site["error"] > site["old"]
 

@@ -220,7 +220,7 @@ def test_buffers_are_not_called_untouched_where_samples_hide_their_filling(progr
     assert advice() == {}
 
 
-@pytest.mark.parametrize("child, untouched", [("fills", False), ("execs", True)])
+@pytest.mark.parametrize("child, untouched", [("fills", False), ("execs", True), ("forks", False)])
 @pytest.mark.unsanitized
 def test_buffers_that_a_forked_child_fills_are_not_called_untouched(child, untouched):
     recording = record(build("filled_by_child.c"), child, flags=["--inspect"])

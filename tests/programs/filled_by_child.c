@@ -1,4 +1,5 @@
-/* filled_by_child fills|execs: never writes to its buffer, but forks a child that may. */
+/* filled_by_child fills|execs|forks: never writes to its buffer, but forks a child that may.
+ * With `forks`, the child execs after its own child has filled it. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -16,7 +17,8 @@ int main(int argc, char **argv)
         return 0;
     buffer = malloc(SIZE);
     if (fork() == 0) {
-        if (strcmp(argv[1], "execs") == 0)
+        if (strcmp(argv[1], "execs") == 0 ||
+            (strcmp(argv[1], "forks") == 0 && fork() && wait(NULL)))
             execl(argv[0], argv[0], NULL);
         memset(buffer, 1, SIZE);
         _exit(0);
