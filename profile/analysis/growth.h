@@ -24,11 +24,18 @@ typedef struct {
     uint64_t levels[HT_GROWTH_POINTS]; /* through that part, of the stacks that grew */
 } HtGrowingSite;
 
+typedef enum {
+    HT_DOUBT_LATE,  /* it began too late */
+    HT_DOUBT_TABLE, /* it may be the table of a cache */
+    HT_DOUBT_IDLE,  /* it ended with the run's work, long before the run did */
+} HtDoubtKind;
+
 /* A site's gain of which the recording cannot tell whether it will go on. */
 typedef struct {
     uint32_t function;
     uint32_t origin; /* of the site, the one that gained most */
-    uint32_t cache;  /* the site whose table it may be; 0 if the doubt is that it began late */
+    HtDoubtKind kind;
+    uint32_t cache; /* the site whose table it may be, or 0 */
     uint64_t bytes;
     uint64_t from_time, to_time;
 } HtGrowthDoubt;

@@ -42,6 +42,7 @@ static HtGrowthDoubt doubt_of_site(const HtGrowthSearch *search, const HtSiteCur
     const HtGrowthPeriod *period = &search->periods.by_process[site->process];
     return (HtGrowthDoubt){site->function,
                            stack ? stack->origin : stacks->heaviest,
+                           doubt->kind,
                            doubt->cache,
                            most - MIN(most, certain),
                            ht_growth_time_of_step(period, doubt->trend.start),
@@ -95,7 +96,12 @@ char *ht_growth_doubt_describe(const HtRecording *recording, const HtGrowthDoubt
 {
     const char *name = ht_function_short_name(recording, doubt->function);
     HtFigure bytes = ht_format_size(doubt->bytes);
-    if (!doubt->cache)
+    if (doubt->kind == HT_DOUBT_IDLE)
+        return g_strdup_printf(
+            "%s gained %s until the work stopped at %s, as a leak or as data that "
+            "was being loaded",
+            name, bytes.text, ht_format_duration(doubt->to_time).text);
+    if (doubt->kind == HT_DOUBT_LATE)
         return g_strdup_printf("%s gained %s from %s on, too late to tell a leak from a result or "
                                "a cache",
                                name, bytes.text, ht_format_duration(doubt->from_time).text);

@@ -6,6 +6,8 @@ enum {
     PARTS = 4,
     QUIET_FROM = HT_TREND_STEPS / 3, /* a start-up may take so long */
     BUSY_OVER_QUIET = 4,
+    BUSY_OVER_IDLE = 12,
+    STEADY_PART = HT_TREND_STEPS / 3 / PARTS,
     SHORTEST_CERTAIN_RISE = HT_TREND_STEPS / 12,
     SHORTEST_WORK = 30000, /* microseconds; less is taken for the program's exit */
     FILLING_PARTS = 2,
@@ -77,6 +79,39 @@ HtGrows ht_evidence_weigh_late_rise(const HtGrowthEvidence *evidence, HtLateRise
                    (during.pace > 0 || !evidence->exits) && !rise.paused &&
                    length >= SHORTEST_CERTAIN_RISE;
     return certain ? HT_GROWS : HT_GROWS_PERHAPS;
+}
+
+/* The turnover from the warm-up to each step, in bytes. */
+static void add_up_turnover(const HtGrowthEvidence *evidence, double done[HT_TREND_STEPS + 1])
+{
+    HtInterval parts[HT_TREND_STEPS];
+    ht_heap_timeline_reduce(evidence->timeline, evidence->period.from, evidence->period.to, parts,
+                            HT_TREND_STEPS);
+    for (int step = HT_TREND_WARM_UP; step < HT_TREND_STEPS; step++) {
+        uint64_t kept = parts[step].heap - MIN(parts[step].heap, parts[step - 1].heap);
+        done[step + 1] =
+            done[step] + (double)(parts[step].allocated - MIN(parts[step].allocated, kept));
+    }
+}
+
+int ht_evidence_end_of_work(const HtGrowthEvidence *evidence)
+{
+    double done[HT_TREND_STEPS + 1] = {0};
+    add_up_turnover(evidence, done);
+    /* It ends where it is furthest ahead of half its mean pace. */
+    double all = done[HT_TREND_STEPS], slow = all / HT_TREND_STEPS / 2;
+    int end = 0;
+    for (int step = 1; step <= HT_TREND_STEPS; step++)
+        end = done[step] - done[end] > slow * (step - end) ? step : end;
+    if (end < PARTS * STEADY_PART || end >= HT_TREND_USUAL_END)
+        return 0;
+    /* One burst may outweigh all the work that goes on, so each part must be busy. */
+    double idle = (all - done[end]) / (HT_TREND_STEPS - end);
+    for (int step = end; step > end - PARTS * STEADY_PART; step -= STEADY_PART) {
+        if (done[step] - done[step - STEADY_PART] <= BUSY_OVER_IDLE * idle * STEADY_PART)
+            return 0;
+    }
+    return end;
 }
 
 /* The work's length is unknown, so ever shorter times are tried, each with room for an exit. */

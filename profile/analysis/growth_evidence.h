@@ -30,6 +30,10 @@ typedef struct {
  */
 HtGrows ht_evidence_weigh_late_rise(const HtGrowthEvidence *evidence, HtLateRise rise);
 
+/* The step at which steady work gave way to an idle end, or 0. A leak stops with the work, so that
+ * pause is no sign of a full cache. */
+int ht_evidence_end_of_work(const HtGrowthEvidence *evidence);
+
 /* Whether a quiet run was getting steady work at its very end, so that any gain there may go on. */
 bool ht_evidence_work_just_began(const HtGrowthEvidence *evidence);
 

@@ -7,6 +7,11 @@
 #include "profile/analysis/growth_evidence.h"
 #include "profile/analysis/sites.h"
 
+enum {
+    /* After a longer idle end, data that was loaded is as likely as a leak. */
+    EARLIEST_CERTAIN_END = HT_TREND_STEPS - HT_TREND_STEPS / 4
+};
+
 static void add_up(HtCurve curve)
 {
     for (int step = 1; step <= HT_TREND_STEPS; step++)
@@ -43,14 +48,40 @@ static void judge_late_rise(const HtGrowthSearch *search, uint32_t process, cons
     if (!is_real(search, curve, rise.trend) || rise.trend.start >= HT_TREND_USUAL_END) {
         HtTrend last = ht_trend_find_last_gain(curve);
         if (is_real(search, curve, last) && ht_evidence_work_just_began(&evidence))
-            *doubt = (HtDoubt){last};
+            *doubt = (HtDoubt){last, HT_DOUBT_LATE};
         return;
     }
     HtGrows grows = ht_evidence_weigh_late_rise(&evidence, rise);
     if (grows == HT_GROWS)
         *trend = rise.trend;
     else if (grows == HT_GROWS_PERHAPS)
-        *doubt = (HtDoubt){rise.trend};
+        *doubt = (HtDoubt){rise.trend, HT_DOUBT_LATE};
+}
+
+static HtTrend find_trend_of_work(const HtGrowthSearch *search, uint32_t process,
+                                  const HtCurve curve)
+{
+    if (ht_trend_swing(curve) < HT_TREND_LEAST_GAIN)
+        return (HtTrend){0};
+    if (!search->ends_of_work[process]) {
+        HtGrowthEvidence evidence = evidence_of(search, process);
+        search->ends_of_work[process] = ht_evidence_end_of_work(&evidence) + 1;
+    }
+    HtTrend trend = ht_trend_find_until(curve, search->ends_of_work[process] - 1);
+    return is_real(search, curve, trend) ? trend : (HtTrend){0};
+}
+
+/* For a curve that does not grow through the whole life. */
+static void judge_part(const HtGrowthSearch *search, uint32_t process, const HtCurve curve,
+                       HtTrend *trend, HtDoubt *doubt)
+{
+    HtTrend of_work = find_trend_of_work(search, process, curve);
+    if (!of_work.gain)
+        judge_late_rise(search, process, curve, trend, doubt);
+    else if (of_work.end >= EARLIEST_CERTAIN_END)
+        *trend = of_work;
+    else
+        *doubt = (HtDoubt){of_work, HT_DOUBT_IDLE};
 }
 
 static bool is_still_filled(const HtGrowthSearch *search, const HtCurve buffer, HtTrend trend,
@@ -73,7 +104,7 @@ static void doubt_table(const HtGrowthSearch *search, uint32_t process, const Ht
         if (site->process == process && !site->trend.gain && site->swing > trend->gain &&
             ht_trend_follows(curve, *trend, site->curve) &&
             !is_still_filled(search, curve, *trend, site)) {
-            *doubt = (HtDoubt){*trend, site->function};
+            *doubt = (HtDoubt){*trend, HT_DOUBT_TABLE, site->function};
             *trend = (HtTrend){0};
             return;
         }
@@ -89,7 +120,7 @@ void ht_growth_judge_sites(HtGrowthSearch *search)
         site->late_swing = ht_trend_late_swing(site->curve);
         site->trend = find_trend(search, site->curve);
         if (!site->trend.gain)
-            judge_late_rise(search, site->process, site->curve, &site->trend, &site->doubt);
+            judge_part(search, site->process, site->curve, &site->trend, &site->doubt);
     }
     for (unsigned i = 1; i < search->sites->len; i++) {
         HtSiteCurve *site = search->sites->pdata[i];
@@ -144,8 +175,8 @@ void ht_growth_judge_candidates(HtGrowthSearch *search)
         candidate->trend = find_trend(search, candidate->curve);
         /* The gain of a site that grows takes in its late stacks. */
         if (!candidate->trend.gain && !site->trend.gain)
-            judge_late_rise(search, site->process, candidate->curve, &candidate->trend,
-                            &candidate->doubt);
+            judge_part(search, site->process, candidate->curve, &candidate->trend,
+                       &candidate->doubt);
         doubt_table(search, site->process, candidate->curve, &candidate->trend, &candidate->doubt);
         search->any_grows |= candidate->trend.gain > 0;
     }

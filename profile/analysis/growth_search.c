@@ -180,6 +180,7 @@ bool ht_growth_search_run(HtGrowthSearch *search, HtScope *scope, GError **error
         .gains = ht_new_by_id(uint64_t, recording->origin_count),
         .late_gains = ht_new_by_id(uint64_t, recording->origin_count),
         .steps = g_new0(int, recording->process_count + 1ul),
+        .ends_of_work = g_new0(int, recording->process_count + 1ul),
         .numbers = g_hash_table_new(NULL, NULL),
         .functions = ht_origin_sites(recording),
         .candidate_numbers = ht_new_by_id(uint32_t, recording->origin_count),
@@ -209,6 +210,7 @@ void ht_growth_search_clear(HtGrowthSearch *search)
     g_clear_pointer(&search->timeline, ht_heap_timeline_free);
     g_free(search->late_gains);
     g_free(search->steps);
+    g_free(search->ends_of_work);
     g_hash_table_unref(search->numbers);
     g_free(search->candidate_numbers);
 }

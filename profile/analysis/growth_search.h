@@ -5,6 +5,7 @@
  * swings enough to hide a stack that does, a second pass looks at the origins of those sites. */
 #pragma once
 
+#include "profile/analysis/growth.h"
 #include "profile/analysis/growth_periods.h"
 #include "profile/analysis/trend.h"
 #include "profile/read/timeline.h"
@@ -12,6 +13,7 @@
 /* A gain that may or may not be growth. A curve has this or a trend, never both. */
 typedef struct {
     HtTrend trend;
+    HtDoubtKind kind;
     uint32_t cache; /* as in HtGrowthDoubt */
 } HtDoubt;
 
@@ -54,7 +56,8 @@ typedef struct {
     HtHeapTimeline *timeline;
     uint64_t *late_gains; /* by origin: near the end, and in the second pass up to `doubt_top` */
     int *steps;           /* by process: the first at or after the slice in hand */
-    GHashTable *numbers;  /* of sites, by process and function */
+    int *ends_of_work;   /* by process: ht_evidence_end_of_work() plus 1, or 0 until it is needed */
+    GHashTable *numbers; /* of sites, by process and function */
     const uint32_t *functions;   /* by origin */
     uint32_t *candidate_numbers; /* by origin: its index plus 1, or 0 */
 } HtGrowthSearch;

@@ -123,13 +123,14 @@ static HtTrend find_under_noise(const HtCurve levels, const HtCurve floor, int s
     return exceeds_aliasing(levels, start, end, gain) ? (HtTrend){gain, start, last} : (HtTrend){0};
 }
 
-static HtTrend find_until(const HtCurve levels, int end)
+HtTrend ht_trend_find_until(const HtCurve levels, int end)
 {
     HtCurve floor;
     find_floor(levels, end, floor);
     uint64_t fall = deepest_fall(levels, HT_TREND_WARM_UP, end);
     /* A long warm-up may lie on top of slow growth, so later starts are tried in turn. */
-    for (int start = HT_TREND_WARM_UP; start <= LATEST_START; start += HT_TREND_WARM_UP) {
+    int latest = MIN(LATEST_START, end - SHORTEST_GROWTH);
+    for (int start = HT_TREND_WARM_UP; start <= latest; start += HT_TREND_WARM_UP) {
         HtTrend trend = {floor[end] - floor[start], start, end};
         if (trend.gain < HT_TREND_LEAST_GAIN)
             break;
@@ -168,9 +169,9 @@ static int find_teardown(const HtCurve levels)
 
 HtTrend ht_trend_find(const HtCurve levels)
 {
-    HtTrend trend = find_until(levels, USUAL_END);
+    HtTrend trend = ht_trend_find_until(levels, USUAL_END);
     int teardown = find_teardown(levels);
-    return trend.gain || teardown >= USUAL_END ? trend : find_until(levels, teardown);
+    return trend.gain || teardown >= USUAL_END ? trend : ht_trend_find_until(levels, teardown);
 }
 
 /* The end of the last calm stretch before the rises, or 0. They may follow a warm-up that is as

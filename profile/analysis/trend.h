@@ -46,6 +46,9 @@ typedef struct {
 
 HtTrend ht_trend_find(const HtCurve levels);
 
+/* The same if the steady part ended at that step. */
+HtTrend ht_trend_find_until(const HtCurve levels, int end);
+
 typedef struct {
     HtTrend trend;
     int onset;    /* the step at which the calm ended; a warm-up may lie before the trend */

@@ -11,7 +11,10 @@ uint32_t ht_doubt_frame(const HtRecording *recording, const HtGrowthDoubt *doubt
 
 char *ht_doubt_reason(const HtRecording *recording, const HtGrowthDoubt *doubt)
 {
-    if (!doubt->cache)
+    if (doubt->kind == HT_DOUBT_IDLE)
+        return g_strconcat("until the work stopped at ", ht_format_duration(doubt->to_time).text,
+                           NULL);
+    if (doubt->kind == HT_DOUBT_LATE)
         return g_strconcat("only since ", ht_format_duration(doubt->from_time).text, NULL);
     return g_strconcat("may be the table of ", ht_function_short_name(recording, doubt->cache),
                        NULL);

@@ -93,6 +93,28 @@ static void result(Run *run)
     (run->time > run->when ? keep : work)(run);
 }
 
+static void load_then_idle(Run *run)
+{
+    if (run->time < run->when || g_rand_int_range(run->random, 0, 100) == 0)
+        work(run);
+    if (run->time < run->when)
+        keep(run);
+}
+
+static void load_between_idle_times(Run *run)
+{
+    if (run->time > 0.3)
+        load_then_idle(run);
+}
+
+static void cache_then_idle(Run *run)
+{
+    if (run->time < run->when)
+        work(run);
+    if (run->time < run->when - 0.15)
+        keep(run);
+}
+
 static void late_cache(Run *run)
 {
     if (run->time > run->when)
@@ -165,6 +187,11 @@ static const Story stories[] = {
     {"late-gain-at-work", late_gain_at_work, 0.67, 0.93, HT_END_EXIT, POSSIBLE},
     {"late-beside-sawtooth", late_beside_sawtooth, 0.67, 0.85, HT_END_EXIT, POSSIBLE},
     {"result", result, 0.67, 0.99, HT_END_EXIT, NONE},
+    {"briefly-idle-end", load_then_idle, 0.76, 0.99, HT_END_EXIT, CERTAIN},
+    {"long-idle-end", load_then_idle, 0.48, 0.73, HT_END_EXIT, POSSIBLE},
+    {"idle-start-and-end", load_between_idle_times, 0.79, 0.99, HT_END_SIGNAL, CERTAIN},
+    {"start-up-then-idle", load_then_idle, 0.02, 0.4, HT_END_SIGNAL, NONE},
+    {"full-cache-then-idle", cache_then_idle, 0.5, 0.95, HT_END_EXIT, NONE},
     {"late-cache", late_cache, 0.67, 0.85, HT_END_SIGNAL, NONE},
     {"buffer-beside-cache", buffer_beside_cache, 0.52, 0.8, HT_END_EXIT, CERTAIN},
     {"untouched-buffer", untouched_buffer_beside_cache, 0.52, 0.8, HT_END_EXIT, POSSIBLE},

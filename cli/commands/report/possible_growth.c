@@ -14,6 +14,9 @@ enum {
     INDENT = 2 + VALUE_WIDTH + 2,
 };
 
+static const char *const reasons[] = {
+    [HT_DOUBT_LATE] = "late", [HT_DOUBT_TABLE] = "table", [HT_DOUBT_IDLE] = "idle"};
+
 static void add_doubt(const HtReport *report, const HtGrowthDoubt *doubt)
 {
     const HtRecording *recording = report->recording;
@@ -25,7 +28,7 @@ static void add_doubt(const HtReport *report, const HtGrowthDoubt *doubt)
     ht_json_set_number(json, "value", (int64_t)doubt->bytes);
     ht_json_set_number(json, "from_us", (int64_t)doubt->from_time);
     ht_json_set_number(json, "to_us", (int64_t)doubt->to_time);
-    ht_json_set_text(json, "reason", doubt->cache ? "table" : "late");
+    ht_json_set_text(json, "reason", reasons[doubt->kind]);
     ht_report_add_stack(report, "stack", recording->origins[doubt->origin].stack,
                         ht_origin_site_cursor(recording, doubt->origin));
     json_builder_end_object(json);
