@@ -80,7 +80,7 @@ def test_a_call_during_an_import_fails(python, extension):
 def test_only_an_extensions_own_buffer_fails_at_its_import(python, flags):
     build_extension(python, Path.cwd(), "-DLEAK_AT_IMPORT", *flags)
     result = judge(python, "import leaky", status=LEAKS)
-    assert [leak["bytes"] for leak in result["leaks"] if leak["status"] == "fails"] == [4321]
+    assert [leak["bytes"] / leak["blocks"] for leak in result["leaks"] if leak["status"] == "fails"] == [4321]
 
 
 def test_a_daemon_thread_that_the_interpreter_ends_loses_nothing(python, extension):

@@ -1,5 +1,5 @@
 /* An extension of Python's, `leaky`. Each function makes an object of some size, and releases it
- * unless it is told to leak. With -DLEAK_AT_IMPORT, its initialisation loses a buffer. With
+ * unless it is told to leak. With -DLEAK_AT_IMPORT, its initialisation loses buffers. With
  * -DIN_PHASES, the interpreter creates the module, as for Cython's. */
 #include <Python.h>
 #include <signal.h>
@@ -78,7 +78,9 @@ static PyMethodDef functions[] = {
 static int fill(PyObject *module)
 {
 #ifdef LEAK_AT_IMPORT
-    last_buffer = malloc(4321);
+    /* Several, as Debian's Python has its heap where a plain number may point into any one. */
+    for (volatile int i = 0; i < 10; i++)
+        last_buffer = malloc(4321);
 #endif
     last_buffer = NULL;
     /* As in many extensions, one reference to each is never given back. */

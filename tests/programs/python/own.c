@@ -14,9 +14,11 @@ void take(size_t size)
     free(kept = malloc(size));
 }
 
+/* Several, as Debian's Python has its heap where a plain number may point into any one of them. */
 void lose(size_t size)
 {
-    kept = malloc(size);
+    for (volatile int i = 0; i < 10; i++)
+        kept = malloc(size);
     kept = NULL;
 }
 
