@@ -7,11 +7,13 @@ import pytest
 
 import support
 
+INCLUDE = f"-I{support.ROOT}"
+
 
 @pytest.fixture(scope="module")
 def old(tmp_path_factory):
     folder = tmp_path_factory.mktemp("old")
-    return support.record(support.build("ledger.c", output=folder / "ledger"), output=folder / "old.db")
+    return support.record(support.build("ledger.c", INCLUDE, output=folder / "ledger"), output=folder / "old.db")
 
 
 def diff(*arguments):
@@ -20,7 +22,7 @@ def diff(*arguments):
 
 def test_a_rebuild_shows_no_change(old):
     Path("moved.c").write_text((support.PROGRAMS / "ledger.c").read_text().replace("\n{\n", "\n\n\n{\n"))
-    new = support.record(support.build(Path("moved.c").absolute(), "-O1", output="renamed"))
+    new = support.record(support.build(Path("moved.c").absolute(), INCLUDE, "-O1", output="renamed"))
     for cost in "peak", "allocations", "unfreed":
         result = diff("--by", cost, old, new)
         assert result["sites"] == [] and set(result["totals"].values()) == {0}
@@ -28,14 +30,14 @@ def test_a_rebuild_shows_no_change(old):
 
 
 def test_stripped_code_matches_by_offset():
-    program = support.build("ledger.c", "-s")
+    program = support.build("ledger.c", INCLUDE, "-s")
     first, second = (support.record(program, output=name) for name in ("a.db", "b.db"))
     assert support.report(first)["sites"][0]["function"].startswith("ledger+0x")
     assert diff("--by", "allocated", first, second)["sites"] == []
 
 
 def test_changes_are_ranked_by_magnitude(old):
-    new = support.record(support.build("ledger.c", "-DSETUP_BLOCKS=4", "-DEXTRA=2500"))
+    new = support.record(support.build("ledger.c", INCLUDE, "-DSETUP_BLOCKS=4", "-DEXTRA=2500"))
     result = diff("--by", "unfreed", old, new)
     assert result["schema"] == 1 and result["complete"] is True
     assert [(site["function"], site["old"], site["new"], site["value"]) for site in result["sites"]] == [

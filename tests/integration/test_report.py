@@ -15,7 +15,8 @@ import support
 @pytest.fixture(scope="module")
 def ledger(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ledger")
-    return support.record(support.build("ledger.c", output=folder / "ledger"), output=folder / "ledger.db")
+    program = support.build("ledger.c", f"-I{support.ROOT}", output=folder / "ledger")
+    return support.record(program, output=folder / "ledger.db")
 
 
 def sites(recording, *flags):

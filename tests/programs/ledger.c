@@ -6,6 +6,8 @@
  *   4. the thread "helper" keeps 7000 B; a child process holds 30000 B for a moment
  *
  * SETUP_BLOCKS and EXTRA change it, for comparisons. */
+#include "tests/programs/ticks.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -82,15 +84,15 @@ int main(void)
 #ifdef EXTRA
     extra();
 #endif
-    usleep(100000);
+    let_time_pass(100000);
     burst(5);
-    usleep(100000);
+    let_time_pass(100000);
     for (int i = 0; i < 4; i++) {
         free(held[i]);
         held[i] = NULL;
     }
     churn();
-    usleep(100000);
+    let_time_pass(100000);
 
     pthread_t thread;
     pthread_create(&thread, NULL, help, NULL);
