@@ -275,11 +275,12 @@ def test_a_jemalloc_profile_is_scaled_as_jeprof_does(steps, accumulates):
 
 
 def test_a_tcmalloc_sample():
+    """The blocks fill their size class. tcmalloc samples by that, but lists the size that was asked for."""
     Path("sample.cpp").write_text("""
         #include <gperftools/malloc_extension.h>
         #include <cstdio>
         char *volatile sink;
-        __attribute__((noinline)) void fill() { for (int i = 0; i < 100000; i++) sink = new char[1000]; }
+        __attribute__((noinline)) void fill() { for (int i = 0; i < 100000; i++) sink = new char[1024]; }
         int main() {
             delete[] (sink = new char[20 << 20]); /* its first gap is 16 MiB, whatever is set */
             fill();
@@ -291,4 +292,4 @@ def test_a_tcmalloc_sample():
     Path("sample.heap").write_text(run(program, env={"TCMALLOC_SAMPLE_PARAMETER": "65536"}).stdout)
     tool("import", "-o", "run.db", "sample.heap")
     assert report("run.db")["complete"]
-    assert_near(site("run.db", "fill", "unfreed"), FILLED)
+    assert_near(site("run.db", "fill", "unfreed"), 102_400_000)

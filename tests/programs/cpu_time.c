@@ -125,10 +125,13 @@ int main(int count, char **words)
         churn();
         one();
     } else if (strcmp(mode, "small") == 0) {
+        /* However fast the machine, the briefest part gets many samples. */
         long start = now();
-        for (int i = 0; i < 2500; i++) {
-            take_all();
-            free_all();
+        while (now() - start < 1500000) {
+            for (int i = 0; i < 1000; i++) {
+                take_all();
+                free_all();
+            }
         }
         printf("all %ld\n", now() - start);
     }
