@@ -4,10 +4,15 @@
 // exit: 0
 // stdout: hello there
 // verdict: 23
+#define _GNU_SOURCE
+#include "../programs/sleeping.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+_Atomic pid_t sleeper;
 
 __attribute__((noinline)) void job(void)
 {
@@ -16,7 +21,9 @@ __attribute__((noinline)) void job(void)
 
 void *worker(void *unused)
 {
+    pid_t own = gettid();
     job();
+    sleeper = own;
     for (;;)
         sleep(1);
     return unused;
@@ -26,5 +33,5 @@ int main(void)
 {
     pthread_t thread;
     pthread_create(&thread, NULL, worker, NULL);
-    usleep(200000);
+    await_sleep(&sleeper);
 }

@@ -172,10 +172,11 @@ def test_budgets_hold_to_the_byte_and_count_only_judged_processes(leaky):
 
 
 def test_max_growth_sees_what_is_freed_at_exit(leaky):
-    growing = cleared(leaky, "grow=300")
+    # Growth goes by the clock, so the run must be much longer than any stall of a busy machine.
+    growing = cleared(leaky, "grow=1500")
     check(growing, status=CLEAN)
-    assert "the largest site is grow" in check("--max-growth", "1MB", growing, status=LEAKS).stdout
-    check("--max-growth", "4MB", growing, status=CLEAN)
+    assert "the largest site is grow" in check("--max-growth", "5MB", growing, status=LEAKS).stdout
+    check("--max-growth", "20MB", growing, status=CLEAN)
     check("--max-growth", "0", "--", leaky, "idle=200", status=CLEAN)
 
 

@@ -13,6 +13,8 @@ from servers import serving
 from support import TOOL, build, query, record, report, run, tool, wait_until
 
 BUFFER = 4096
+# Growth goes by the clock, so a run that must show it is much longer than any stall of a busy machine.
+SLOWLY = "1000", "1500"
 NOT_LOST = "reachable + (SELECT total(bytes) FROM leaks WHERE leaks.scan = scans.id AND kind = 'possible')"
 
 
@@ -23,7 +25,7 @@ def program(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def inspected(program):
-    return record(program, output=program.with_suffix(".db"), flags=["--inspect"])
+    return record(program, *SLOWLY, output=program.with_suffix(".db"), flags=["--inspect"])
 
 
 def holders(recording, *flags):
@@ -80,7 +82,7 @@ def test_the_default_report_says_who_holds_or_how_to_find_out(inspected, program
     text = tool("report", inspected, env={"COLUMNS": "120"}).stdout
     for section in "Peak", "Growth":
         assert "held by `registry` (90%, registry.cpp:" in text.split(f"\n{section} ")[1].split("\n\n")[0]
-    plain = record(program)
+    plain = record(program, *SLOWLY)
     assert "record with --inspect" in tool("report", plain).stdout
     done = tool("report", "--holders", plain, status=1)
     assert "--inspect" in done.stderr and not done.stdout

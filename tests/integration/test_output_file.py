@@ -23,6 +23,11 @@ def read(path, flags=()):
     return report("imported.db" if flags else path)
 
 
+def has_first_commit(found):
+    """On a busy machine, it may be due before the program allocates."""
+    return found["totals"]["allocations"] > 0 or found["duration_us"] >= 250_000
+
+
 def mode_of(path):
     return stat.S_IMODE(os.stat(path).st_mode)
 
@@ -79,7 +84,7 @@ def test_old_recording_stays_until_the_first_commit(flags):
     old = record("echo", "first", flags=flags).read_bytes()
     killer = "import os; os.kill(os.getppid(), 9)"
     tool(*flags, "-o", "run.db", "/usr/bin/python3", "-S", "-c", killer, status=-9)
-    assert Path("run.db").read_bytes() == old or read("run.db", flags)["totals"]["allocations"] > 0
+    assert Path("run.db").read_bytes() == old or has_first_commit(read("run.db", flags))
 
 
 @both_kinds
@@ -268,8 +273,7 @@ def test_each_file_operation_fails_in_turn(flags, has_old, lasting, failing):
         found = read(output, flags)
         assert "brief" in found["command"] and (found["complete"] or done.returncode), number
         assert not found["complete"] or found["totals"] == totals, number
-        # The old file stays until the first commit. On a busy machine, that may be due before the program allocates.
-        assert not has_old or found["totals"]["allocations"] or found["duration_us"] >= 250_000, number
+        assert not has_old or has_first_commit(found), number
 
 
 def test_each_file_operation_of_an_import_fails_in_turn(failing):

@@ -54,7 +54,10 @@ def test_forking_program_with_allocator_variables_comes_to_no_harm():
     with serving(build("awkward_target.c")) as server:
         for _ in range(max(ROUNDS, 6)):
             tool("-q", "-o", "run.db", "-p", server.pid, "--duration", "20ms")
-    assert cost_under("run.db", "with_header", "allocations") > 0
+        # The program may spend all of so brief an attach waiting for one child.
+        with attached(server, "last.db") as recorder:
+            wait_until(lambda: cost_under("last.db", "with_header", "allocations"))
+        assert recorder.returncode == 0
 
 
 def test_stop_signal_does_not_hang_the_attached_process():

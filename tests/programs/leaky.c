@@ -135,11 +135,19 @@ static void exec_true(long unused)
     execl("/bin/true", "true", NULL);
 }
 
-/* Leaves a child that lives until the descriptor reaches its end. */
+/* Leaves a child that has begun, and that lives until the descriptor reaches its end. */
 static void leave_child(long descriptor)
 {
-    if (fork() != 0)
+    int begun[2];
+    if (pipe(begun) != 0)
+        abort();
+    pid_t child = fork();
+    close(begun[1]);
+    if (child != 0) {
+        if (read(begun[0], &(char){0}, 1) != 0)
+            abort();
         return;
+    }
     close(STDOUT_FILENO);
     close(STDERR_FILENO);
     _exit((int)read((int)descriptor, &(char){0}, 1));

@@ -1,5 +1,8 @@
 /* outliving_thread: prints its pid, and exits once it has read its input. Its thread crashes the
- * process if it gets 50 ms after the exit handlers, which alone it never does. */
+ * process if it gets 50 ms while the main thread waits after the exit handlers, which alone it
+ * never does. Time for which the main thread is merely preempted does not count. */
+#include "sleeping.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -11,7 +14,7 @@ static atomic_int destroyed, running;
 static void *work(void *unused)
 {
     free(malloc(1));
-    for (int late = 0; late < 500; late += destroyed) {
+    for (int late = 0; late < 500; late += destroyed && is_asleep(getpid())) {
         running = 1;
         usleep(100);
     }

@@ -1,6 +1,6 @@
-// registry [COUNT]: two global maps hold 90% and 10% of one site's blocks. A member of a global
-// structure, a thread's frame and an anonymous mapping each hold some more, and two globals share
-// one.
+// registry [COUNT [PAUSE]]: two global maps hold 90% and 10% of one site's blocks, which come PAUSE
+// microseconds apart. A member of a global structure, a thread's frame and an anonymous mapping
+// each hold some more, and two globals share one.
 #include <cstdlib>
 #include <future>
 #include <list>
@@ -77,6 +77,6 @@ int main(int argc, char **argv)
     fill_mapping();
     for (int i = 0, count = argc > 1 ? atoi(argv[1]) : 1000; i < count; i++) {
         (i % 10 ? registry : idle)[i] = make_connection();
-        usleep(300);
+        usleep(argc > 2 ? atoi(argv[2]) : 300);
     }
 }
