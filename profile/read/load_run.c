@@ -42,6 +42,9 @@ static bool load_run(HtLoader *loader, GError **error)
         run->imported_from =
             g_string_chunk_insert_len(loader->recording->private->strings, run->source_text,
                                       (gssize)strcspn(run->source_text, " "));
+    ht_rows_require(&rows,
+                    run->imported_from || (run->known_costs & HT_KNOWN_SAMPLES) == HT_KNOWN_SAMPLES,
+                    "a cost that every recording has is missing");
     run->cleared = ht_rows_at_most(&rows, 1);
     run->finished = ht_rows_at_most(&rows, 1);
     run->complete = ht_rows_at_most(&rows, run->finished);

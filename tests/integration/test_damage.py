@@ -86,8 +86,8 @@ def test_an_odd_name_in_a_read_only_folder(demo_recording, tmp_path):
     assert read(name) == (0, "") and os.listdir() == [name]
 
 
-def test_flipped_bytes(demo_recording):
-    data = demo_recording.read_bytes()
+def test_flipped_bytes():
+    data = (support.ROOT / "tests" / "fixtures" / "format-3.db").read_bytes()  # so the seed fixes the damage
     used = [offset for offset, byte in enumerate(data) if byte]
     generator = random.Random(1)
     statuses = set()
@@ -109,6 +109,7 @@ ENDLESS = "WITH RECURSIVE n (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n) SE
 @pytest.mark.parametrize("script, message", [
     ("DELETE FROM run", "the row is missing"),
     ("DROP TABLE frames", "in table frames"),
+    ("UPDATE run SET known_costs = replace(known_costs, 'unfreed', 'unfreee')", "every recording has"),
     ("UPDATE run SET peak = -1", "out of range"),
     ("UPDATE run SET events = 1e15", "not as long as"),
     ("UPDATE run SET allocated = allocated + 1", "do not add up"),

@@ -166,7 +166,7 @@ def test_what_is_not_known_is_not_zero(ledger):
     failed = support.tool("export", "--format", "folded", "--cost", "lost", unscanned, status=1)
     assert "no process was scanned" in failed.stderr
 
-    imported = edited(ledger, "UPDATE run SET known_costs = 'unfreed'")
+    imported = edited(ledger, "UPDATE run SET source = 'massif', known_costs = 'unfreed'")
     assert support.report(imported)["totals"]["allocations"] is None
     assert re.search(r"allocations +absent", support.tool("report", imported).stdout)
 

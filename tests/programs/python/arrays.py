@@ -22,6 +22,7 @@ def main():
         caches()
         passes()
         time.sleep(0.002)
+    without_gil.mark(b"done")
 
 
 main()
