@@ -265,10 +265,14 @@ static void settle_growth(const Judge *judge, const HtGrowth *growth)
         ht_gaps_add(gaps, "no judged process ran long enough to show growth");
     } else if (growth->total <= limit && growth->possible > limit - growth->total) {
         g_autofree char *doubt = ht_growth_doubt_describe(judge->recording, &growth->doubts[0]);
-        ht_gaps_add(gaps, "growth is between %s and %s, with %s allowed; %s; record for longer",
+        /* A longer idle end would only hide the rise. */
+        const char *remedy = growth->doubts[0].kind == HT_DOUBT_IDLE
+                                 ? "keep the work going until the end"
+                                 : "record for longer";
+        ht_gaps_add(gaps, "growth is between %s and %s, with %s allowed; %s; %s",
                     ht_format_size(growth->total).text,
                     ht_format_size(growth->total + growth->possible).text,
-                    ht_format_size(limit).text, doubt);
+                    ht_format_size(limit).text, doubt, remedy);
     } else {
         settle(judge, HT_BUDGET_GROWTH, growth->total, growth->values);
     }
