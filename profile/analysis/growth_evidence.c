@@ -81,37 +81,58 @@ HtGrows ht_evidence_weigh_late_rise(const HtGrowthEvidence *evidence, HtLateRise
     return certain ? HT_GROWS : HT_GROWS_PERHAPS;
 }
 
-/* The turnover from the warm-up to each step, in bytes. */
+/* The turnover from the warm-up to each step until the usual end, in bytes. */
 static void add_up_turnover(const HtGrowthEvidence *evidence, double done[HT_TREND_STEPS + 1])
 {
     HtInterval parts[HT_TREND_STEPS];
     ht_heap_timeline_reduce(evidence->timeline, evidence->period.from, evidence->period.to, parts,
                             HT_TREND_STEPS);
-    for (int step = HT_TREND_WARM_UP; step < HT_TREND_STEPS; step++) {
+    for (int step = HT_TREND_WARM_UP; step < HT_TREND_USUAL_END; step++) {
         uint64_t kept = parts[step].heap - MIN(parts[step].heap, parts[step - 1].heap);
         done[step + 1] =
             done[step] + (double)(parts[step].allocated - MIN(parts[step].allocated, kept));
     }
 }
 
+static double pace_after(const double *done, int step)
+{
+    return (done[HT_TREND_USUAL_END] - done[step]) / (HT_TREND_USUAL_END - step);
+}
+
+/* Where the work after `from` is furthest ahead of half its mean pace; `from` if there is none. */
+static int find_slowdown(const double *done, int from)
+{
+    double slow = pace_after(done, from) / 2;
+    int end = from;
+    for (int step = from + 1; step <= HT_TREND_USUAL_END; step++)
+        end = done[step] - done[end] > slow * (step - end) ? step : end;
+    return end;
+}
+
+/* One burst may outweigh all the work that goes on, so each part must be busy. */
+static bool turns_idle(const double *done, int end)
+{
+    double idle = pace_after(done, end);
+    for (int step = end; step > end - PARTS * STEADY_PART; step -= STEADY_PART) {
+        if (done[step] - done[step - STEADY_PART] <= BUSY_OVER_IDLE * idle * STEADY_PART)
+            return false;
+    }
+    return true;
+}
+
+/* A start-up or an exit may outweigh a light load, so they are left out. A load may also slow down
+ * more than once before it ends. */
 int ht_evidence_end_of_work(const HtGrowthEvidence *evidence)
 {
     double done[HT_TREND_STEPS + 1] = {0};
     add_up_turnover(evidence, done);
-    /* It ends where it is furthest ahead of half its mean pace. */
-    double all = done[HT_TREND_STEPS], slow = all / HT_TREND_STEPS / 2;
-    int end = 0;
-    for (int step = 1; step <= HT_TREND_STEPS; step++)
-        end = done[step] - done[end] > slow * (step - end) ? step : end;
-    if (end < PARTS * STEADY_PART || end >= HT_TREND_USUAL_END)
-        return 0;
-    /* One burst may outweigh all the work that goes on, so each part must be busy. */
-    double idle = (all - done[end]) / (HT_TREND_STEPS - end);
-    for (int step = end; step > end - PARTS * STEADY_PART; step -= STEADY_PART) {
-        if (done[step] - done[step - STEADY_PART] <= BUSY_OVER_IDLE * idle * STEADY_PART)
+    for (int from = QUIET_FROM, end;; from = end) {
+        end = find_slowdown(done, from);
+        if (end == from || end == HT_TREND_USUAL_END)
             return 0;
+        if (turns_idle(done, end))
+            return end;
     }
-    return end;
 }
 
 /* The work's length is unknown, so ever shorter times are tried, each with room for an exit. */

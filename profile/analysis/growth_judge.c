@@ -58,6 +58,15 @@ static void judge_late_rise(const HtGrowthSearch *search, uint32_t process, cons
         *doubt = (HtDoubt){rise.trend, HT_DOUBT_LATE};
 }
 
+/* A backlog or garbage also rises with the work, but is then given back before any shutdown. */
+static bool is_given_back(const HtCurve curve, HtTrend trend)
+{
+    uint64_t floor = UINT64_MAX;
+    for (int step = trend.start; step <= trend.end; step++)
+        floor = MIN(floor, curve[step]);
+    return curve[MAX(trend.end, HT_TREND_EARLIEST_END)] < floor + trend.gain / 2;
+}
+
 static HtTrend find_trend_of_work(const HtGrowthSearch *search, uint32_t process,
                                   const HtCurve curve)
 {
@@ -68,7 +77,7 @@ static HtTrend find_trend_of_work(const HtGrowthSearch *search, uint32_t process
         search->ends_of_work[process] = ht_evidence_end_of_work(&evidence) + 1;
     }
     HtTrend trend = ht_trend_find_until(curve, search->ends_of_work[process] - 1);
-    return is_real(search, curve, trend) ? trend : (HtTrend){0};
+    return is_real(search, curve, trend) && !is_given_back(curve, trend) ? trend : (HtTrend){0};
 }
 
 /* For a curve that does not grow through the whole life. */

@@ -31,7 +31,8 @@ enum {
     HT_TREND_STEPS = 120,
     HT_TREND_WARM_UP = HT_TREND_STEPS / 10,
     HT_TREND_USUAL_END = HT_TREND_STEPS - HT_TREND_STEPS / 20,
-    HT_TREND_HELD_UNTIL = HT_TREND_STEPS - HT_TREND_STEPS / 12, /* by a late rise, at least */
+    HT_TREND_EARLIEST_END = HT_TREND_STEPS - HT_TREND_STEPS / 3, /* before a long shutdown */
+    HT_TREND_HELD_UNTIL = HT_TREND_STEPS - HT_TREND_STEPS / 12,  /* by a late rise, at least */
     HT_TREND_LAG = 3, /* the steps by which a rise may be seen to begin too late */
     HT_TREND_LEAST_GAIN = 1000,
 };

@@ -58,14 +58,21 @@ static void keep(const Run *run)
     allocate(run, run->culprit, (uint64_t)g_rand_int_range(run->random, 1, 2000));
 }
 
+static void drop_buffer(Run *run)
+{
+    if (run->buffer.origin)
+        release(run, run->buffer);
+    run->buffer = (HtBlock){0};
+}
+
 static void append(Run *run, uint32_t origin)
 {
     run->used += RECORD;
     if (run->used <= run->buffer.size)
         return;
-    if (run->buffer.origin)
-        release(run, run->buffer);
-    run->buffer = allocate(run, origin, MAX(2 * run->buffer.size, RECORD));
+    uint64_t size = MAX(2 * run->buffer.size, RECORD);
+    drop_buffer(run);
+    run->buffer = allocate(run, origin, size);
 }
 
 static void late_traffic(Run *run)
@@ -107,6 +114,45 @@ static void load_between_idle_times(Run *run)
         load_then_idle(run);
 }
 
+static void work_hard(const Run *run)
+{
+    release(run, allocate(run, run->request, 100 * ENTRY));
+}
+
+static void load_after_hard_start(Run *run)
+{
+    if (run->time < 0.25)
+        work_hard(run);
+    load_then_idle(run);
+}
+
+static void load_before_hard_exit(Run *run)
+{
+    if (run->time > 0.97)
+        work_hard(run);
+    load_then_idle(run);
+}
+
+static void load_that_trails_off(Run *run)
+{
+    if (run->time < run->when - 0.075)
+        work_hard(run);
+    else if (run->time < run->when)
+        release(run, allocate(run, run->request, 30 * ENTRY));
+    load_then_idle(run);
+}
+
+static void backlog_then_idle(Run *run)
+{
+    if (run->time > run->when + 0.05)
+        drop_buffer(run);
+    if (run->time > run->when)
+        return;
+    work(run);
+    drop_buffer(run);
+    run->buffer = allocate(run, run->culprit, (uint64_t)(run->time * TICKS) * RECORD);
+}
+
 static void cache_then_idle(Run *run)
 {
     if (run->time < run->when)
@@ -130,8 +176,7 @@ static void late_beside_sawtooth(Run *run)
     late_gain_at_work(run);
     append(run, run->own_table);
     if (run->used > 100 * RECORD) {
-        release(run, run->buffer);
-        run->buffer = (HtBlock){0};
+        drop_buffer(run);
         run->used = 0;
     }
 }
@@ -190,6 +235,10 @@ static const Story stories[] = {
     {"briefly-idle-end", load_then_idle, 0.76, 0.99, HT_END_EXIT, CERTAIN},
     {"long-idle-end", load_then_idle, 0.48, 0.73, HT_END_EXIT, POSSIBLE},
     {"idle-start-and-end", load_between_idle_times, 0.79, 0.99, HT_END_SIGNAL, CERTAIN},
+    {"hard-start-and-idle-end", load_after_hard_start, 0.76, 0.94, HT_END_EXIT, CERTAIN},
+    {"idle-before-hard-exit", load_before_hard_exit, 0.76, 0.94, HT_END_EXIT, CERTAIN},
+    {"load-trails-off", load_that_trails_off, 0.8, 0.94, HT_END_EXIT, CERTAIN},
+    {"backlog-then-idle", backlog_then_idle, 0.48, 0.6, HT_END_EXIT, NONE},
     {"start-up-then-idle", load_then_idle, 0.02, 0.4, HT_END_SIGNAL, NONE},
     {"full-cache-then-idle", cache_then_idle, 0.5, 0.95, HT_END_EXIT, NONE},
     {"late-cache", late_cache, 0.67, 0.85, HT_END_SIGNAL, NONE},
