@@ -6,6 +6,12 @@
 /* Smaller batches cost more than they save: the writer and the reader fight over cache lines. */
 #define WORTH_HURRYING 0.125
 
+enum {
+    LONGEST_READING = 1000, /* of RSS, in microseconds */
+    LONGEST_READING_PER_PROCESS = 100,
+    MOST_READINGS = 3,
+};
+
 bool ht_poll_streams(HtProcessTree *tree, HtRunContext *run)
 {
     run->clock.polled = ht_clock_update(&run->clock);
@@ -16,12 +22,20 @@ bool ht_poll_streams(HtProcessTree *tree, HtRunContext *run)
     return hurry;
 }
 
+/* A sample is compared with the heap at its time, so one that we were preempted in is taken again.
+ */
 void ht_sample_resident(const HtProcessTree *tree, HtRunContext *run)
 {
     const GPtrArray *images = ht_process_tree_images(tree);
-    uint64_t rss = 0, file_backed = 0;
-    for (size_t i = 0; i < images->len; i++)
-        ht_proc_add_resident(ht_image_pid(images->pdata[i]), &rss, &file_backed);
+    uint64_t longest = LONGEST_READING + LONGEST_READING_PER_PROCESS * (uint64_t)images->len;
+    uint64_t rss, file_backed, start;
+    int tries = 0;
+    do {
+        start = ht_clock_update(&run->clock);
+        rss = file_backed = 0;
+        for (size_t i = 0; i < images->len; i++)
+            ht_proc_add_resident(ht_image_pid(images->pdata[i]), &rss, &file_backed);
+    } while (ht_clock_update(&run->clock) - start > longest && ++tries < MOST_READINGS);
     if (rss)
         ht_writer_add_resident(run->writer, run->clock.now, rss, (int64_t)file_backed);
 }

@@ -145,6 +145,10 @@ static void stop_when_full(HtRecorder *recorder)
 static void do_what_is_due(HtRecorder *recorder)
 {
     HtRunContext *run = &recorder->run;
+    /* First, as a sample moves the clock past events that are still in the rings. */
+    if (run->clock.now >= recorder->commit_due ||
+        ht_writer_next_number(run->writer) >= recorder->commit_number)
+        commit(recorder);
     uint64_t by_count =
         RESIDENT_INTERVAL_PER_PROCESS * (uint64_t)ht_process_tree_images(recorder->tree)->len;
     /* Later samples are compared with RSS at an inspection, which may be far from the last one. */
@@ -155,9 +159,6 @@ static void do_what_is_due(HtRecorder *recorder)
         recorder->resident_due = run->clock.now + MAX(MAX(RESIDENT_INTERVAL, by_count),
                                                       ht_writer_sample_interval(run->clock.now));
     }
-    if (run->clock.now >= recorder->commit_due ||
-        ht_writer_next_number(run->writer) >= recorder->commit_number)
-        commit(recorder);
 }
 
 static void follow_stop(HtRecorder *recorder)
