@@ -27,7 +27,7 @@ typedef struct {
 typedef enum {
     HT_DOUBT_LATE,  /* it began too late */
     HT_DOUBT_TABLE, /* it may be the table of a cache */
-    HT_DOUBT_IDLE,  /* it ended with the run's work, long before the run did */
+    HT_DOUBT_IDLE,  /* it ended with the run's work, before the run did */
 } HtDoubtKind;
 
 /* A site's gain of which the recording cannot tell whether it will go on. */

@@ -7,11 +7,6 @@
 #include "profile/analysis/growth_evidence.h"
 #include "profile/analysis/sites.h"
 
-enum {
-    /* After a longer idle end, data that was loaded is as likely as a leak. */
-    EARLIEST_CERTAIN_END = HT_TREND_STEPS - HT_TREND_STEPS / 4
-};
-
 static void add_up(HtCurve curve)
 {
     for (int step = 1; step <= HT_TREND_STEPS; step++)
@@ -80,17 +75,16 @@ static HtTrend find_trend_of_work(const HtGrowthSearch *search, uint32_t process
     return is_real(search, curve, trend) && !is_given_back(curve, trend) ? trend : (HtTrend){0};
 }
 
-/* For a curve that does not grow through the whole life. */
+/* For a curve that does not grow through the whole life. A leak that ends with the work cannot be
+ * told from data that is loaded and then computed on. */
 static void judge_part(const HtGrowthSearch *search, uint32_t process, const HtCurve curve,
                        HtTrend *trend, HtDoubt *doubt)
 {
     HtTrend of_work = find_trend_of_work(search, process, curve);
-    if (!of_work.gain)
-        judge_late_rise(search, process, curve, trend, doubt);
-    else if (of_work.end >= EARLIEST_CERTAIN_END)
-        *trend = of_work;
-    else
+    if (of_work.gain)
         *doubt = (HtDoubt){of_work, HT_DOUBT_IDLE};
+    else
+        judge_late_rise(search, process, curve, trend, doubt);
 }
 
 static bool is_still_filled(const HtGrowthSearch *search, const HtCurve buffer, HtTrend trend,

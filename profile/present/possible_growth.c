@@ -16,6 +16,8 @@ char *ht_doubt_reason(const HtRecording *recording, const HtGrowthDoubt *doubt)
                            NULL);
     if (doubt->kind == HT_DOUBT_LATE)
         return g_strconcat("only since ", ht_format_duration(doubt->from_time).text, NULL);
+    if (doubt->cache == doubt->function)
+        return g_strdup("may be the table of a cache that has filled");
     return g_strconcat("may be the table of ", ht_function_short_name(recording, doubt->cache),
                        NULL);
 }
