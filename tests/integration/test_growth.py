@@ -9,6 +9,7 @@ import support
 from foreign import write_late_gain
 
 GROWN = 720_000
+SECONDS = 3
 DECOYS = {"warm_up", "cache", "slow_cache", "spike", "table", "sawtooth", "teardown", "pool"}
 
 
@@ -26,7 +27,7 @@ def test_the_culprit_ranks_first(program, shape):
     first, *others = report["sites"]
     assert first["function"].startswith("culprit")
     assert 0.4 * GROWN < first["value"] < 1.5 * GROWN
-    assert 0.4 * GROWN < first["bytes_per_second"] < 2 * GROWN
+    assert 0.4 * GROWN < first["bytes_per_second"] * SECONDS < 2 * GROWN
     assert not DECOYS & {site["function"] for site in others}
     assert report["totals"]["peak"] > 100 * GROWN
     assert sum(support.folded(recording, "growth").values()) == report["totals"]["growth"]
@@ -132,7 +133,7 @@ def test_the_overview_leaves_out_possible_growth_that_is_negligible():
 
 def test_a_child_is_judged_over_its_own_life(program):
     # The sleeps wait for nothing: they make the run much longer than the child's life.
-    recording = support.record("sh", "-c", f"sleep 0.4; {program} list; sleep 0.6")
+    recording = support.record("sh", "-c", f"sleep 1.2; {program} list; sleep 1.8")
     assert support.report(recording, "--by", "growth")["sites"][0]["function"] == "culprit"
     assert support.report(recording, "--by", "growth", "--process", "sleep")["sites"] == []
 

@@ -234,7 +234,9 @@ def test_peak_and_growth_name_the_lines_of_a_numpy_script(python, env):
     recording = record(python, SCRIPTS / "arrays.py", env={**env, "OPENBLAS_NUM_THREADS": "1"})
     caches = ("caches", "arrays.py", line_of("arrays.py", "cache.append"))
     assert top_sites(recording)[:2] == [caches, ("passes", "arrays.py", line_of("arrays.py", ".sum()"))]
-    first, *others = report(recording, "--by", "growth", "--from", "mark:imported", "--to", "mark:done")["sites"]
+    growth = report(recording, "--by", "growth", "--from", "mark:imported", "--to", "mark:done")
+    # A stall near the end makes it possible growth.
+    first, *others = sorted(growth["sites"] + growth["possible_growth"], key=lambda site: -site["value"])
     assert (first["function"], first["line"]) == (caches[0], caches[2])
     assert sum(site["value"] for site in others) < first["value"] / 1000  # numpy recycles some tiny blocks
     assert top_sites(recording, "--wrapper", "caches")[0] == ("main", "arrays.py", line_of("arrays.py", "  caches()"))

@@ -1,6 +1,7 @@
-/* growth SHAPE: runs for a second, with memory that grows in the named way beside much larger
+/* growth SHAPE: runs for three seconds, with memory that grows in the named way beside much larger
  * memory that does not. Everything is freed in the end. Shapes go by the clock, so that a slow
- * machine draws the same curves; blocks are never touched, so they cost nothing. */
+ * machine draws the same curves, and the run is much longer than any stall. Blocks are never
+ * touched, so they cost nothing. */
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 enum {
     KB = 1000,
     MB = 1000 * KB,
+    SECONDS = 3,
     MOST_BLOCKS = 4096,
     GROWN = 720 * KB
 };
@@ -237,10 +239,10 @@ int main(int argc, char **argv)
     if (argc != 2 || !shapes[shape].name)
         return 2;
 
-    for (double start = seconds(), time = 0; time < 1; time = seconds() - start) {
+    for (double start = seconds(), time = 0; time < 1; time = (seconds() - start) / SECONDS) {
         decoys(time);
         shapes[shape].step(time);
-        usleep(2000);
+        usleep(2000 * SECONDS);
     }
     for (size_t i = 0; i < sizeof piles / sizeof *piles; i++)
         pool(&piles[i], 0, 0);

@@ -17,7 +17,7 @@ __attribute__((noinline)) static void grow(int megabytes)
 {
     for (int i = 0; i < STEPS; i++) {
         blocks[i] = malloc(megabytes * 1000000 / STEPS);
-        usleep(3000);
+        usleep(15000);
     }
 }
 
