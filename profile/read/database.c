@@ -21,11 +21,13 @@ enum {
     WRITE_VERSION_WAL = 2,
     BUSY_TIMEOUT_MS = 5000,
     LOCK_POLL_MS = 10,
+    MOST_REOPENINGS = 2, /* some file systems give a file no lasting inode */
 };
 
 typedef struct {
     uint8_t bytes[HEADER_SIZE];
     uint64_t file_size;
+    ino_t inode;
     bool locked;
 } Header;
 
@@ -64,6 +66,7 @@ static bool read_header(const char *path, const char *name, Header *header, GErr
         return ht_fail(error, HT_ERROR_FAILED,
                        "%s is a pipe or a device; save the recording as a file first", name);
     header->file_size = (uint64_t)status.st_size;
+    header->inode = status.st_ino;
     return true;
 }
 
@@ -163,8 +166,9 @@ static int connect_privately(HtDatabase *database, const char *path)
  * creating it, which litters, and fails on read-only media. */
 static int open_connection(HtDatabase *database, const char *path, bool own)
 {
+    /* A locked file may be about to be replaced, and its successor's log is not for it. */
     if (!database->shared)
-        return connect_to(database, path, "", "BEGIN");
+        return connect_to(database, path, database->locked ? "?immutable=1" : "", "BEGIN");
     /* In this order: the recorder takes its lock before it creates the log. */
     bool has_log = own || companion_size(path, "-wal") >= 0;
     if (database->locked && !own)
@@ -222,6 +226,7 @@ static void clear_database(void *data)
     g_free(database->name);
 }
 
+/* Reads nothing of the tables yet. */
 static HtDatabase *open_database(const char *path, const char *name, const Header *header, bool own,
                                  GError **error)
 {
@@ -247,18 +252,33 @@ static HtDatabase *open_database(const char *path, const char *name, const Heade
                     sqlite3_errstr(result));
         return NULL;
     }
-    if (!check_version(database, error) || !check_tables(database, error))
+    return g_steal_pointer(&database);
+}
+
+/* Takes `opened`, which may be NULL. */
+static HtDatabase *check_database(HtDatabase *opened, GError **error)
+{
+    g_autoptr(HtDatabase) database = opened;
+    if (!database || !check_version(database, error) || !check_tables(database, error))
         return NULL;
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_ENABLE_VIEW, 1, NULL);
     return g_steal_pointer(&database);
 }
 
+/* A recorder may replace the file after its header was read, and the header says how to open it. */
 HtDatabase *ht_database_open(const char *path, const char *name, GError **error)
 {
-    Header header = {0};
-    return read_header(path, name, &header, error)
-               ? open_database(path, name, &header, false, error)
-               : NULL;
+    for (int reopenings = 0;; reopenings++) {
+        Header header = {0};
+        if (!read_header(path, name, &header, error))
+            return NULL;
+        HtDatabase *database = open_database(path, name, &header, false, error);
+        struct stat status;
+        if (!database || reopenings == MOST_REOPENINGS || stat(path, &status) < 0 ||
+            status.st_ino == header.inode)
+            return check_database(database, error);
+        ht_database_unref(database);
+    }
 }
 
 HtDatabase *ht_database_open_own(const char *path, const char *name, GError **error)
@@ -266,7 +286,7 @@ HtDatabase *ht_database_open_own(const char *path, const char *name, GError **er
     struct stat status;
     Header header = {.file_size = stat(path, &status) == 0 ? (uint64_t)status.st_size : 0,
                      .locked = true};
-    return open_database(path, name, &header, true, error);
+    return check_database(open_database(path, name, &header, true, error), error);
 }
 
 HtDatabase *ht_database_adopt(sqlite3 *connection, const char *name)

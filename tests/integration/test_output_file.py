@@ -219,6 +219,26 @@ def test_records_in_a_folder_that_is_like(like, failing):
         assert report("out/run.db")["complete"] and names_in("out") == ["run.db"]
 
 
+def open_if_read(fifo):
+    with contextlib.suppress(OSError):
+        return open(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK), "w")
+
+
+@pytest.mark.unsanitized  # ASan has a realpath() of its own
+def test_a_reader_follows_a_file_that_is_replaced_as_it_opens(failing):
+    env, output = {**failing, "FAIL_LIKE": "share"}, Path("out/run.db").absolute()
+    record("true", output=output)
+    os.mkfifo("pause")
+    with subprocess.Popen([TOOL, "sql", output, "SELECT command FROM run"], stdout=subprocess.PIPE, text=True,
+                          env={**os.environ, **env, "FAIL_PAUSE": "pause"}) as reader:
+        # The FIFO opens once the reader has the old file's header.
+        with wait_until(lambda: open_if_read("pause")) as pause, recording_in_progress(output, env=env):
+            await_commit(output, env)
+            pause.close()
+            assert "read line" in reader.communicate(timeout=LIMIT_S)[0]
+    assert names_in("out") == ["run.db"]
+
+
 def test_dead_recorders_file_is_read_without_shared_mappings(failing):
     env = {**failing, "FAIL_LIKE": "share"}
     for name, recorders_env in ("out/here.db", env), ("out/copied.db", None):

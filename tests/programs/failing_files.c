@@ -3,6 +3,7 @@
  *   FAIL_FOLDER   the folder
  *   FAIL_AT       the number of the operation that fails, from 1; with FAIL_ON, all later ones too
  *   FAIL_COUNT    a file that gets the number of operations, at the exit
+ *   FAIL_PAUSE    a FIFO that is read to its end when a path is first resolved
  *   FAIL_LIKE     "share" refuses shared mappings, as the folders that a virtual machine shares do;
  *                 "nfs" turns flock() into a lock on all bytes, and lacks O_TMPFILE and rename's
  * flags; "lockless" has no locks that belong to an open file
@@ -123,6 +124,23 @@ int open(const char *path, int flags, ...)
     return refuses("nfs", nameless && is_inside(path), EOPNOTSUPP) || fails(is_inside(path))
                ? -1
                : REAL(open)(path, flags, mode);
+}
+
+char *realpath(const char *path, char *resolved)
+{
+    static atomic_flag paused;
+    const char *fifo = folder ? getenv("FAIL_PAUSE") : NULL;
+    FILE *file =
+        fifo && is_inside(path) && !atomic_flag_test_and_set(&paused) ? fopen(fifo, "r") : NULL;
+    if (file) {
+        fgetc(file);
+        fclose(file);
+    }
+    /* dlsym() may give glibc's oldest version, which needs a buffer. */
+    char *buffer = resolved ?: malloc(PATH_MAX), *result = REAL(realpath)(path, buffer);
+    if (!result && !resolved)
+        free(buffer);
+    return result;
 }
 
 int close(int file)
