@@ -87,3 +87,9 @@ def query(recording, sql, *parameters):
     with contextlib.closing(sqlite3.connect(Path(recording).absolute().as_uri() + "?mode=ro", uri=True)) as db:
         db.text_factory = lambda data: data.decode(errors="replace")
         return db.execute(sql, parameters).fetchall()
+
+
+def edit(recording, script):
+    """Changes a recording in place."""
+    with contextlib.closing(sqlite3.connect(recording, isolation_level=None)) as db:
+        db.executescript(script)

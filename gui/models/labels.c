@@ -27,9 +27,8 @@ static void add_growth_note(GString *text, HtComparedSide side, HtComparedSide o
 char *ht_label_compared_totals(const HtView *view)
 {
     HtCost cost = view->chosen.cost;
-    HtComparedSide old = {view->chosen.baseline->recording,
-                          ht_results_costs(view->selected.baseline, cost)};
-    HtComparedSide new = {view->recording, ht_results_costs(view->selected.own, cost)};
+    HtComparedSide old = ht_results_side(view->selected.baseline, cost);
+    HtComparedSide new = ht_results_side(view->selected.own, cost);
     g_autofree char *figure = ht_label_figure(view, cost, new.costs->totals[cost]);
     g_autoptr(GString) text = g_string_new(figure);
     add_growth_note(text, new, old);

@@ -168,6 +168,11 @@ const HtCosts *ht_results_costs(const HtResults *results, HtCost cost)
     return results->costs[cost];
 }
 
+HtComparedSide ht_results_side(const HtResults *results, HtCost cost)
+{
+    return (HtComparedSide){results->recording, results->costs[cost]};
+}
+
 HtCosts ht_results_combine(const HtResults *results, HtCostSet costs)
 {
     HtCosts all = *results->costs[HT_COST_PEAK];

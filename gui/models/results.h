@@ -9,6 +9,7 @@
 #include "profile/analysis/series.h"
 #include "profile/costs/costs.h"
 #include "profile/leaks/verdict.h"
+#include "profile/present/changes.h"
 
 typedef struct HtResults HtResults;
 
@@ -27,6 +28,7 @@ bool ht_results_fetch(HtResults *results, HtCostSet costs, GCancellable *cancell
 
 /* The result that holds a cost that was fetched. */
 const HtCosts *ht_results_costs(const HtResults *results, HtCost cost);
+HtComparedSide ht_results_side(const HtResults *results, HtCost cost);
 
 /* Fetched costs as one result, which borrows from the others. `costs` must hold the peak. */
 HtCosts ht_results_combine(const HtResults *results, HtCostSet costs);

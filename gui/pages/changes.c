@@ -90,10 +90,9 @@ static void weigh_change(HtListAnswer *answer, HtTreeRow *row, const HtSiteChang
 {
     const HtView *view = answer->base.view;
     HtCost cost = view->chosen.cost;
-    HtComparedSide old = {view->chosen.baseline->recording,
-                          ht_results_costs(view->selected.baseline, cost)};
-    HtComparedSide new = {view->recording, ht_results_costs(view->selected.own, cost)};
-    HtUncertainty uncertainty = ht_uncertainty_of_change(old, new, cost, change);
+    HtUncertainty uncertainty =
+        ht_uncertainty_of_change(ht_results_side(view->selected.baseline, cost),
+                                 ht_results_side(view->selected.own, cost), cost, change);
     row->cells[COLUMN_PERCENT].text = ht_tree_rows_keep(
         answer->rows,
         ht_describe_relative_change((uint64_t)row->cells[COLUMN_BEFORE].number,

@@ -2,7 +2,6 @@
 import os
 import re
 import shutil
-import sqlite3
 
 import pytest
 
@@ -25,12 +24,6 @@ def phases(tmp_path_factory):
 
 def text(recording, *flags):
     return support.tool("report", *flags, recording).stdout
-
-
-def change(recording, script):
-    with sqlite3.connect(recording) as database:
-        database.executescript(script)
-    database.close()
 
 
 def test_figure_beside_its_line(lines):
@@ -126,7 +119,7 @@ def test_a_gap_that_does_not_last_is_not(phases):
     recording = support.record(phases, "thin")
     opened = support.query(recording, "SELECT min(time) FROM timeline WHERE heap < 7e6 AND time > ?",
                            support.report(recording)["peak_us"])[0][0]
-    change(recording, f"DELETE FROM resident WHERE time > (SELECT min(time) FROM resident WHERE time > {opened})")
+    support.edit(recording, f"DELETE FROM resident WHERE time > (SELECT min(time) FROM resident WHERE time > {opened})")
     assert "above the heap" not in text(recording)
 
 
@@ -151,8 +144,8 @@ def test_the_fatal_stack_is_shown(demo_recording):
     recording = shutil.copy(demo_recording, "killed.db")
     assert support.report(recording)["processes"][0]["fatal_stack"] is None
     assert "Fatal stack" not in text(recording)
-    change(recording, "UPDATE processes SET ended = 'signal', status = 11;"
-                      "INSERT INTO fatal_stacks SELECT 1, stack FROM leaks WHERE id = 1")
+    support.edit(recording, "UPDATE processes SET ended = 'signal', status = 11;"
+                            "INSERT INTO fatal_stacks SELECT 1, stack FROM leaks WHERE id = 1")
     names = [name for name, in support.query(
         recording, "SELECT function FROM leak_frames WHERE leak = 1 ORDER BY level, depth")]
     assert [frame["function"] for frame in support.report(recording)["processes"][0]["fatal_stack"]] == names
@@ -171,8 +164,8 @@ def test_inherited_leaks_add_up(tmp_path, copies):
             own = malloc(300);
         }""")
     recording = support.record(support.build(tmp_path / "heir.c"))
-    change(recording, copies * """INSERT INTO leaks (scan, kind, origin, thread, stack, bytes, blocks)
-                                  SELECT id, 'direct', 1, 1, 1, 5000, 1 FROM scans WHERE process = 2;""")
+    support.edit(recording, copies * """INSERT INTO leaks (scan, kind, origin, thread, stack, bytes, blocks)
+                                        SELECT id, 'direct', 1, 1, 1, 5000, 1 FROM scans WHERE process = 2;""")
     parent, child = (str(pid) for pid, in support.query(recording, "SELECT pid FROM processes ORDER BY id"))
     for flags, expected in ([], (5300, 5000, 300)), (["--process", parent], (5000, 5000, 0)), (
             ["--process", child], (300, 0, 300)):

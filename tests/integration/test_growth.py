@@ -1,7 +1,5 @@
 """Growth is found beside larger decoys, and not where there is none."""
-import contextlib
 import json
-import sqlite3
 
 import pytest
 
@@ -99,9 +97,8 @@ def test_diff_does_not_call_growth_gone_that_may_remain():
 
 def test_diff_does_not_call_growth_gone_whose_process_was_not_judged():
     brief = support.record(support.build("brief_worker.c"))
-    with contextlib.closing(sqlite3.connect(brief, isolation_level=None)) as database:
-        # However slow the machine was.
-        database.execute("UPDATE processes SET end_time = start_time + 1 WHERE began = 'fork'")
+    # However slow the machine was.
+    support.edit(brief, "UPDATE processes SET end_time = start_time + 1 WHERE began = 'fork'")
     early = write_late_gain("early", since_ms=0)
     for sides, side in ((early, brief), "New"), ((brief, early), "Old"):
         text = support.tool("diff", "--by", "growth", *sides).stdout
@@ -113,9 +110,8 @@ def test_diff_does_not_call_growth_gone_whose_process_was_not_judged():
 def test_growth_that_is_too_small_for_samples_is_not_ruled_out():
     early = write_late_gain("early", since_ms=0)
     support.tool("import", "-o", "sampled.db", early)
-    with contextlib.closing(sqlite3.connect("sampled.db", isolation_level=None)) as database:
-        database.execute("INSERT INTO sampling VALUES (400000, 0)")
-        database.execute("UPDATE run SET known_costs = known_costs || ' samples'")
+    support.edit("sampled.db", "INSERT INTO sampling VALUES (400000, 0);"
+                               "UPDATE run SET known_costs = known_costs || ' samples'")
     check = ["check", "--fail-on", "none", "sampled.db", "--max-growth"]
     assert "either side of its budget" in support.tool(*check, "1500kB", status=24).stdout
     support.tool(*check, "10MB")

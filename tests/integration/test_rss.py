@@ -1,8 +1,6 @@
 """The split of RSS at a snapshot, the costs resident and pinned, and the advice that needs a scan."""
-import contextlib
 import json
 import re
-import sqlite3
 import time
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import pytest
 from pytest import approx
 
 from servers import serving
-from support import ROOT, TOOL, build, cost_under, query, record, report, tool, wait_until
+from support import ROOT, TOOL, build, cost_under, edit, query, record, report, tool, wait_until
 
 MB = 1_000_000
 WASTES = "untouched", "duplicate", "pinned"
@@ -42,11 +40,6 @@ def advice(recording="run.db", *flags):
     found = [each for each in report(recording, "--advice", *flags)["advice"] if each["kind"] in WASTES]
     assert len(found) == len({each["kind"] for each in found})
     return {each["kind"]: each for each in found}
-
-
-def edit(recording, statement):
-    with contextlib.closing(sqlite3.connect(recording, isolation_level=None)) as database:
-        database.execute(statement)
 
 
 def wait_for_samples(started):

@@ -1,18 +1,16 @@
 """Debug files that come later or from a server, and those that cannot be read."""
-import contextlib
 import hashlib
 import http.server
 import os
 import shutil
 import signal
-import sqlite3
 import subprocess
 import threading
 from pathlib import Path
 
 import pytest
 
-from support import LIMIT_S, PROGRAMS, ROOT, TOOL, build, folded, query, record, report, run, tool, wait_until
+from support import LIMIT_S, PROGRAMS, ROOT, TOOL, build, edit, folded, query, record, report, run, tool, wait_until
 
 FIXTURES = ROOT / "tests" / "fixtures"
 FRAMES = """SELECT modules.path, address, depth, name, mangled, named, files.path, line FROM frames
@@ -34,11 +32,6 @@ def build_stripped(*flags):
 
 def names_in(recording):
     return {name for (name,) in query(recording, "SELECT name FROM functions WHERE named")}
-
-
-def edit(recording, script):
-    with contextlib.closing(sqlite3.connect(recording)) as database:
-        database.executescript(script)
 
 
 def test_result_is_that_of_a_run_with_the_debug_file():
